@@ -1,0 +1,248 @@
+/* fastclock: the kernel's time at the cost of a counter read, the same in every process.
+ *
+ * Times are int64_t nanoseconds. No call needs set-up. With no daemon, every call answers from the
+ * kernel's clock. Every call is safe in threads, in signal handlers and after fork, and none but
+ * fastclock_gettime changes errno. See fastclock(3). */
+#ifndef FASTCLOCK_H
+#define FASTCLOCK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#include "fastclock/read.h"
+
+/* The library compiles this header once more with this redefined, which gives every inline call a
+ * real symbol for other languages. */
+#ifndef FASTCLOCK_INLINE
+#define FASTCLOCK_INLINE FASTCLOCK_HELPER
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The time, from an unfenced counter read. The CPU may take it a few instructions early, so
+ * compare these only within one thread. */
+
+FASTCLOCK_INLINE int64_t fastclock_realtime_ns(void)
+{
+    return fastclock_read(FASTCLOCK_REALTIME, false);
+}
+
+FASTCLOCK_INLINE int64_t fastclock_monotonic_ns(void)
+{
+    return fastclock_read(FASTCLOCK_MONOTONIC, false);
+}
+
+FASTCLOCK_INLINE int64_t fastclock_boottime_ns(void)
+{
+    return fastclock_read(FASTCLOCK_BOOTTIME, false);
+}
+
+FASTCLOCK_INLINE int64_t fastclock_tai_ns(void)
+{
+    return fastclock_read(FASTCLOCK_TAI, false);
+}
+
+/* The time, not earlier than the instructions before it, as clock_gettime's is. These can be
+ * compared across threads and processes. */
+
+FASTCLOCK_INLINE int64_t fastclock_realtime_ordered_ns(void)
+{
+    return fastclock_read(FASTCLOCK_REALTIME, true);
+}
+
+FASTCLOCK_INLINE int64_t fastclock_monotonic_ordered_ns(void)
+{
+    return fastclock_read(FASTCLOCK_MONOTONIC, true);
+}
+
+/* A recent time: the daemon's last tick if CoarseInterval= is set, or else the kernel's. */
+
+FASTCLOCK_INLINE int64_t fastclock_realtime_coarse_ns(void)
+{
+    return fastclock_read_coarse(FASTCLOCK_REALTIME);
+}
+
+FASTCLOCK_INLINE int64_t fastclock_monotonic_coarse_ns(void)
+{
+    return fastclock_read_coarse(FASTCLOCK_MONOTONIC);
+}
+
+/* clock_gettime's contract, ordered, for any clock id. Those that we do not serve go to libc.
+ * The id is a clockid_t, which strict C11 does not declare. */
+FASTCLOCK_EXPORT int fastclock_gettime(int clock_id, struct timespec *time);
+
+/* A wall-clock start and a duration that clock steps do not touch, from two counter reads. */
+struct fastclock_span {
+    int64_t start_realtime_ns;
+    int64_t start_monotonic_ns;
+    int64_t reserved[2];
+};
+
+FASTCLOCK_INLINE void fastclock_span_start(struct fastclock_span *span)
+{
+    int64_t realtime_ns, monotonic_ns;
+
+    if (FASTCLOCK_UNLIKELY(
+            !fastclock_try_read(FASTCLOCK_REALTIME, false, &realtime_ns, &monotonic_ns))) {
+        realtime_ns = fastclock_slow_ns(FASTCLOCK_REALTIME);
+        monotonic_ns = fastclock_slow_ns(FASTCLOCK_MONOTONIC);
+    }
+    span->start_realtime_ns = realtime_ns;
+    span->start_monotonic_ns = monotonic_ns;
+}
+
+FASTCLOCK_INLINE int64_t fastclock_span_elapsed_ns(const struct fastclock_span *span)
+{
+    return fastclock_read(FASTCLOCK_MONOTONIC, false) - span->start_monotonic_ns;
+}
+
+/* A stopwatch: subtract two readings and convert. Use the ordered form round short code.
+ *
+ * A tick is a monotonic nanosecond, not a counter cycle. It costs the same, and it is the one unit
+ * that stays true when the kernel slews, the counter is reset or the host changes under a guest. */
+
+FASTCLOCK_INLINE int64_t fastclock_ticks(void)
+{
+    return fastclock_read(FASTCLOCK_MONOTONIC, false);
+}
+
+/* Fenced on both sides, so that the timed code can neither start before it nor end after it. */
+FASTCLOCK_INLINE int64_t fastclock_ticks_ordered(void)
+{
+    const int64_t ticks = fastclock_read(FASTCLOCK_MONOTONIC, true);
+
+    fastclock_arch_order();
+    return ticks;
+}
+
+FASTCLOCK_INLINE int64_t fastclock_ticks_to_ns(int64_t ticks)
+{
+    return ticks;
+}
+
+FASTCLOCK_INLINE int64_t fastclock_ns_to_ticks(int64_t ns)
+{
+    return ns;
+}
+
+/* One thread's private copy of the clock's parameters: reading it touches no shared line.
+ * Its error grows with its age, and it sees a step only when refreshed. It refreshes itself when
+ * it is 4 s old. Its monotonic time never goes back, and its realtime only after a step. */
+struct fastclock_snapshot {
+    uint64_t cycle_last;
+    uint64_t valid_cycles; /* 0 while the process is on the kernel's clock */
+    uint64_t mult;
+    int64_t base_ns;
+    int64_t latest_ns;
+    int64_t realtime_offset_ns;
+    uint64_t reserved[2];
+};
+
+/* A snapshot filled with zeros needs no init. */
+FASTCLOCK_EXPORT void fastclock_snapshot_init(struct fastclock_snapshot *snapshot);
+FASTCLOCK_EXPORT void fastclock_snapshot_refresh(struct fastclock_snapshot *snapshot);
+
+FASTCLOCK_INLINE int64_t fastclock_snapshot_monotonic_ns(struct fastclock_snapshot *snapshot)
+{
+    uint64_t low;
+    const uint64_t cycles = fastclock_arch_counter(&low) - snapshot->cycle_last;
+
+    if (FASTCLOCK_UNLIKELY(cycles >= snapshot->valid_cycles)) {
+        fastclock_snapshot_refresh(snapshot);
+        return snapshot->latest_ns;
+    }
+    const int64_t ns = fastclock_add(snapshot->base_ns, fastclock_scale(cycles, snapshot->mult));
+    if (FASTCLOCK_UNLIKELY(ns < snapshot->latest_ns))
+        return snapshot->latest_ns;
+    snapshot->latest_ns = ns;
+    return ns;
+}
+
+FASTCLOCK_INLINE int64_t fastclock_snapshot_realtime_ns(struct fastclock_snapshot *snapshot)
+{
+    const int64_t monotonic_ns = fastclock_snapshot_monotonic_ns(snapshot);
+
+    return fastclock_add(monotonic_ns, FASTCLOCK_CAST(uint64_t, snapshot->realtime_offset_ns));
+}
+
+/* The raw counter, to record now and convert later. 0 on an architecture that has none. */
+FASTCLOCK_INLINE uint64_t fastclock_counter(void)
+{
+    uint64_t low;
+
+    return fastclock_arch_counter(&low);
+}
+
+/* Stands for a counter value that is too old, is in the future, or had no daemon. */
+#define FASTCLOCK_UNKNOWN_NS INT64_MIN
+
+/* Sets ns[i] to what fastclock_realtime_ns gave at counters[i], or to FASTCLOCK_UNKNOWN_NS.
+ * Returns how many it converted. The arrays may be the same one. */
+FASTCLOCK_EXPORT size_t fastclock_counter_to_realtime(const uint64_t *counters, int64_t *ns,
+                                                      size_t count);
+
+/* Whether a read now would come from the counter. */
+FASTCLOCK_EXPORT bool fastclock_is_fast(void);
+
+enum fastclock_source {
+    FASTCLOCK_SOURCE_KERNEL,
+    FASTCLOCK_SOURCE_COUNTER
+};
+
+/* Later releases may add reasons. */
+enum fastclock_reason {
+    FASTCLOCK_REASON_FAST,
+    FASTCLOCK_REASON_DISABLED,
+    FASTCLOCK_REASON_UNSUPPORTED,
+    FASTCLOCK_REASON_SEGMENT_MISSING,
+    FASTCLOCK_REASON_SEGMENT_UNREADABLE,
+    FASTCLOCK_REASON_SEGMENT_NOT_A_FILE,
+    FASTCLOCK_REASON_SEGMENT_SHORT,
+    FASTCLOCK_REASON_SEGMENT_FOREIGN,
+    FASTCLOCK_REASON_SEGMENT_NEWER,
+    FASTCLOCK_REASON_SEGMENT_WRITABLE,
+    FASTCLOCK_REASON_NO_RESOURCES,
+    FASTCLOCK_REASON_CLOCKS_DISAGREE,
+    FASTCLOCK_REASON_DAEMON_SILENT,
+    FASTCLOCK_REASON_CALIBRATING,
+    FASTCLOCK_REASON_COUNTER_OFF,
+    FASTCLOCK_REASON_COUNTER_UNFIT
+};
+
+struct fastclock_status_info {
+    enum fastclock_source source;
+    enum fastclock_reason reason;
+    /* Monotonic minus the kernel's, measured during the call. */
+    int64_t distance_ns;
+    /* The most that monotonic is from the kernel's. True during the call, whatever the kernel has
+     * done; true afterwards while the kernel keeps its rate. */
+    int64_t error_bound_ns;
+    /* Counter cycles in one of the kernel's seconds; 0 on the kernel's clock. */
+    uint64_t counter_hz;
+    /* The daemon's verdict on the counter, in words; empty with no segment. */
+    char detail[FASTCLOCK_REASON_BYTES];
+    uint64_t reserved[12];
+};
+
+/* Fills `status` and returns its source. Takes about a microsecond. */
+FASTCLOCK_EXPORT enum fastclock_source fastclock_status(struct fastclock_status_info *status);
+
+/* A stable word for programs, such as "segment_missing", and a sentence for people. */
+FASTCLOCK_EXPORT const char *fastclock_reason_name(enum fastclock_reason reason);
+FASTCLOCK_EXPORT const char *fastclock_reason_text(enum fastclock_reason reason);
+
+/* After this, no other call opens or maps a file. For a program about to forbid system calls. */
+#define FASTCLOCK_ATTACH_NO_RETRY 1u
+
+/* Does the first call's work now. Returns 0 (FASTCLOCK_REASON_FAST) or why reads are not fast. */
+FASTCLOCK_EXPORT enum fastclock_reason fastclock_attach(unsigned flags);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,22 @@
+/* Memory ordering and the few spellings that differ between C and C++. */
+#ifndef FASTCLOCK_COMPILER_H
+#define FASTCLOCK_COMPILER_H
+
+/* Every shared word is written with FASTCLOCK_STORE and read with FASTCLOCK_LOAD, which pair: a
+ * reader that sees a store sees all the writer's earlier ones. There are no free-standing fences,
+ * which ThreadSanitizer cannot follow. */
+#define FASTCLOCK_LOAD(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
+#define FASTCLOCK_STORE(word, value) __atomic_store_n(&(word), (value), __ATOMIC_RELEASE)
+
+#define FASTCLOCK_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define FASTCLOCK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define FASTCLOCK_HELPER static inline __attribute__((always_inline, unused))
+#define FASTCLOCK_EXPORT __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+#define FASTCLOCK_CAST(type, value) static_cast<type>(value)
+#else
+#define FASTCLOCK_CAST(type, value) ((type)(value))
+#endif
+
+#endif

@@ -1,0 +1,135 @@
+/* The segment, byte for byte. It is compiled into users' programs, so no field ever moves or
+ * changes meaning: new ones take reserved room. docs/segment.md describes it for other languages.
+ */
+#ifndef FASTCLOCK_LAYOUT_H
+#define FASTCLOCK_LAYOUT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define FASTCLOCK_DEFAULT_SEGMENT "/run/fastclock/clock"
+#define FASTCLOCK_MAGIC UINT64_C(0x4b434c4354534146) /* "FASTCLCK" in a little-endian file */
+#define FASTCLOCK_LAYOUT_MAJOR 1
+#define FASTCLOCK_LAYOUT_MINOR 0
+
+#define FASTCLOCK_RING_SLOTS 2
+/* One shift for every counter lets readers shift by a constant. */
+#define FASTCLOCK_SHIFT 32
+#define FASTCLOCK_REASON_BYTES 192
+
+/* Indexes into base_ns and offset_ns. */
+enum fastclock_clock {
+    FASTCLOCK_MONOTONIC,
+    FASTCLOCK_REALTIME,
+    FASTCLOCK_BOOTTIME,
+    FASTCLOCK_TAI,
+    FASTCLOCK_CLOCKS
+};
+
+/* One epoch's line: time = base_ns[clock] + ((counter - cycle_last) * mult >> shift). */
+struct fastclock_slot {
+    uint64_t sequence;   /* the counter value at which the epoch ends; 0 while empty or written */
+    uint64_t cycle_last; /* the counter value at which it begins */
+    uint64_t mult;
+    int64_t base_ns[FASTCLOCK_CLOCKS];
+    uint32_t error_ns; /* most that the line is from the kernel's clock, if that keeps its rate */
+    uint8_t shift;
+    uint8_t reserved[3];
+};
+
+/* What outlives the slots, for a reader that finds none for its counter value. */
+struct fastclock_timeline {
+    int64_t floor_ns; /* monotonic; no slot that has left the ring went past it */
+    int64_t offset_ns[FASTCLOCK_CLOCKS]; /* each clock minus monotonic */
+    uint32_t history_capacity;           /* records after the first page; a power of two */
+    uint32_t history_epoch_shift;        /* a counter value's record is (counter >> this) */
+    uint64_t reserved[2];
+};
+
+/* The owner's low half is a robust futex word: the kernel clears these bits when it dies. */
+#define FASTCLOCK_OWNER_ALIVE UINT64_C(0x3fffffff)
+
+struct fastclock_coarse_line {
+    uint64_t owner;
+    int64_t time_ns[2]; /* monotonic, realtime */
+    int64_t interval_ns;
+    uint64_t reserved[12];
+};
+
+enum fastclock_verdict {
+    FASTCLOCK_VERDICT_PENDING,
+    FASTCLOCK_VERDICT_CLOCKSOURCE,
+    FASTCLOCK_VERDICT_INVARIANT,
+    FASTCLOCK_VERDICT_FORCED,
+    FASTCLOCK_VERDICT_OFF,
+    FASTCLOCK_VERDICT_NO_COUNTER,
+    FASTCLOCK_VERDICT_NOT_INVARIANT,
+    FASTCLOCK_VERDICT_UNSTABLE,
+    FASTCLOCK_VERDICT_CORES_DIFFER
+};
+
+/* The daemon's account of itself. No time is computed from it but a snapshot's. */
+struct fastclock_report {
+    int32_t pid; /* 0 after a clean exit */
+    int32_t cpu;
+    int64_t started_ns;   /* monotonic */
+    int64_t heartbeat_ns; /* monotonic, at its last wake-up */
+    uint64_t steady_mult; /* the rate over the servo's whole baseline, without steering */
+    uint64_t missed_epochs;
+    uint64_t steps;
+    uint64_t restarts;
+    uint64_t counter_jumps;
+    uint32_t verdict;
+    uint8_t counter_used;
+    uint8_t uses_io_uring;
+    uint8_t reserved[122];
+    char reason[FASTCLOCK_REASON_BYTES];
+};
+
+/* A past epoch's realtime line. Cycles before step_from follow realtime_ns, and cycles from
+ * step_to on follow stepped_realtime_ns. Both equal `cycles` in an epoch with no step. */
+struct fastclock_record {
+    uint64_t sequence; /* as in a slot */
+    uint64_t mult;
+    int64_t realtime_ns;
+    int64_t stepped_realtime_ns;
+    uint32_t cycles;
+    uint32_t step_from;
+    uint32_t step_to;
+    uint32_t reserved;
+};
+
+/* The first page. The history's records follow it. */
+struct fastclock_segment {
+    uint64_t magic;
+    uint32_t major;
+    uint32_t minor;
+    uint8_t boot_id[16];
+    uint8_t reserved_identity[32];
+    struct fastclock_timeline timeline;
+    struct fastclock_slot ring[FASTCLOCK_RING_SLOTS];
+    struct fastclock_coarse_line coarse;
+    struct fastclock_report report;
+    uint8_t reserved[3328];
+};
+
+#ifdef __cplusplus
+#define FASTCLOCK_PIN(condition) static_assert(condition, "the segment's layout is ABI")
+#else
+#define FASTCLOCK_PIN(condition) _Static_assert(condition, "the segment's layout is ABI")
+#endif
+FASTCLOCK_PIN(sizeof(struct fastclock_slot) == 64);
+FASTCLOCK_PIN(offsetof(struct fastclock_slot, cycle_last) == 8);
+FASTCLOCK_PIN(offsetof(struct fastclock_slot, mult) == 16);
+FASTCLOCK_PIN(offsetof(struct fastclock_slot, base_ns) == 24);
+FASTCLOCK_PIN(offsetof(struct fastclock_coarse_line, time_ns) == 8);
+FASTCLOCK_PIN(offsetof(struct fastclock_report, reason) == 192);
+FASTCLOCK_PIN(sizeof(struct fastclock_record) == 48);
+FASTCLOCK_PIN(offsetof(struct fastclock_segment, timeline) == 64);
+FASTCLOCK_PIN(offsetof(struct fastclock_segment, ring) == 128);
+FASTCLOCK_PIN(offsetof(struct fastclock_segment, coarse) == 256);
+FASTCLOCK_PIN(offsetof(struct fastclock_segment, report) == 384);
+FASTCLOCK_PIN(sizeof(struct fastclock_segment) == 4096);
+#undef FASTCLOCK_PIN
+
+#endif

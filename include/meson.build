@@ -1,0 +1,11 @@
+public_headers = include_directories('.')
+
+install_headers('fastclock.h', 'fastclock.hpp')
+install_headers(
+  'fastclock/compiler.h', 'fastclock/counter.h', 'fastclock/layout.h', 'fastclock/read.h',
+  subdir: 'fastclock',
+)
+install_headers(
+  'fastclock/arch/aarch64.h', 'fastclock/arch/generic.h', 'fastclock/arch/x86_64.h',
+  subdir: 'fastclock/arch',
+)
