@@ -1,0 +1,7 @@
+/* The library's way to the kernel's clock. The preload library replaces this file. */
+#include "system.h"
+
+int fastclock_system_gettime(clockid_t clock_id, struct timespec *time)
+{
+    return clock_gettime(clock_id, time);
+}
