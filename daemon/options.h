@@ -1,0 +1,22 @@
+/* The command line, and the settings that it and the configuration file give together. */
+#ifndef FASTCLOCKD_OPTIONS_H
+#define FASTCLOCKD_OPTIONS_H
+
+#include "settings.h"
+
+#define EXIT_USAGE 2
+
+struct options {
+    const char *segment_path;
+    const char *config_path; /* null for the default, which may be missing */
+    const char *flags[SETTINGS];
+    bool check_config;
+};
+
+/* Exits for --help, --version and wrong usage. */
+struct options options_parse(int argc, char **argv);
+
+/* Reads the file, and applies the flags over it. Logs why not, and then leaves *settings alone. */
+bool options_settings(const struct options *options, struct settings *settings);
+
+#endif

@@ -1,0 +1,29 @@
+/* The only writer of the ring. It keeps no state of its own, so a successor carries on from
+ * whatever store its predecessor died after. */
+#ifndef FASTCLOCKD_PUBLISHER_H
+#define FASTCLOCKD_PUBLISHER_H
+
+#include "servo.h"
+
+/* The slot that ends last. False if the ring is empty. */
+bool publisher_newest(const struct fastclock_segment *segment, struct fastclock_slot *newest);
+
+/* The counter value at which the slot for this epoch comes free. */
+uint64_t publisher_free_at(const struct fastclock_segment *segment, uint64_t cycle_last,
+                           uint64_t cycles);
+
+/* The line's slot must be free. False if the counter reached `deadline` first. */
+bool publisher_publish(struct fastclock_segment *segment, const struct line *line,
+                       uint64_t deadline);
+
+/* Moves realtime, boottime and TAI in the slots that have not ended. Monotonic stays. */
+void publisher_set_offsets(struct fastclock_segment *segment,
+                           const int64_t offset_ns[FASTCLOCK_CLOCKS]);
+
+/* Whether the ring was made for a counter that has since been set back, or is damaged. */
+bool publisher_ring_is_stale(const struct fastclock_segment *segment, const struct sample *now);
+
+/* Empties the ring and the history. Readers hold at the end of the last slot. */
+void publisher_withdraw(struct fastclock_segment *segment, int64_t now_ns);
+
+#endif

@@ -1,0 +1,238 @@
+#include "segment.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "cleanup.h"
+#include "history.h"
+#include "service.h"
+
+#define SEGMENT_MODE 0644
+/* Only the owner can open the lock, so nobody else can hold it. */
+#define LOCK_MODE 0600
+#define OPEN_FLAGS (O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
+#define LONGEST_SUFFIX ".damaged"
+
+struct name {
+    char text[PATH_MAX];
+};
+
+static struct name with_suffix(const char *path, const char *suffix)
+{
+    struct name name;
+
+    snprintf(name.text, sizeof name.text, "%s%s", path, suffix);
+    return name;
+}
+
+static bool prepare_directory(const char *path)
+{
+    struct name copy = with_suffix(path, "");
+    const char *directory = dirname(copy.text);
+    struct stat info;
+
+    if (stat(directory, &info) != 0 &&
+        (mkdir(directory, 0755) != 0 || stat(directory, &info) != 0)) {
+        log_error("cannot create the directory %s: %s (see --segment)", directory, strerror(errno));
+        return false;
+    }
+    if ((info.st_mode & (S_IWOTH | S_ISVTX)) == S_IWOTH) {
+        log_error("any user could replace a segment in %s; run 'chmod o-w' on it (see --segment)",
+                  directory);
+        return false;
+    }
+    return true;
+}
+
+static bool take_lock(struct segment_file *file)
+{
+    const struct name name = with_suffix(file->path, ".lock");
+    struct stat info;
+
+    file->lock = open(name.text, OPEN_FLAGS | O_CREAT, LOCK_MODE);
+    if (file->lock < 0 || fstat(file->lock, &info) != 0) {
+        log_error("cannot open %s: %s; the daemon must be able to write there (see --segment)",
+                  name.text, strerror(errno));
+        return false;
+    }
+    if (flock(file->lock, LOCK_EX | LOCK_NB) != 0) {
+        if (errno == EWOULDBLOCK)
+            log_error("another fastclockd is publishing %s; stop it first (see --segment)",
+                      file->path);
+        else
+            log_error("cannot lock %s: %s", name.text, strerror(errno));
+        return false;
+    }
+    if (info.st_uid != geteuid()) {
+        log_error("%s belongs to user %u; run as that user, or delete it", name.text, info.st_uid);
+        return false;
+    }
+    return fchmod(file->lock, LOCK_MODE) == 0;
+}
+
+/* Maps the largest history at once, so that growing one moves nothing. */
+static bool map(struct segment_file *file)
+{
+    void *address = mmap(NULL, segment_bytes(HISTORY_MAX_CAPACITY), PROT_READ | PROT_WRITE,
+                         MAP_SHARED, file->descriptor, 0);
+
+    if (address == MAP_FAILED) {
+        log_error("cannot map %s: %s", file->path, strerror(errno));
+        return false;
+    }
+    file->segment = address;
+    return true;
+}
+
+/* Every block is allocated now: a full file system would otherwise be a SIGBUS later. */
+static bool allocate(const struct segment_file *file, uint32_t capacity)
+{
+    const int error = posix_fallocate(file->descriptor, 0, (off_t)segment_bytes(capacity));
+
+    if (error != 0)
+        log_error("cannot make room for %s (%zu KiB): %s; free some space or shorten History=",
+                  file->path, segment_bytes(capacity) / 1024, strerror(error));
+    return error == 0;
+}
+
+static bool create(struct segment_file *file, uint32_t capacity, bool keep_old)
+{
+    const struct name draft = with_suffix(file->path, ".new");
+
+    unlink(draft.text);
+    file->descriptor = open(draft.text, OPEN_FLAGS | O_CREAT | O_EXCL, SEGMENT_MODE);
+    if (file->descriptor < 0) {
+        log_error("cannot create %s: %s (see --segment)", draft.text, strerror(errno));
+        return false;
+    }
+    if (!allocate(file, capacity) || !map(file)) {
+        unlink(draft.text);
+        return false;
+    }
+    file->segment->magic = FASTCLOCK_MAGIC;
+    file->segment->major = FASTCLOCK_LAYOUT_MAJOR;
+    file->segment->minor = FASTCLOCK_LAYOUT_MINOR;
+    file->segment->timeline.history_capacity = capacity;
+    service_boot_id(file->segment->boot_id);
+
+    /* It may be someone's own file, named by mistake. */
+    const struct name aside = with_suffix(file->path, LONGEST_SUFFIX);
+    if (keep_old && rename(file->path, aside.text) == 0)
+        log_event(EVENT_SEGMENT, LOG_WARNING, "%s was not a usable segment; moved it to %s",
+                  file->path, aside.text);
+    if (rename(draft.text, file->path) != 0) {
+        log_error("cannot put %s in place: %s", file->path, strerror(errno));
+        unlink(draft.text);
+        return false;
+    }
+    return true;
+}
+
+static bool is_ours_alone(const struct stat *info)
+{
+    return info->st_uid == geteuid() && !(info->st_mode & (S_IWGRP | S_IWOTH));
+}
+
+static bool reuse_or_create(struct segment_file *file, uint32_t capacity)
+{
+    AUTO_CLOSE int descriptor = open(file->path, OPEN_FLAGS);
+    struct fastclock_segment header = {0};
+    uint8_t boot_id[sizeof header.boot_id];
+    struct stat info;
+
+    if (descriptor < 0)
+        return create(file, capacity, errno != ENOENT);
+    if (fstat(descriptor, &info) != 0 || pread(descriptor, &header, sizeof header, 0) < 0 ||
+        segment_check(&header, (uint64_t)info.st_size) != FASTCLOCK_REASON_FAST)
+        return create(file, capacity, true);
+    service_boot_id(boot_id);
+    if (!is_ours_alone(&info) || memcmp(header.boot_id, boot_id, sizeof boot_id) != 0)
+        return create(file, capacity, false);
+
+    file->descriptor = take_descriptor(&descriptor);
+    return allocate(file, header.timeline.history_capacity) && map(file) &&
+           segment_reserve_history(file, capacity);
+}
+
+/* Has the kernel clear the coarse line's owner when this thread dies, however it dies. The list
+ * replaces glibc's, which the daemon does not need: it has no robust mutex. */
+static void mark_owner_on_death(struct fastclock_segment *segment)
+{
+    static struct robust_list_head head;
+    static struct robust_list entry;
+
+    entry.next = &head.list;
+    head.list.next = segment ? &entry : &head.list;
+    if (segment)
+        head.futex_offset = (long)((uintptr_t)&segment->coarse.owner - (uintptr_t)&entry);
+    syscall(SYS_set_robust_list, &head, sizeof head);
+}
+
+bool segment_open(struct segment_file *file, const char *path, uint32_t history_capacity)
+{
+    struct stat info;
+
+    *file = (struct segment_file){.path = path, .lock = -1, .descriptor = -1};
+    if (strlen(path) + sizeof LONGEST_SUFFIX > PATH_MAX) {
+        log_error("the segment's path is too long (see --segment)");
+        return false;
+    }
+    if (lstat(path, &info) == 0 && !S_ISREG(info.st_mode)) {
+        log_error("%s is not a regular file; remove it or name another (see --segment)", path);
+        return false;
+    }
+    umask(022);
+    if (!prepare_directory(path) || !take_lock(file) || !reuse_or_create(file, history_capacity)) {
+        segment_close(file);
+        return false;
+    }
+    fchmod(file->descriptor, SEGMENT_MODE);
+    mark_owner_on_death(file->segment);
+    return true;
+}
+
+void segment_close(struct segment_file *file)
+{
+    if (file->segment) {
+        mark_owner_on_death(NULL);
+        munmap(file->segment, segment_bytes(HISTORY_MAX_CAPACITY));
+    }
+    close_descriptor(&file->descriptor);
+    close_descriptor(&file->lock);
+    *file = (struct segment_file){.lock = -1, .descriptor = -1};
+}
+
+bool segment_reserve_history(struct segment_file *file, uint32_t capacity)
+{
+    if (capacity <= file->segment->timeline.history_capacity)
+        return true;
+    if (!allocate(file, capacity))
+        return false;
+    history_grow(file->segment, capacity);
+    return true;
+}
+
+static bool is_still_at(const char *path, int descriptor, struct stat *info)
+{
+    struct stat named;
+
+    return fstat(descriptor, info) == 0 && stat(path, &named) == 0 &&
+           named.st_dev == info->st_dev && named.st_ino == info->st_ino;
+}
+
+bool segment_is_in_place(const struct segment_file *file)
+{
+    struct stat info;
+
+    return is_still_at(with_suffix(file->path, ".lock").text, file->lock, &info) &&
+           is_still_at(file->path, file->descriptor, &info) &&
+           segment_check(file->segment, (uint64_t)info.st_size) == FASTCLOCK_REASON_FAST;
+}

@@ -1,0 +1,122 @@
+#include "settings.h"
+
+#include <ctype.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "text.h"
+
+/* The ring's slots are in the history too. */
+#define SPARE_RECORDS 4
+
+const struct setting_name setting_names[SETTINGS] = {
+    [SETTING_CPU] = {"CPU", "cpu", "auto or one CPU's number, 0 to 1023"},
+    [SETTING_COUNTER] = {"Counter", "counter", "auto, force or off"},
+    [SETTING_EPOCH] = {"Epoch", "epoch", "a time from 2ms to 100ms, with its unit"},
+    [SETTING_COARSE_INTERVAL] = {"CoarseInterval", "coarse-interval",
+                                 "off or a time from 100us to 100ms, with its unit"},
+    [SETTING_HISTORY] = {"History", "history", "a time from 1s to 1h, with its unit"},
+};
+
+const struct settings default_settings = {
+    .cpu = CPU_AUTO,
+    .policy = POLICY_AUTO,
+    .epoch_ns = 16 * NS_PER_MS,
+    .coarse_interval_ns = 0,
+    .history_ns = 60 * NS_PER_S,
+};
+
+static const char *const policy_names[] = {
+    [POLICY_AUTO] = "auto", [POLICY_FORCE] = "force", [POLICY_OFF] = "off"};
+
+static bool means_off(const char *text)
+{
+    return is_one_of(text, strlen(text), "off no false 0");
+}
+
+static bool parse_cpu(const char *text, int *cpu)
+{
+    char *end;
+
+    if (strcasecmp(text, "auto") == 0) {
+        *cpu = CPU_AUTO;
+        return true;
+    }
+    const long number = strtol(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || number >= CPU_SETSIZE)
+        return false;
+    *cpu = (int)number;
+    return true;
+}
+
+static bool parse_policy(const char *text, enum counter_policy *policy)
+{
+    if (means_off(text))
+        text = policy_names[POLICY_OFF];
+    for (size_t i = 0; i < COUNT_OF(policy_names); i++) {
+        if (strcasecmp(text, policy_names[i]) == 0) {
+            *policy = (enum counter_policy)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool settings_set(struct settings *settings, enum setting setting, const char *value)
+{
+    char fallback[32];
+
+    switch (setting) {
+    case SETTING_CPU:
+        return parse_cpu(*value ? value : "auto", &settings->cpu);
+    case SETTING_COUNTER:
+        return parse_policy(*value ? value : "auto", &settings->policy);
+    case SETTING_EPOCH:
+        if (!*value)
+            value = duration_text(default_settings.epoch_ns, fallback, sizeof fallback);
+        return parse_duration(value, 2 * NS_PER_MS, 100 * NS_PER_MS, &settings->epoch_ns);
+    case SETTING_COARSE_INTERVAL:
+        if (!*value || means_off(value))
+            value = "0s";
+        return parse_duration(value, 0, 0, &settings->coarse_interval_ns) ||
+               parse_duration(value, 100 * NS_PER_US, 100 * NS_PER_MS,
+                              &settings->coarse_interval_ns);
+    case SETTING_HISTORY:
+        if (!*value)
+            value = duration_text(default_settings.history_ns, fallback, sizeof fallback);
+        return parse_duration(value, NS_PER_S, 3600 * NS_PER_S, &settings->history_ns);
+    default:
+        return false;
+    }
+}
+
+uint32_t settings_history_capacity(const struct settings *settings)
+{
+    const int64_t records = settings->history_ns / (settings->epoch_ns / 2) + SPARE_RECORDS;
+    uint32_t capacity = 1;
+
+    if (records > HISTORY_MAX_CAPACITY)
+        return 0;
+    while (capacity < records)
+        capacity *= 2;
+    return capacity;
+}
+
+void settings_print(const struct settings *settings, FILE *stream)
+{
+    char text[32];
+
+    fputs("[Clock]\n", stream);
+    if (settings->cpu == CPU_AUTO)
+        fputs("CPU=auto\n", stream);
+    else
+        fprintf(stream, "CPU=%d\n", settings->cpu);
+    fprintf(stream, "Counter=%s\n", policy_names[settings->policy]);
+    fprintf(stream, "Epoch=%s\n", duration_text(settings->epoch_ns, text, sizeof text));
+    fprintf(stream, "CoarseInterval=%s\n",
+            settings->coarse_interval_ns
+                ? duration_text(settings->coarse_interval_ns, text, sizeof text)
+                : "off");
+    fprintf(stream, "History=%s\n", duration_text(settings->history_ns, text, sizeof text));
+}

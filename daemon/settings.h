@@ -1,0 +1,46 @@
+/* What can be set, by a key of the configuration file or by its flag. */
+#ifndef FASTCLOCKD_SETTINGS_H
+#define FASTCLOCKD_SETTINGS_H
+
+#include <stdio.h>
+
+#include "fitness.h"
+
+#define CPU_AUTO (-1)
+
+struct settings {
+    int cpu;
+    enum counter_policy policy;
+    int64_t epoch_ns;           /* at most; an epoch is a power of two cycles */
+    int64_t coarse_interval_ns; /* 0 for no tick */
+    int64_t history_ns;
+};
+
+enum setting {
+    SETTING_CPU,
+    SETTING_COUNTER,
+    SETTING_EPOCH,
+    SETTING_COARSE_INTERVAL,
+    SETTING_HISTORY,
+    SETTINGS
+};
+
+struct setting_name {
+    const char *key;
+    const char *flag;
+    const char *allowed;
+};
+
+extern const struct setting_name setting_names[SETTINGS];
+extern const struct settings default_settings;
+
+/* An empty value means the default, as in systemd. False, with no change, if it is not allowed. */
+bool settings_set(struct settings *settings, enum setting setting, const char *value);
+
+/* Records enough for History= at the shortest epoch that Epoch= can give; 0 if that is too many. */
+uint32_t settings_history_capacity(const struct settings *settings);
+
+/* As a configuration file. */
+void settings_print(const struct settings *settings, FILE *stream);
+
+#endif
