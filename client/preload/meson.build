@@ -1,0 +1,14 @@
+preload = shared_library(
+  'fastclock-preload', 'preload.c', client_sources,
+  # It must not look for the segment before its constructor has found libc's clock.
+  c_args: '-DLOOK_ONLY_WHEN_TOLD',
+  include_directories: [public_headers, client_headers],
+  dependencies: [dl_dep, threads_dep],
+  gnu_symbol_visibility: 'hidden',
+  link_args: [
+    '-Wl,--version-script=' + meson.current_source_dir() / 'libfastclock-preload.map',
+    client_link_args,
+  ],
+  link_depends: 'libfastclock-preload.map',
+  install: true,
+)

@@ -1,0 +1,122 @@
+/* libfastclock-preload.so: libc's clock calls, served from the segment. It holds a private copy of
+ * the client library, whose way to the kernel's clock is defined here. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "gettime.h"
+#include "reader.h"
+
+/* Under names of our own, because libc declares that some arguments are never null, and the
+ * compiler would drop the checks that hand those calls on. */
+FASTCLOCK_EXPORT int our_clock_gettime(clockid_t clock_id,
+                                       struct timespec *time) __asm__("clock_gettime");
+FASTCLOCK_EXPORT int our_gettimeofday(struct timeval *time, void *zone) __asm__("gettimeofday");
+FASTCLOCK_EXPORT int our_timespec_get(struct timespec *time, int base) __asm__("timespec_get");
+
+/* Until the constructor has run, as when an allocator starts up, dlsym may call back into the
+ * caller. So these first calls go straight to the kernel. */
+static int early_clock_gettime(clockid_t clock_id, struct timespec *time)
+{
+    return (int)syscall(SYS_clock_gettime, clock_id, time);
+}
+
+static int early_gettimeofday(struct timeval *time, void *zone)
+{
+    return (int)syscall(SYS_gettimeofday, time, zone);
+}
+
+static int early_timespec_get(struct timespec *time, int base)
+{
+    return base == TIME_UTC && early_clock_gettime(CLOCK_REALTIME, time) == 0 ? base : 0;
+}
+
+static struct {
+    int (*clock_gettime)(clockid_t, struct timespec *);
+    int (*gettimeofday)(struct timeval *, void *);
+    int (*timespec_get)(struct timespec *, int);
+} next = {early_clock_gettime, early_gettimeofday, early_timespec_get};
+
+/* Programs compare monotonic times across threads, so by default those are ordered. */
+static bool is_ordered[FASTCLOCK_CLOCKS] = {
+    [FASTCLOCK_MONOTONIC] = true, [FASTCLOCK_BOOTTIME] = true};
+
+int fastclock_system_gettime(clockid_t clock_id, struct timespec *time)
+{
+    return FASTCLOCK_LOAD(next.clock_gettime)(clock_id, time);
+}
+
+static void find_next(const char *name, void *function)
+{
+    void *symbol = dlsym(RTLD_NEXT, name);
+
+    if (symbol)
+        FASTCLOCK_STORE(*(void **)function, symbol);
+}
+
+static void choose_ordering(void)
+{
+    const char *reads = getenv("FASTCLOCK_PRELOAD_READS");
+
+    if (!reads || !*reads || strcasecmp(reads, "mixed") == 0)
+        return;
+    /* A program's stderr is not ours to write on, so a misspelt word gets the safest reads. */
+    for (int clock = 0; clock < FASTCLOCK_CLOCKS; clock++)
+        FASTCLOCK_STORE(is_ordered[clock], strcasecmp(reads, "plain") != 0);
+}
+
+/* Attaching now keeps a program fast that goes on to close its descriptors or enter a chroot. */
+__attribute__((constructor)) static void start(void)
+{
+    const int saved_errno = errno;
+
+    find_next("clock_gettime", &next.clock_gettime);
+    find_next("gettimeofday", &next.gettimeofday);
+    find_next("timespec_get", &next.timespec_get);
+    choose_ordering();
+    FASTCLOCK_STORE(fastclock_process_reader.never_look, false);
+    fastclock_attach(0);
+    errno = saved_errno;
+}
+
+static inline __attribute__((always_inline)) int serve(enum fastclock_clock clock,
+                                                       struct timespec *time)
+{
+    return serve_gettime(clock, FASTCLOCK_LOAD(is_ordered[clock]), time);
+}
+
+int our_clock_gettime(clockid_t clock_id, struct timespec *time)
+{
+    enum fastclock_clock clock;
+
+    if (FASTCLOCK_UNLIKELY(!time || !clock_for_id(clock_id, &clock)))
+        return fastclock_system_gettime(clock_id, time);
+    return serve(clock, time);
+}
+
+int our_gettimeofday(struct timeval *time, void *zone)
+{
+    struct timespec now;
+
+    if (FASTCLOCK_UNLIKELY(!time))
+        return FASTCLOCK_LOAD(next.gettimeofday)(time, zone);
+    /* libc fills the zone; the time is ours either way, so that it never goes back. */
+    if (FASTCLOCK_UNLIKELY(zone) && FASTCLOCK_LOAD(next.gettimeofday)(time, zone) != 0)
+        return -1;
+    if (serve(FASTCLOCK_REALTIME, &now) != 0)
+        return -1;
+    time->tv_sec = now.tv_sec;
+    time->tv_usec = (suseconds_t)((uint32_t)now.tv_nsec / NS_PER_US);
+    return 0;
+}
+
+int our_timespec_get(struct timespec *time, int base)
+{
+    if (FASTCLOCK_UNLIKELY(!time || base != TIME_UTC))
+        return FASTCLOCK_LOAD(next.timespec_get)(time, base);
+    return serve(FASTCLOCK_REALTIME, time) == 0 ? base : 0;
+}

@@ -1,0 +1,44 @@
+project(
+  'fastclock', 'c',
+  version: '0.1.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=debugoptimized', 'warning_level=2'],
+)
+
+compiler = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DFASTCLOCK_VERSION="@0@"'.format(meson.project_version()),
+  compiler.get_supported_arguments(
+    '-Wconversion', '-Wformat=2', '-Wmissing-prototypes', '-Wshadow', '-Wstrict-prototypes',
+    '-Wundef', '-Wno-format-truncation', '-Wno-missing-field-initializers', '-fno-plt',
+  ),
+  language: 'c',
+)
+
+dl_dep = compiler.find_library('dl', required: false)
+math_dep = compiler.find_library('m')
+threads_dep = dependency('threads')
+
+subdir('include')
+subdir('client')
+
+# As a subproject, the library is all that is built, and it needs only libc.
+if meson.is_subproject()
+  subdir_done()
+endif
+
+build_programs = get_option('programs')
+if build_programs
+  inih_dep = dependency('inih')
+  json_dep = dependency('json-c', version: '>= 0.15', include_type: 'system')
+  systemd_dep = dependency('libsystemd')
+  uring_dep = dependency('liburing', version: '>= 2.2')
+endif
+
+subdir('daemon')
+subdir('client/preload')
+if build_programs
+  subdir('client/ctl')
+  subdir('systemd')
+endif
