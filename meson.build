@@ -42,3 +42,4 @@ if build_programs
   subdir('client/ctl')
   subdir('systemd')
 endif
+subdir('tests')

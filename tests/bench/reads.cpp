@@ -1,0 +1,248 @@
+// The cost of each call, beside its peers.
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
+
+#include <random>
+
+#include <absl/time/clock.h>
+#include <benchmark/benchmark.h>
+
+#include "bench.hpp"
+
+namespace
+{
+
+constexpr int64_t reads_a_round = 10000;
+constexpr int64_t batch_values = 4096;
+
+#ifdef __x86_64__
+inline int64_t bare_rdtscp()
+{
+    unsigned cpu;
+    return static_cast<int64_t>(__builtin_ia32_rdtscp(&cpu));
+}
+#else
+inline int64_t bare_rdtscp()
+{
+    return bare_ordered_counter();
+}
+#endif
+
+template <typename Read> void add(const std::string &name, Read read, int64_t times = reads_a_round)
+{
+    benchmark::RegisterBenchmark(name.c_str(), [read](benchmark::State &state) mutable {
+        Read local = read;
+        for (auto _ : state)
+            keep(local());
+    })->Iterations(times);
+}
+
+// A counter read takes no input, so only a fence can make it wait for the last call's result.
+template <typename Read> void add_chained(const std::string &name, Read read)
+{
+    add(name, [read] {
+        const int64_t value = read();
+        keep(value);
+        fastclock_arch_order();
+        return value;
+    });
+}
+
+// A chain of multiplications, which the CPU cannot overlap.
+__attribute__((noinline)) int64_t task(int steps)
+{
+    uint64_t value = 3;
+
+    while (steps-- > 0) {
+        value *= value;
+        asm volatile("" : "+r"(value));
+    }
+    return static_cast<int64_t>(value);
+}
+
+int steps_in_a_microsecond()
+{
+    constexpr int steps = 100000;
+    series ns;
+
+    for (int attempt = 0; attempt < 21; attempt++) {
+        const int64_t start_ns = gettime_ns(CLOCK_MONOTONIC);
+        keep(task(steps));
+        ns.push_back(static_cast<double>(gettime_ns(CLOCK_MONOTONIC) - start_ns));
+    }
+    return static_cast<int>(1000 * steps / median(ns));
+}
+
+template <typename Work> int64_t our_span(Work work)
+{
+    fastclock_span span;
+
+    fastclock_span_start(&span);
+    keep(span.start_realtime_ns);
+    work();
+    return fastclock_span_elapsed_ns(&span);
+}
+
+template <typename Work> int64_t kernel_span(Work work)
+{
+    keep(gettime_ns(CLOCK_REALTIME));
+    const int64_t start_ns = gettime_ns(CLOCK_MONOTONIC);
+    work();
+    return gettime_ns(CLOCK_MONOTONIC) - start_ns;
+}
+
+void add_conversion(const std::string &name, const std::vector<uint64_t> &counters)
+{
+    benchmark::RegisterBenchmark(name.c_str(), [counters](benchmark::State &state) {
+        std::vector<int64_t> ns(counters.size());
+        while (state.KeepRunningBatch(batch_values))
+            if (fastclock_counter_to_realtime(counters.data(), ns.data(), ns.size()) <
+                ns.size() / 2)
+                give_up("counter values were not converted");
+    })->Iterations(16 * batch_values);
+}
+
+void add_conversions()
+{
+    std::vector<uint64_t> counters;
+
+    // A second's worth, about 50 values an epoch.
+    while (counters.size() < batch_values) {
+        const int64_t until_ns = gettime_ns(CLOCK_MONOTONIC) + 250000;
+        while (gettime_ns(CLOCK_MONOTONIC) < until_ns)
+            continue;
+        counters.push_back(fastclock_counter());
+    }
+    add_conversion("reads:later conversion, in order", counters);
+    std::shuffle(counters.begin(), counters.end(), std::mt19937(1)); // NOLINT(cert-msc*)
+    add_conversion("reads:later conversion, shuffled", counters);
+}
+
+void add_reads()
+{
+    const auto nothing = [] {};
+    const auto work = [steps = steps_in_a_microsecond()] { keep(task(steps)); };
+    const auto exported =
+        reinterpret_cast<int64_t (*)()>(dlsym(RTLD_DEFAULT, "fastclock_realtime_ns"));
+
+    add("reads:Abseil", [] { return absl::GetCurrentTimeNanos(); });
+    add("reads:plain", [] { return fastclock_realtime_ns(); });
+    add("reads:rdtsc", [] { return bare_counter(); });
+    add("reads:snapshot", [snapshot = fastclock_snapshot{}]() mutable {
+        return fastclock_snapshot_realtime_ns(&snapshot);
+    });
+    add("reads:stopwatch", [] { return fastclock_ticks(); });
+    add("reads:exported", [exported] { return exported(); });
+    add("reads:rdtscp", [] { return bare_rdtscp(); });
+    add("reads:lfence; rdtsc", [] { return bare_ordered_counter(); });
+    add("reads:ordered", [] { return fastclock_monotonic_ordered_ns(); });
+    add("reads:clock_gettime", [] { return gettime_ns(CLOCK_REALTIME); });
+    add("reads:two rdtsc", [] { return -bare_counter() + bare_counter(); });
+    add("reads:span", [=] { return our_span(nothing); });
+    add("reads:three clock_gettime", [=] { return kernel_span(nothing); });
+    add_chained("reads:chained rdtsc", [] { return bare_counter(); });
+    add_chained("reads:chained plain", [] { return fastclock_realtime_ns(); });
+    add_chained("reads:chained Abseil", [] { return absl::GetCurrentTimeNanos(); });
+    add_chained("reads:chained clock_gettime", [] { return gettime_ns(CLOCK_REALTIME); });
+    add(
+        "reads:task in our span", [=] { return our_span(work); }, 200);
+    add(
+        "reads:task", [=] { return work(), 0; }, 200);
+    add(
+        "reads:task in clock_gettime's span", [=] { return kernel_span(work); }, 200);
+    add_conversions();
+}
+
+} // namespace
+
+void bench_reads()
+{
+    require_fast();
+    add_reads();
+    const rounds run("^reads:", true);
+    const std::string bare_ordered =
+        run.ns("rdtscp") < run.ns("lfence; rdtsc") ? "rdtscp" : "lfence; rdtsc";
+
+    heading("Cost of a call (chained: each waits for the last one's result)");
+    run.print();
+    heading("Ratios");
+    show("plain / rdtsc", run.ratio("plain", "rdtsc"), "x", 1.03);
+    show("plain / Abseil", run.ratio("plain", "Abseil"), "x", 1);
+    show("plain / clock_gettime", run.ratio("plain", "clock_gettime"), "x");
+    show("snapshot / rdtsc", run.ratio("snapshot", "rdtsc"), "x", 1.03);
+    show("snapshot / Abseil", run.ratio("snapshot", "Abseil"), "x", 1);
+    show("stopwatch / rdtsc", run.ratio("stopwatch", "rdtsc"), "x");
+    show("span / two rdtsc", run.ratio("span", "two rdtsc"), "x", 1.03);
+    show("span / three clock_gettime", run.ratio("span", "three clock_gettime"), "x");
+    show("exported / rdtsc", run.ratio("exported", "rdtsc"), "x", 1.15);
+    show("ordered / " + bare_ordered, run.ratio("ordered", bare_ordered), "x", 1.15);
+    show("ordered / clock_gettime", run.ratio("ordered", "clock_gettime"), "x", 1);
+    show("chained plain / chained rdtsc", run.ratio("chained plain", "chained rdtsc"), "x");
+    show("chained plain / chained Abseil", run.ratio("chained plain", "chained Abseil"), "x");
+    show("chained plain / chained clock_gettime",
+         run.ratio("chained plain", "chained clock_gettime"), "x");
+    show("overhead on a 1 us task: our span / clock_gettime's",
+         run.overhead_ratio("task in our span", "task in clock_gettime's span", "task"), "x", 0.4);
+    show("later conversion, in order", run.ns("later conversion, in order"), "ns", 1.5);
+}
+
+void bench_coarse()
+{
+    require_fast();
+    add(
+        "coarse:coarse", [] { return fastclock_realtime_coarse_ns(); }, 10 * reads_a_round);
+    add("coarse:CLOCK_REALTIME_COARSE", [] { return gettime_ns(CLOCK_REALTIME_COARSE); });
+    const rounds run("^coarse:", true);
+
+    heading("With CoarseInterval=1ms");
+    run.print();
+    show("coarse / CLOCK_REALTIME_COARSE", run.ratio("coarse", "CLOCK_REALTIME_COARSE"), "x", 0.2);
+}
+
+void bench_no_daemon()
+{
+    add("alone:plain", [] { return fastclock_realtime_ns(); });
+    add("alone:clock_gettime", [] { return gettime_ns(CLOCK_REALTIME); });
+    add("alone:coarse", [] { return fastclock_realtime_coarse_ns(); });
+    add("alone:CLOCK_REALTIME_COARSE", [] { return gettime_ns(CLOCK_REALTIME_COARSE); });
+
+    test_daemon daemon;
+    daemon_prepare(&daemon);
+    const rounds missing("^alone:", false);
+    if (!daemon_start(&daemon, nullptr) || fastclock_attach(0) == FASTCLOCK_REASON_SEGMENT_MISSING)
+        give_up("the daemon did not start");
+    require_fast();
+    daemon_clean(&daemon);
+    sleep_ms(100);
+    const rounds dead("^alone:", false);
+
+    heading("With no daemon");
+    show("plain / clock_gettime, with no segment", missing.ratio("plain", "clock_gettime"), "x",
+         1.5);
+    show("plain / clock_gettime, after the daemon died", dead.ratio("plain", "clock_gettime"), "x",
+         1.5);
+    show("coarse / CLOCK_REALTIME_COARSE", dead.ratio("coarse", "CLOCK_REALTIME_COARSE"), "x");
+}
+
+// The process runs under the preload. Both functions are called through a pointer.
+void bench_preload(const std::string &reads)
+{
+    using gettime = int (*)(clockid_t, timespec *);
+    const auto libc = reinterpret_cast<gettime>(dlsym(dlopen(LIBC_SO, RTLD_LAZY), "clock_gettime"));
+    const auto ours = reinterpret_cast<gettime>(dlsym(RTLD_DEFAULT, "clock_gettime"));
+
+    if (ours == libc)
+        give_up("the preload library is not loaded");
+    for (const auto &[name, function] : {std::pair{"preload:ours", ours}, {"preload:libc", libc}})
+        add(name, [call = function] {
+            timespec time;
+            call(CLOCK_REALTIME, &time);
+            return time.tv_sec + time.tv_nsec;
+        });
+    const rounds run("^preload:", reads != "no daemon");
+    show(reads + ": clock_gettime", run.ns("ours"), "ns");
+    show(reads + ": ours / libc's", run.ratio("ours", "libc"), "x",
+         reads == "plain"     ? 0.5
+         : reads == "ordered" ? 1
+                              : 1.5);
+}

@@ -1,0 +1,120 @@
+// What the daemon costs, and what a new process pays for its first read.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <thread>
+
+#include "bench.hpp"
+
+namespace
+{
+
+constexpr int64_t idle_ms = 8000;
+constexpr int64_t busy_ms = 30000;
+constexpr unsigned busy_processes_a_core = 4;
+
+double cpu_percent(pid_t pid)
+{
+    const int64_t before_ns = process_figure(pid, "schedstat", "");
+    sleep_ms(idle_ms);
+    return static_cast<double>(process_figure(pid, "schedstat", "") - before_ns) / (idle_ms * 1e4);
+}
+
+// A process that only sleeps for an epoch at a time: what the wake-ups alone cost on this machine.
+pid_t start_sleeper(int64_t epoch_ns)
+{
+    const pid_t sleeper = fork();
+
+    for (int64_t left_ns = 2 * idle_ms * 1000000; sleeper == 0 && left_ns > 0; left_ns -= epoch_ns)
+        usleep(static_cast<useconds_t>(epoch_ns / 1000));
+    if (sleeper == 0)
+        _exit(0);
+    return sleeper;
+}
+
+double missed_per_thousand(const test_daemon &daemon, int64_t epoch_ns)
+{
+    const uint64_t before = daemon_segment(&daemon).report.missed_epochs;
+    const int64_t end_ns = gettime_ns(CLOCK_MONOTONIC) + busy_ms * 1000000;
+    std::vector<pid_t> spinners(size_t{busy_processes_a_core} *
+                                std::thread::hardware_concurrency());
+
+    for (pid_t &spinner : spinners) {
+        spinner = fork();
+        while (spinner == 0)
+            if (gettime_ns(CLOCK_MONOTONIC) > end_ns)
+                _exit(0);
+    }
+    for (const pid_t spinner : spinners)
+        waitpid(spinner, nullptr, 0);
+    return static_cast<double>(daemon_segment(&daemon).report.missed_epochs - before) * 1000 /
+           (busy_ms * 1e6 / static_cast<double>(epoch_ns));
+}
+
+} // namespace
+
+void bench_daemon()
+{
+    test_daemon daemon;
+    series ready_ms;
+
+    for (int start = 0; start < 20; start++) {
+        if (start > 0)
+            daemon_clean(&daemon);
+        daemon_prepare(&daemon);
+        const int64_t start_ns = gettime_ns(CLOCK_MONOTONIC);
+        if (!daemon_start(&daemon, nullptr))
+            give_up("the daemon did not start");
+        ready_ms.push_back(static_cast<double>(gettime_ns(CLOCK_MONOTONIC) - start_ns) / 1e6);
+    }
+    sleep_ms(100);
+    const fastclock_slot slot = daemon_segment(&daemon).ring[0];
+    const auto epoch_ns =
+        static_cast<int64_t>(fastclock_scale(slot.sequence - slot.cycle_last, slot.mult));
+
+    heading("The daemon");
+    show("from exec to a live slot, worst of 20", quantile(ready_ms, 1), "ms", 100);
+    show("share of a core", cpu_percent(daemon.pid), "%", 0.5);
+    const pid_t sleeper = start_sleeper(epoch_ns);
+    show("share of a core for a process that only wakes as often", cpu_percent(sleeper), "%");
+    if (sleeper > 0 && kill(sleeper, SIGKILL) == 0)
+        waitpid(sleeper, nullptr, 0);
+    show("private memory",
+         static_cast<double>(process_figure(daemon.pid, "smaps_rollup", "Private_Dirty:")), "KiB",
+         1024);
+    show("missed epochs in 1,000, with 4 busy processes a core",
+         missed_per_thousand(daemon, epoch_ns), "", 1);
+    daemon_clean(&daemon);
+}
+
+int time_first_call()
+{
+    keep(gettime_ns(CLOCK_MONOTONIC));
+    const int64_t start_ns = gettime_ns(CLOCK_MONOTONIC);
+    keep(fastclock_realtime_ns());
+    const int64_t took_ns = gettime_ns(CLOCK_MONOTONIC) - start_ns;
+
+    require_fast();
+    std::printf("%lld\n", static_cast<long long>(took_ns));
+    return EXIT_SUCCESS;
+}
+
+void bench_first_call()
+{
+    const std::string command = "/proc/" + std::to_string(getpid()) + "/exe first-call";
+    series us;
+
+    for (int process = 0; process < 100; process++) {
+        char line[32];
+        FILE *output = popen(command.c_str(), "r"); // NOLINT(cert-env33-c): our own program
+        if (!output || !std::fgets(line, sizeof line, output) || pclose(output) != 0)
+            give_up("a new process could not time its first call");
+        us.push_back(std::strtod(line, nullptr) / 1000);
+    }
+    heading("The first call in a new process");
+    show("median", median(us), "us", 100);
+    show("p90", quantile(us, 0.9), "us");
+}
