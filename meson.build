@@ -33,7 +33,7 @@ if build_programs
   inih_dep = dependency('inih')
   json_dep = dependency('json-c', version: '>= 0.15', include_type: 'system')
   systemd_dep = dependency('libsystemd')
-  uring_dep = dependency('liburing', version: '>= 2.2')
+  uring_dep = dependency('liburing', version: '>= 2.0')
 endif
 
 subdir('daemon')

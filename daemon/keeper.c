@@ -12,8 +12,10 @@
 #define OVERSLEEP_NS (20 * NS_PER_US)
 /* An epoch that begins within 1/32 of its length is too close to publish. */
 #define LEAD_DIVISOR 32
-/* A longer silence between samples is a stall. */
-#define STALL_EPOCHS 3
+/* A longer silence between samples is a stall, in which the kernel's rate may have been anything.
+ */
+#define STALL_EPOCHS 1.5
+#define SHORTEST_STALL_NS (8 * NS_PER_MS)
 /* The inline read finds a slot and the cycles into it from the counter's low 32 bits. */
 #define MOST_EPOCH_CYCLES (UINT64_C(1) << 31)
 
@@ -194,7 +196,8 @@ static void publish(struct keeper *keeper, uint64_t cycle_last, uint64_t sampled
 static int64_t keep_time(struct keeper *keeper, const struct sample *now,
                          struct keeper_events *events)
 {
-    const int64_t stall_ns = STALL_EPOCHS * keeper->longest_epoch_ns;
+    const double epoch_ns = (double)keeper->epoch_cycles * keeper->jumps.ns_per_cycle;
+    const int64_t stall_ns = later_of((int64_t)(STALL_EPOCHS * epoch_ns), SHORTEST_STALL_NS);
     const bool was_locked = servo_is_locked(&keeper->servo);
 
     if (keeper->epoch_cycles == 0 && keeper->jumps.confirmed)

@@ -83,8 +83,9 @@ static void wait_on_io_uring(struct loop *loop, struct timespec timeout, bool re
         loop->watched[source] = true;
     }
 
-    int result =
-        io_uring_submit_and_wait_timeout(&loop->ring, &completion, 1, &kernel_timeout, NULL);
+    int result = io_uring_sq_ready(&loop->ring) > 0 ? io_uring_submit(&loop->ring) : 0;
+    if (result >= 0)
+        result = io_uring_wait_cqe_timeout(&loop->ring, &completion, &kernel_timeout);
     while (io_uring_peek_cqe(&loop->ring, &completion) == 0) {
         ready[completion->user_data] = true;
         loop->watched[completion->user_data] = false;

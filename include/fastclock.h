@@ -146,20 +146,27 @@ struct fastclock_snapshot {
 FASTCLOCK_EXPORT void fastclock_snapshot_init(struct fastclock_snapshot *snapshot);
 FASTCLOCK_EXPORT void fastclock_snapshot_refresh(struct fastclock_snapshot *snapshot);
 
+/* Not for programs: moves latest_ns up to the time at `counter`. False if the copy has run out. */
+FASTCLOCK_HELPER bool fastclock_snapshot_advance(struct fastclock_snapshot *snapshot,
+                                                 uint64_t counter)
+{
+    const uint64_t cycles = counter - snapshot->cycle_last;
+
+    if (FASTCLOCK_UNLIKELY(cycles >= snapshot->valid_cycles))
+        return false;
+    const int64_t ns = fastclock_add(snapshot->base_ns, fastclock_scale(cycles, snapshot->mult));
+    if (FASTCLOCK_LIKELY(ns > snapshot->latest_ns))
+        snapshot->latest_ns = ns;
+    return true;
+}
+
 FASTCLOCK_INLINE int64_t fastclock_snapshot_monotonic_ns(struct fastclock_snapshot *snapshot)
 {
     uint64_t low;
-    const uint64_t cycles = fastclock_arch_counter(&low) - snapshot->cycle_last;
 
-    if (FASTCLOCK_UNLIKELY(cycles >= snapshot->valid_cycles)) {
+    if (FASTCLOCK_UNLIKELY(!fastclock_snapshot_advance(snapshot, fastclock_arch_counter(&low))))
         fastclock_snapshot_refresh(snapshot);
-        return snapshot->latest_ns;
-    }
-    const int64_t ns = fastclock_add(snapshot->base_ns, fastclock_scale(cycles, snapshot->mult));
-    if (FASTCLOCK_UNLIKELY(ns < snapshot->latest_ns))
-        return snapshot->latest_ns;
-    snapshot->latest_ns = ns;
-    return ns;
+    return snapshot->latest_ns;
 }
 
 FASTCLOCK_INLINE int64_t fastclock_snapshot_realtime_ns(struct fastclock_snapshot *snapshot)

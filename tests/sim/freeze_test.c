@@ -1,0 +1,184 @@
+/* The writer stopped between any two stores, and a reader between any two instructions. */
+#include <inttypes.h>
+
+#include "sim.h"
+#include "stepper.h"
+
+#define WATCHED_BYTES offsetof(struct fastclock_segment, report)
+
+static char last_seen[WATCHED_BYTES];
+static int64_t pause_ns;
+
+static bool segment_changed(void)
+{
+    const bool changed = memcmp(last_seen, machine.segment, WATCHED_BYTES) != 0;
+
+    memcpy(last_seen, machine.segment, WATCHED_BYTES);
+    return changed;
+}
+
+static bool daemon_dies(void)
+{
+    kill_daemon();
+    run_for(pause_ns);
+    start_daemon();
+    return false;
+}
+
+static bool daemon_stalls(void)
+{
+    stall_daemon();
+    run_for(pause_ns);
+    continue_daemon();
+    return true;
+}
+
+static void carry_on(void)
+{
+    run_for(epochs(5));
+}
+
+/* Each of these leaves the daemon about to wake, with its own kind of stores to make. */
+
+static void before_a_slot(void)
+{
+    stall_daemon();
+    while (true_ns(FASTCLOCK_MONOTONIC) < sim.keeper_due_ns ||
+           true_counter() < machine.segment->ring[0].cycle_last ||
+           true_counter() < machine.segment->ring[1].cycle_last)
+        run_for(100 * NS_PER_US);
+}
+
+static void after_a_gap(void)
+{
+    before_a_slot();
+    run_for(epochs(1.3));
+}
+
+static void after_a_step(void)
+{
+    stall_daemon();
+    step_realtime(HOUR_NS);
+}
+
+static void after_a_reset(void)
+{
+    stall_daemon();
+    suspend(HOUR_NS, true);
+}
+
+static void stop_writer_everywhere(void (*prepare)(void))
+{
+    const double pauses[] = {0.6, 1.3, 3.4};
+
+    for (size_t trial = 0; trial < 4 * COUNT_OF(pauses); trial++) {
+        boot_and_settle((struct setup){.seed = trial});
+        change_rate(trial % 2 ? 83333 : -83333);
+        prepare();
+        change_rate(-machine.rate_ppm);
+        pause_ns = epochs(pauses[trial / 4]);
+        sim.allowance_until_ns += pause_ns + epochs(2);
+        sim.may_be_slow_until_ns += pause_ns;
+        sim.may_lag_step_until_ns += pause_ns;
+        segment_changed();
+        const struct branching branching = {wake_daemon, segment_changed,
+                                            trial % 4 < 2 ? daemon_dies : daemon_stalls, carry_on};
+        assert_true(branch_at_every_step(&branching) >= 4);
+    }
+}
+
+TEST(the_writer_stops_anywhere_in_publishing)
+{
+    stop_writer_everywhere(before_a_slot);
+}
+
+TEST(the_writer_stops_anywhere_in_publishing_after_a_gap)
+{
+    stop_writer_everywhere(after_a_gap);
+}
+
+TEST(the_writer_stops_anywhere_in_a_step)
+{
+    stop_writer_everywhere(after_a_step);
+}
+
+TEST(the_writer_stops_anywhere_in_a_withdrawal)
+{
+    stop_writer_everywhere(after_a_reset);
+}
+
+static struct client *const frozen = &sim.clients[1];
+static int64_t least_ns, frozen_ns;
+
+static void read_monotonic(void)
+{
+    bool fast;
+
+    frozen_ns = client_ns(frozen, FASTCLOCK_MONOTONIC, &fast);
+}
+
+/* Sanitizers multiply the instructions, not the loads that matter. */
+static bool often(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    return random_next(&machine.random) % 64 == 0;
+#else
+    return true;
+#endif
+}
+
+/* The daemon returns, and the frozen reader's other threads go on reading. */
+static bool world_goes_on(void)
+{
+    continue_daemon();
+    run_for(pause_ns);
+    return true;
+}
+
+static void check_time_is_within_call(void)
+{
+    const int64_t after_ns = checked_read(frozen, FASTCLOCK_MONOTONIC);
+
+    if (frozen_ns < least_ns || frozen_ns > after_ns)
+        broken("a frozen reader got %" PRId64 ", outside %" PRId64 " to %" PRId64, frozen_ns,
+               least_ns, after_ns);
+    run_for(epochs(1));
+}
+
+static void freeze_reader_everywhere(double stall_epochs, bool new_process)
+{
+    const double pauses[] = {1, 2.6};
+
+    for (size_t trial = 0; trial < 2 * COUNT_OF(pauses); trial++) {
+        boot_and_settle((struct setup){.seed = trial});
+        sim.read_gap_ns = epochs(0.1);
+        before_a_slot();
+        wake_daemon();
+        change_rate(trial % 2 ? 83333 : -83333);
+        run_for(epochs(stall_epochs));
+        if (new_process)
+            restart_client(frozen);
+        least_ns = new_process ? true_ns(FASTCLOCK_MONOTONIC) - epochs(0.2) : sim.latest_ns;
+        pause_ns = epochs(pauses[trial / 2]);
+        sim.allowance_until_ns += epochs(3);
+        sim.may_be_slow_until_ns += new_process ? 2 * LOOK_INTERVAL_NS : 0;
+        const struct branching branching = {read_monotonic, often, world_goes_on,
+                                            check_time_is_within_call};
+        assert_true(branch_at_every_step(&branching) >= 1);
+    }
+}
+
+TEST(a_reader_is_frozen_anywhere_on_the_fast_path)
+{
+    freeze_reader_everywhere(0.9, false);
+}
+
+TEST(a_reader_is_frozen_anywhere_in_a_miss)
+{
+    freeze_reader_everywhere(2.02, false);
+}
+
+TEST(a_reader_is_frozen_anywhere_in_its_first_read)
+{
+    freeze_reader_everywhere(0.9, true);
+}

@@ -1,0 +1,171 @@
+/* Counter values converted later, and snapshots: parameters used after their epoch. */
+#include "history.h"
+#include "sim.h"
+
+#define STAMPS 4000
+
+static struct client *const client = &sim.clients[1];
+static uint64_t counters[STAMPS];
+static int64_t live_ns[STAMPS], later_ns[STAMPS];
+
+static void take_stamps(size_t from, size_t to, int64_t gap_ns)
+{
+    for (size_t i = from; i < to; i++) {
+        run_for(gap_ns);
+        counters[i] = true_counter();
+        if (!fastclock_ring_read(machine.segment->ring, sim.keeper.epoch_cycles, counters[i],
+                                 counters[i], FASTCLOCK_REALTIME, &live_ns[i], NULL))
+            live_ns[i] = true_ns(FASTCLOCK_REALTIME);
+    }
+}
+
+static size_t convert(size_t count)
+{
+    return fastclock_reader_convert(&client->reader, counters, later_ns, count);
+}
+
+TEST(a_minute_of_values_converts_to_what_live_reads_gave)
+{
+    boot_and_settle((struct setup){0});
+    sim.read_gap_ns = epochs(1);
+    for (size_t i = 0; i < STAMPS; i += 100) {
+        if (i % 200)
+            change_rate((double)random_between(&machine.random, -500, 500));
+        else
+            step_realtime(random_between(&machine.random, -HOUR_NS, HOUR_NS));
+        take_stamps(i, i + 20, 30 * NS_PER_US);
+        take_stamps(i + 20, i + 100, 19 * NS_PER_MS);
+    }
+    assert_true(counters[STAMPS - 1] - counters[0] > 60 * (uint64_t)machine.counter_hz);
+    assert_int_equal(convert(STAMPS), STAMPS);
+    assert_memory_equal(later_ns, live_ns, sizeof live_ns);
+}
+
+TEST(values_too_old_or_in_the_future_are_marked)
+{
+    boot_and_settle((struct setup){0});
+    sim.read_gap_ns = epochs(5);
+    take_stamps(0, 3, 60 * NS_PER_S);
+    counters[3] = true_counter() + (uint64_t)machine.counter_hz;
+    counters[4] = 0;
+    assert_int_equal(convert(5), 2);
+    assert_int_equal(later_ns[0], FASTCLOCK_UNKNOWN_NS);
+    assert_int_equal(later_ns[1], live_ns[1]);
+    assert_int_equal(later_ns[3], FASTCLOCK_UNKNOWN_NS);
+    assert_int_equal(later_ns[4], FASTCLOCK_UNKNOWN_NS);
+}
+
+TEST(values_between_two_steps_in_one_epoch_are_marked)
+{
+    boot_and_settle((struct setup){0});
+    run_for(sim.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC));
+    for (size_t i = 0; i < 3; i++) {
+        take_stamps(i, i + 1, NS_PER_MS);
+        run_for(NS_PER_US);
+        if (i < 2)
+            step_realtime(NS_PER_S);
+    }
+    assert_int_equal(convert(3), 2);
+    assert_int_equal(later_ns[0], live_ns[0]);
+    assert_int_equal(later_ns[1], FASTCLOCK_UNKNOWN_NS);
+    assert_int_equal(later_ns[2], live_ns[2]);
+}
+
+static size_t convert_across_a_stall(double ppm_meanwhile)
+{
+    boot_and_settle((struct setup){0});
+    stall_daemon();
+    run_for(epochs(3));
+    change_rate(ppm_meanwhile);
+    take_stamps(0, 50, epochs(0.5));
+    continue_daemon();
+    run_for(epochs(3));
+    return convert(50);
+}
+
+TEST(a_stall_is_bridged_only_if_the_kernel_ran_straight_through_it)
+{
+    assert_int_equal(convert_across_a_stall(0), 50);
+    for (size_t i = 0; i < 50; i++)
+        assert_between(later_ns[i] - live_ns[i], -STEADY_NS, STEADY_NS);
+    assert_int_equal(convert_across_a_stall(500), 0);
+}
+
+TEST(a_counter_reset_ends_the_history)
+{
+    boot_and_settle((struct setup){0});
+    take_stamps(0, 10, epochs(1));
+    suspend(HOUR_NS, false);
+    run_for(epochs(10));
+    assert_int_equal(convert(10), 10);
+    suspend(HOUR_NS, true);
+    run_for(epochs(10));
+    assert_int_equal(convert(10), 0);
+}
+
+TEST(a_history_that_grows_keeps_its_records)
+{
+    boot((struct setup){0});
+    start_daemon();
+    machine.segment->timeline.history_capacity = 64;
+    run_for(NS_PER_S);
+    take_stamps(0, 50, epochs(1));
+    history_grow(machine.segment, 8192);
+    assert_int_equal(convert(50), 50);
+    assert_memory_equal(later_ns, live_ns, 50 * sizeof *live_ns);
+}
+
+/* fastclock_snapshot_monotonic_ns, for a simulated process. */
+static int64_t snapshot_ns(struct fastclock_snapshot *snapshot)
+{
+    if (!fastclock_snapshot_advance(snapshot, true_counter()))
+        fastclock_reader_refresh(&client->reader, snapshot);
+    return snapshot->latest_ns;
+}
+
+TEST(a_snapshot_errs_by_its_age_times_the_change_of_rate)
+{
+    struct fastclock_snapshot snapshot = {0};
+
+    boot_and_settle((struct setup){0});
+    snapshot_ns(&snapshot);
+    run_for(NS_PER_S);
+    assert_between(snapshot_ns(&snapshot) - true_ns(FASTCLOCK_MONOTONIC), -STEADY_NS, STEADY_NS);
+    change_rate(-50);
+    run_for(NS_PER_S);
+    assert_between(snapshot_ns(&snapshot) - true_ns(FASTCLOCK_MONOTONIC), 49900, 50100);
+    assert_int_equal(snapshot.realtime_offset_ns, machine.offset_ns[FASTCLOCK_REALTIME]);
+}
+
+TEST(a_snapshot_never_goes_back_across_a_refresh)
+{
+    struct fastclock_snapshot snapshot = {0};
+
+    boot_and_settle((struct setup){0});
+    for (int daemon_dies = 0; daemon_dies <= 1; daemon_dies++) {
+        fastclock_reader_refresh(&client->reader, &snapshot);
+        change_rate(machine.rate_ppm - 500);
+        if (daemon_dies)
+            kill_daemon();
+        run_for(NS_PER_S);
+        const int64_t ahead_ns = snapshot_ns(&snapshot);
+        fastclock_reader_refresh(&client->reader, &snapshot);
+        assert_int_equal(snapshot_ns(&snapshot), ahead_ns);
+        run_for(NS_PER_MS);
+        assert_between(snapshot_ns(&snapshot) - true_ns(FASTCLOCK_MONOTONIC), -200, 200);
+    }
+}
+
+TEST(a_snapshot_years_old_or_from_before_a_reset_is_right)
+{
+    struct fastclock_snapshot snapshot = {0};
+
+    boot_and_settle((struct setup){0});
+    for (int counter_resets = 0; counter_resets <= 1; counter_resets++) {
+        snapshot_ns(&snapshot);
+        suspend(3 * YEAR_NS, counter_resets);
+        run_for(epochs(20));
+        assert_between(snapshot_ns(&snapshot) - true_ns(FASTCLOCK_MONOTONIC), -200, 200);
+        assert_int_equal(snapshot.realtime_offset_ns, machine.offset_ns[FASTCLOCK_REALTIME]);
+    }
+}

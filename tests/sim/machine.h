@@ -1,0 +1,52 @@
+/* A simulated counter and kernel, behind the daemon's host.h and the client's system.h. Time moves
+ * only when something reads it, or when a scenario moves it. */
+#ifndef FASTCLOCK_SIM_MACHINE_H
+#define FASTCLOCK_SIM_MACHINE_H
+
+#include "host.h"
+
+#define TICK_NS (4 * NS_PER_MS)
+
+struct machine {
+    int64_t now_ns; /* true time, which no program sees */
+    uint64_t random;
+
+    /* Both lines start at origin_ns. */
+    int64_t origin_ns;
+    uint64_t origin_counter;
+    int64_t origin_monotonic_ns;
+    int64_t counter_hz;
+    double rate_ppm;
+
+    int64_t suspended_ns;
+    int64_t offset_ns[FASTCLOCK_CLOCKS];
+    int64_t coarse_ns, coarse_tick;
+    int64_t call_ns; /* of clock_gettime */
+    bool stepped;    /* the step timer has fired */
+
+    struct survey survey;
+    struct core_comparison cores;
+    struct fastclock_segment *segment; /* null while the file is missing */
+
+    /* Called before each use of the machine, to interrupt or kill whoever is running. */
+    void (*before_call)(void);
+    /* Inside the machine, where the single-stepper must not stop. */
+    volatile bool busy;
+};
+
+extern struct machine machine;
+
+void machine_reset(int64_t counter_hz, uint64_t counter, int64_t uptime_ns, uint64_t seed);
+void machine_create_segment(uint32_t history_capacity);
+
+/* These take no time. */
+uint64_t true_counter(void);
+int64_t true_ns(enum fastclock_clock clock);
+
+void machine_set_rate(double ppm);
+void machine_set_counter(uint64_t counter, int64_t counter_hz);
+void machine_step(enum fastclock_clock clock, int64_t by_ns);
+void machine_suspend(int64_t for_ns);
+void machine_set_clocksources(const char *current, const char *available);
+
+#endif

@@ -1,0 +1,14 @@
+sim_dep = declare_dependency(
+  link_with: static_library(
+    'sim', 'checks.c', 'machine.c', 'sim.c', 'stepper.c', reader_sources,
+    include_directories: client_headers,
+    dependencies: [daemon_core_dep, testing_dep],
+  ),
+  include_directories: client_headers,
+  dependencies: [daemon_core_dep, testing_dep],
+)
+
+foreach name : ['daemon', 'freeze', 'later', 'random', 'time']
+  test(name, executable(name + '_test', name + '_test.c', dependencies: sim_dep),
+       suite: 'sim', kwargs: tap_test)
+endforeach

@@ -1,0 +1,254 @@
+#include "sim.h"
+
+#include <math.h>
+
+#include "ticker.h"
+
+#define HISTORY_CAPACITY 8192
+#define DAEMON_THREAD 42
+#define WAKE_LATENCY_NS (60 * NS_PER_US)
+
+struct sim sim;
+
+int64_t epochs(double count)
+{
+    const double most_cycles = (double)sim.setup.epoch_ns * (double)machine.counter_hz / 1e9;
+
+    const double epoch_ns = exp2(floor(log2(most_cycles))) * 1e9 / (double)machine.counter_hz;
+
+    return (int64_t)(count * fmax(epoch_ns, (double)sim.epoch_before_migration_ns));
+}
+
+static void extend(int64_t *until_ns, int64_t by_ns)
+{
+    *until_ns = later_of(*until_ns, machine.now_ns + by_ns);
+}
+
+static void allow_distance(int64_t distance_ns, int64_t for_ns)
+{
+    if (machine.now_ns > sim.allowance_until_ns)
+        sim.allowance_ns = 0;
+    sim.allowance_ns += distance_ns;
+    extend(&sim.allowance_until_ns, for_ns);
+}
+
+void forget_measurements(void)
+{
+    sim.reads = sim.fast_reads = sim.reads_beyond_steady = sim.worst_ns = 0;
+    sim.last_beyond_steady_ns = sim.last_slow_ns = machine.now_ns;
+}
+
+void restart_client(struct client *client)
+{
+    *client = (struct client){.reader.view = &client->view};
+    extend(&sim.may_be_slow_until_ns, epochs(2));
+}
+
+void boot(struct setup setup)
+{
+    setup.counter_hz = setup.counter_hz ? setup.counter_hz : 2600000000;
+    setup.uptime_ns = setup.uptime_ns ? setup.uptime_ns : DAY_NS;
+    setup.counter =
+        setup.counter ? setup.counter : (uint64_t)(setup.uptime_ns / NS_PER_S * setup.counter_hz);
+    setup.epoch_ns = setup.epoch_ns ? setup.epoch_ns : 16 * NS_PER_MS;
+    machine_reset(setup.counter_hz, setup.counter, setup.uptime_ns, setup.seed + 1);
+    sim = (struct sim){.setup = setup, .counter_is_fit = setup.policy != POLICY_OFF};
+    sim.read_gap_ns = epochs(0.04);
+    for (int i = 0; i < CLIENTS; i++)
+        restart_client(&sim.clients[i]);
+}
+
+void boot_and_settle(struct setup setup)
+{
+    boot(setup);
+    start_daemon();
+    run_for(LOOK_INTERVAL_NS * 2 + epochs(SERVO_SAMPLES));
+    forget_measurements();
+}
+
+void start_daemon(void)
+{
+    if (!machine.segment) {
+        machine_create_segment(HISTORY_CAPACITY);
+        extend(&sim.may_be_slow_until_ns, 2 * LOOK_INTERVAL_NS + epochs(3));
+    }
+    ticker_stop(machine.segment);
+    keeper_start(&sim.keeper, machine.segment, sim.setup.policy, sim.setup.epoch_ns);
+    machine.segment->report.pid = DAEMON_THREAD;
+    sim.keeper_due_ns = sim.tick_due_ns = 0;
+    continue_daemon();
+}
+
+/* A step that the daemon has not followed yet now waits for its slots to run out. */
+static void halt_daemon(enum daemon_state state)
+{
+    if (machine.now_ns <= sim.may_lag_step_until_ns)
+        extend(&sim.may_lag_step_until_ns, epochs(2.2));
+    if (machine.now_ns <= sim.may_go_back_until_ns)
+        extend(&sim.may_go_back_until_ns, epochs(2.2));
+    sim.daemon = state;
+}
+
+void stall_daemon(void)
+{
+    halt_daemon(DAEMON_STALLED);
+}
+
+void continue_daemon(void)
+{
+    sim.daemon = DAEMON_RUNNING;
+    extend(&sim.may_be_slow_until_ns, epochs(3));
+}
+
+void kill_daemon(void)
+{
+    halt_daemon(DAEMON_DEAD);
+    if (machine.segment && machine.segment->coarse.owner)
+        machine.segment->coarse.owner = UINT64_C(1) << 30; /* FUTEX_OWNER_DIED */
+}
+
+/* As the daemon's main loop does. */
+void wake_daemon(void)
+{
+    const bool stepped = machine.stepped;
+    const int64_t now_ns = true_ns(FASTCLOCK_MONOTONIC);
+    struct keeper_events events;
+
+    machine.stepped = false;
+    if (stepped || now_ns >= sim.keeper_due_ns)
+        sim.keeper_due_ns = keeper_wake(&sim.keeper, &events);
+    if (sim.setup.coarse_interval_ns == 0) {
+        sim.tick_due_ns = INT64_MAX;
+    } else if (stepped || now_ns >= sim.tick_due_ns) {
+        if (sim.keeper.has_offsets)
+            ticker_tick(machine.segment, sim.setup.coarse_interval_ns, DAEMON_THREAD);
+        sim.tick_due_ns = now_ns + sim.setup.coarse_interval_ns;
+    }
+}
+
+static int64_t next_wake_ns(void)
+{
+    if (sim.daemon != DAEMON_RUNNING)
+        return INT64_MAX;
+
+    const int64_t sleep_ns = machine.stepped ? 0
+                                             : earlier_of(sim.keeper_due_ns, sim.tick_due_ns) -
+                                                   true_ns(FASTCLOCK_MONOTONIC);
+    return machine.now_ns +
+           (int64_t)((double)later_of(sleep_ns, 0) / (1 + machine.rate_ppm * 1e-6)) +
+           random_between(&machine.random, 2, WAKE_LATENCY_NS);
+}
+
+/* Half the reads come at the turn of an epoch, or straight after the last, where faults hide. */
+static int64_t next_read_ns(void)
+{
+    const int64_t usual_ns = random_between(&machine.random, 0, 4 * sim.read_gap_ns);
+    const int64_t choice = random_between(&machine.random, 0, 3);
+
+    for (int i = 0; choice == 0 && machine.segment && i < FASTCLOCK_RING_SLOTS; i++) {
+        const struct fastclock_slot *slot = &machine.segment->ring[i];
+        const uint64_t edge = true_counter() < slot->cycle_last ? slot->cycle_last : slot->sequence;
+        const double until_ns = (double)(edge - true_counter()) * 1e9 / (double)machine.counter_hz;
+        if (until_ns < (double)usual_ns * 4)
+            return machine.now_ns +
+                   later_of((int64_t)until_ns - random_between(&machine.random, 0, 900), 0);
+    }
+    return machine.now_ns + (choice == 1 ? 0 : usual_ns);
+}
+
+void run_for(int64_t duration_ns)
+{
+    const int64_t end_ns = machine.now_ns + duration_ns;
+    int64_t wake_ns = next_wake_ns(), read_ns = next_read_ns();
+
+    while (earlier_of(wake_ns, read_ns) < end_ns) {
+        machine.now_ns = later_of(machine.now_ns, earlier_of(wake_ns, read_ns));
+        if (wake_ns <= read_ns) {
+            wake_daemon();
+            wake_ns = next_wake_ns();
+        } else {
+            for (int burst = 0; burst < CLIENTS; burst++)
+                check_everything(&sim.clients[random_between(&machine.random, 0, CLIENTS - 1)]);
+            read_ns = next_read_ns();
+        }
+    }
+    machine.now_ns = later_of(machine.now_ns, end_ns);
+}
+
+void change_rate(double ppm)
+{
+    const double change_ppm = fabs(ppm - machine.rate_ppm);
+
+    allow_distance((int64_t)((double)epochs(3) * change_ppm * 1e-6),
+                   epochs(change_ppm < 50 ? 25 : 5));
+    machine_set_rate(ppm);
+}
+
+/* A running daemon follows a step as soon as it wakes. Otherwise its slots must run out. */
+static void expect_step(int64_t by_ns, int64_t wake_within_ns)
+{
+    const int64_t lag_ns =
+        sim.daemon == DAEMON_RUNNING ? wake_within_ns : epochs(2.2) + sim.setup.coarse_interval_ns;
+
+    extend(&sim.may_lag_step_until_ns, lag_ns);
+    if (by_ns < 0)
+        extend(&sim.may_go_back_until_ns, lag_ns);
+}
+
+void step_realtime(int64_t by_ns)
+{
+    machine_step(FASTCLOCK_REALTIME, by_ns);
+    machine_step(FASTCLOCK_TAI, by_ns);
+    expect_step(by_ns, 2 * WAKE_LATENCY_NS);
+}
+
+void leap_second(int direction)
+{
+    machine_step(FASTCLOCK_REALTIME, -direction * NS_PER_S);
+    expect_step(-direction, 2 * WAKE_LATENCY_NS);
+}
+
+void set_tai_offset(int64_t seconds)
+{
+    const int64_t by_ns = machine.offset_ns[FASTCLOCK_REALTIME] + seconds * NS_PER_S -
+                          machine.offset_ns[FASTCLOCK_TAI];
+
+    machine_step(FASTCLOCK_TAI, by_ns);
+    expect_step(by_ns, epochs(2.2));
+}
+
+/* Readers wait at the end of the last slot, up to two epochs ahead, for the kernel to get there. */
+static void expect_hold(void)
+{
+    extend(&sim.held_until_ns, epochs(2.5));
+    extend(&sim.may_be_slow_until_ns, epochs(4));
+    allow_distance(epochs(0.5), epochs(6));
+}
+
+void suspend(int64_t for_ns, bool counter_resets)
+{
+    machine_suspend(for_ns);
+    if (counter_resets)
+        machine_set_counter((uint64_t)machine.counter_hz / 2, machine.counter_hz);
+    expect_hold();
+}
+
+void migrate(int64_t jump_ns, int64_t counter_hz)
+{
+    const double change = fabs((double)counter_hz / (double)machine.counter_hz - 1);
+
+    /* A jump that lands within the published slots is seen only by the daemon. */
+    if (llabs(jump_ns) < epochs(2.1))
+        allow_distance(llabs(jump_ns) + (int64_t)((double)epochs(2.1) * change), epochs(6));
+    sim.epoch_before_migration_ns = epochs(1);
+    machine_set_counter(true_counter() +
+                            (uint64_t)(int64_t)((double)jump_ns * (double)machine.counter_hz / 1e9),
+                        counter_hz);
+    expect_hold();
+}
+
+void set_counter_fit(bool fit)
+{
+    sim.counter_is_fit = fit;
+    extend(&sim.may_be_slow_until_ns, SURVEY_INTERVAL_NS + epochs(4));
+}

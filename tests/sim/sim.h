@@ -1,0 +1,105 @@
+/* The real keeper, publisher and reader on the simulated machine. A scenario makes things happen
+ * and lets time run; every read on the way is checked against the promises (checks.c). */
+#ifndef FASTCLOCK_SIM_H
+#define FASTCLOCK_SIM_H
+
+#include "keeper.h"
+#include "machine.h"
+#include "reader.h"
+#include "testing.h"
+
+#define CLIENTS 3
+#define HOUR_NS (3600 * NS_PER_S)
+#define DAY_NS (24 * HOUR_NS)
+#define YEAR_NS (365 * DAY_NS)
+/* The distance from the kernel while its rate is steady. */
+#define STEADY_NS 20
+
+struct client {
+    struct fastclock_view view;
+    struct reader reader;
+    int64_t latest_ns[FASTCLOCK_CLOCKS];
+    int64_t latest_coarse_ns[2];
+    int64_t read_at_ns[FASTCLOCK_CLOCKS];
+    bool attached; /* it has had a fast read, so it must agree with the others */
+};
+
+enum daemon_state {
+    DAEMON_DEAD,
+    DAEMON_STALLED,
+    DAEMON_RUNNING
+};
+
+/* Zeros give a 2.6 GHz host, up for a day, with the default settings. */
+struct setup {
+    int64_t counter_hz;
+    uint64_t counter;
+    int64_t uptime_ns;
+    int64_t epoch_ns;
+    int64_t coarse_interval_ns;
+    enum counter_policy policy;
+    uint64_t seed;
+};
+
+struct sim {
+    struct client clients[CLIENTS];
+    struct setup setup;
+    enum daemon_state daemon;
+    struct keeper keeper;
+    int64_t keeper_due_ns, tick_due_ns; /* monotonic */
+    int64_t read_gap_ns;                /* the mean time between reads */
+    int64_t epoch_before_migration_ns;  /* slots from before it may still stand */
+    bool counter_is_fit;
+
+    /* What the checks must allow for, and until when (true time). */
+    int64_t may_be_slow_until_ns;
+    int64_t may_lag_step_until_ns;
+    int64_t may_go_back_until_ns;
+    int64_t allowance_ns, allowance_until_ns;
+    int64_t held_until_ns;
+
+    /* What they have seen since forget_measurements. */
+    int64_t latest_ns; /* among attached clients */
+    int64_t reads, fast_reads, reads_beyond_steady;
+    int64_t worst_ns;
+    int64_t last_beyond_steady_ns; /* true time */
+    int64_t last_slow_ns;
+};
+
+extern struct sim sim;
+
+/* A host with no daemon yet; and one whose daemon has settled. */
+void boot(struct setup setup);
+void boot_and_settle(struct setup setup);
+
+void run_for(int64_t duration_ns);
+/* The length that the daemon's epochs have, or would have. */
+int64_t epochs(double count);
+void forget_measurements(void);
+
+void start_daemon(void);
+void stall_daemon(void);
+void continue_daemon(void);
+void kill_daemon(void);
+/* One wake-up, now. */
+void wake_daemon(void);
+void restart_client(struct client *client);
+
+void change_rate(double ppm);
+void step_realtime(int64_t by_ns);
+void leap_second(int direction); /* 1 inserts, -1 deletes */
+void set_tai_offset(int64_t seconds);
+void suspend(int64_t for_ns, bool counter_resets);
+void migrate(int64_t jump_ns, int64_t counter_hz);
+void set_counter_fit(bool fit);
+
+/* checks.c */
+int64_t client_ns(struct client *client, enum fastclock_clock clock, bool *fast);
+int64_t checked_read(struct client *client, enum fastclock_clock clock);
+void check_everything(struct client *client);
+void accept_reading(struct client *client, int64_t monotonic_ns);
+void expect_reason(enum fastclock_reason reason, const char *detail);
+__attribute__((format(printf, 1, 2))) void broken(const char *format, ...);
+extern bool broken_exits; /* in a forked branch of a scenario, where cmocka must not carry on */
+
+#endif

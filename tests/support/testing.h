@@ -1,0 +1,72 @@
+/* cmocka, with the headers that it needs first, and seeded random numbers. */
+#ifndef FASTCLOCK_TESTS_TESTING_H
+#define FASTCLOCK_TESTS_TESTING_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+#include "fastclock/protocol.h"
+
+/* cmocka's own range is unsigned. */
+#define assert_between(value, least, most) \
+    check_between((int64_t)(value), (int64_t)(least), (int64_t)(most), #value, __FILE__, __LINE__)
+
+static inline void check_between(int64_t value, int64_t least, int64_t most, const char *text,
+                                 const char *file, int line)
+{
+    if (value < least || value > most) {
+        print_error("%s is %lld, not from %lld to %lld\n", text, (long long)value, (long long)least,
+                    (long long)most);
+        _fail(file, line);
+    }
+}
+
+#define assert_contains(text, part) check_contains(text, part, __FILE__, __LINE__)
+
+static inline void check_contains(const char *text, const char *part, const char *file, int line)
+{
+    if (!strstr(text, part)) {
+        print_error("\"%s\" lacks \"%s\"\n", text, part);
+        _fail(file, line);
+    }
+}
+
+/* A test takes no state, and is registered by being defined. */
+#define TEST(name)                                                 \
+    static void name(void);                                        \
+    static void run_##name(void **state)                           \
+    {                                                              \
+        (void)state;                                               \
+        name();                                                    \
+    }                                                              \
+    __attribute__((constructor)) static void register_##name(void) \
+    {                                                              \
+        register_test(#name, run_##name);                          \
+    }                                                              \
+    static void name(void)
+
+void register_test(const char *name, CMUnitTestFunction test);
+
+/* Runs after the current test, however that ends. */
+void after_test(void (*clean_up)(void));
+
+/* xorshift64: `state` starts as the seed, which must not be 0. */
+static inline uint64_t random_next(uint64_t *state)
+{
+    *state ^= *state << 13;
+    *state ^= *state >> 7;
+    *state ^= *state << 17;
+    return *state;
+}
+
+static inline int64_t random_between(uint64_t *state, int64_t least, int64_t most)
+{
+    return least + (int64_t)((random_next(state) >> 1) % (uint64_t)(most - least + 1));
+}
+
+#endif
