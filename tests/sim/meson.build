@@ -10,5 +10,5 @@ sim_dep = declare_dependency(
 
 foreach name : ['daemon', 'freeze', 'later', 'random', 'time']
   test(name, executable(name + '_test', name + '_test.c', dependencies: sim_dep),
-       suite: 'sim', kwargs: tap_test)
+       suite: 'sim', kwargs: test_settings)
 endforeach

@@ -32,7 +32,8 @@ void sleep_ms(int64_t ms)
 void daemon_prepare(struct test_daemon *daemon)
 {
     /* On tmpfs, as /run is: a disk's write-back would fault the daemon's stores. */
-    *daemon = (struct test_daemon){.directory = "/dev/shm/fastclock.XXXXXX"};
+    *daemon = (struct test_daemon){.directory = "/dev/shm/fastclock.XXXXXX",
+                                   .standing_flag = "--epoch=16ms"};
     if (!mkdtemp(daemon->directory) || chmod(daemon->directory, 0755) != 0) {
         perror("cannot make a directory in /dev/shm");
         exit(EXIT_FAILURE);
@@ -56,8 +57,8 @@ void daemon_spawn(struct test_daemon *daemon, const char *flag)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (chdir(daemon->directory) == 0)
         dup2(open("log", O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644), STDERR_FILENO);
-    execl(program, "fastclockd", "--config=/dev/null", "--segment", daemon->segment_path, flag,
-          NULL);
+    execl(program, "fastclockd", "--config=/dev/null", "--segment", daemon->segment_path,
+          daemon->standing_flag, flag, NULL);
     _exit(127);
 }
 

@@ -15,7 +15,8 @@ extern "C" {
 struct test_daemon {
     char directory[64];
     char segment_path[80];
-    pid_t pid; /* 0 while none runs */
+    const char *standing_flag; /* given at every start */
+    pid_t pid;                 /* 0 while none runs */
 };
 
 /* Makes the directory, and points FASTCLOCK_SEGMENT into it. */

@@ -1,0 +1,70 @@
+// <fastclock.hpp>, as C++11. The script that runs it supplies the daemon, or none.
+#include <condition_variable>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <thread>
+
+#include <fastclock.hpp>
+
+#define EXPECT(condition) \
+    ((condition) ||       \
+     (std::fprintf(stderr, "line %d: %s\n", __LINE__, #condition), std::exit(1), false))
+
+using std::chrono::microseconds;
+using std::chrono::milliseconds;
+using std::chrono::nanoseconds;
+
+static_assert(fastclock::steady_clock::is_steady && !fastclock::system_clock::is_steady, "");
+static_assert(noexcept(fastclock::system_clock::now()), "");
+#if __cplusplus >= 202002L && defined(__GLIBCXX__)
+static_assert(std::chrono::is_clock_v<fastclock::system_clock>);
+static_assert(std::chrono::is_clock_v<fastclock::steady_clock>);
+#endif
+
+template <typename Ours, typename Standard> static void mixes_with_standard()
+{
+    const typename Standard::time_point before = Standard::now();
+    const typename Standard::time_point ours = Ours::now();
+
+    EXPECT(ours >= before - microseconds(20) && ours <= Standard::now() + microseconds(20));
+    EXPECT(*&Ours::is_steady == Standard::is_steady);
+}
+
+static void serves_as_a_deadline()
+{
+    std::mutex mutex;
+    std::unique_lock<std::mutex> lock(mutex);
+    std::condition_variable never;
+    const auto deadline = fastclock::steady_clock::now() + milliseconds(5);
+
+    EXPECT(!never.wait_until(lock, deadline, [] { return false; }));
+    EXPECT(fastclock::steady_clock::now() >= deadline);
+}
+
+static void scoped_span_reports_once()
+{
+    const auto before = std::chrono::system_clock::now();
+    int reports = 0;
+    {
+        auto first = fastclock::make_scoped_span(
+            [&](fastclock::system_clock::time_point start, nanoseconds elapsed) {
+                EXPECT(start >= before - microseconds(20) && elapsed >= milliseconds(5));
+                EXPECT(start + elapsed <= std::chrono::system_clock::now() + microseconds(20));
+                reports++;
+            });
+        auto moved = std::move(first);
+        std::this_thread::sleep_for(milliseconds(5));
+        EXPECT(reports == 0);
+    }
+    EXPECT(reports == 1);
+}
+
+int main()
+{
+    mixes_with_standard<fastclock::system_clock, std::chrono::system_clock>();
+    mixes_with_standard<fastclock::steady_clock, std::chrono::steady_clock>();
+    EXPECT(fastclock::system_clock::to_time_t(fastclock::system_clock::from_time_t(1234)) == 1234);
+    serves_as_a_deadline();
+    scoped_span_reports_once();
+}

@@ -1,0 +1,84 @@
+#include "process.h"
+
+#include <sys/wait.h>
+
+#define EXIT_SKIPPED 77
+#define PATIENCE_MS 10000
+#define TEST_LIMIT_S 120
+
+struct test_daemon host;
+static bool is_child;
+
+void skip_process(void)
+{
+    _exit(EXIT_SKIPPED);
+}
+
+void in_child(void (*body)(void))
+{
+    const pid_t child = fork();
+    int status = 0;
+
+    if (child == 0) {
+        /* Otherwise a failed assertion would go on to the next test, in this process too. */
+        if (!is_child)
+            setenv("CMOCKA_TEST_ABORT", "1", 1);
+        is_child = true;
+        alarm(TEST_LIMIT_S);
+        body();
+        _exit(EXIT_SUCCESS);
+    }
+    assert_int_equal(waitpid(child, &status, 0), child);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SKIPPED) {
+        if (is_child)
+            skip_process();
+        skip();
+    }
+    assert_int_equal(status, 0);
+}
+
+static void clean_host(void)
+{
+    daemon_clean(&host);
+}
+
+void run_with_host(void (*body)(void))
+{
+    daemon_prepare(&host);
+    after_test(clean_host);
+    in_child(body);
+}
+
+void await_reason(enum fastclock_reason reason)
+{
+    struct fastclock_status_info status;
+
+    for (int waited_ms = 0;
+         fastclock_status(&status), status.reason != reason && waited_ms < PATIENCE_MS; waited_ms++)
+        sleep_ms(1);
+    assert_string_equal(fastclock_reason_name(status.reason), fastclock_reason_name(reason));
+}
+
+void start_and_attach(const char *flag)
+{
+    assert_true(daemon_start(&host, flag));
+    fastclock_attach(0);
+    await_reason(FASTCLOCK_REASON_FAST);
+}
+
+void expect_kernels_time(void)
+{
+    int64_t (*const ours[FASTCLOCK_CLOCKS])(void) = {fastclock_monotonic_ns, fastclock_realtime_ns,
+                                                     fastclock_boottime_ns, fastclock_tai_ns};
+    struct fastclock_status_info status;
+
+    for (enum fastclock_clock clock = 0; clock < FASTCLOCK_CLOCKS; clock++) {
+        const int64_t before_ns = kernel_ns(kernel_clock_id(clock));
+        const int64_t ns = ours[clock]();
+        const int64_t after_ns = kernel_ns(kernel_clock_id(clock));
+        fastclock_status(&status);
+        /* The epoch may have ended since, and this machine's own time daemon may be slewing. */
+        const int64_t bound_ns = status.error_bound_ns + 20 * NS_PER_US;
+        assert_between(ns, before_ns - bound_ns, after_ns + bound_ns);
+    }
+}

@@ -1,0 +1,155 @@
+/* Whatever is at the segment's path, a client tells the time and says what it found. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "process.h"
+
+static void put_file(const void *bytes, size_t size, size_t file_size)
+{
+    unlink(host.segment_path);
+    const int descriptor = open(host.segment_path, O_WRONLY | O_CREAT, 0644);
+
+    assert_int_equal(write(descriptor, bytes, size), size);
+    assert_int_equal(ftruncate(descriptor, (off_t)file_size), 0);
+    close(descriptor);
+}
+
+static void put_segment(const struct fastclock_segment *segment)
+{
+    put_file(segment, sizeof *segment, segment_bytes(segment->timeline.history_capacity));
+}
+
+static struct fastclock_segment a_real_segment(void)
+{
+    assert_true(daemon_start(&host, NULL));
+    daemon_end(&host, SIGKILL);
+    return daemon_segment(&host);
+}
+
+static void expect_refusal(enum fastclock_reason reason)
+{
+    expect_kernels_time();
+    assert_string_equal(fastclock_reason_name(fastclock_attach(0)), fastclock_reason_name(reason));
+    assert_false(fastclock_is_fast());
+}
+
+PROCESS_TEST(an_empty_variable_means_never)
+{
+    assert_true(daemon_start(&host, NULL));
+    setenv("FASTCLOCK_SEGMENT", "", 1);
+    expect_refusal(FASTCLOCK_REASON_DISABLED);
+}
+
+PROCESS_TEST(an_empty_file)
+{
+    put_file("", 0, 0);
+    expect_refusal(FASTCLOCK_REASON_SEGMENT_SHORT);
+}
+
+PROCESS_TEST(a_short_segment)
+{
+    const struct fastclock_segment segment = a_real_segment();
+    const size_t sizes[] = {1, 100, sizeof segment,
+                            segment_bytes(segment.timeline.history_capacity) - 1};
+
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        put_file(&segment, sizeof segment, sizes[i]);
+        expect_refusal(FASTCLOCK_REASON_SEGMENT_SHORT);
+    }
+}
+
+PROCESS_TEST(random_bytes)
+{
+    uint64_t words[1024], random = 3;
+
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = random_next(&random);
+    put_file(words, sizeof words, sizeof words);
+    expect_refusal(FASTCLOCK_REASON_SEGMENT_FOREIGN);
+}
+
+PROCESS_TEST(a_directory)
+{
+    assert_int_equal(mkdir(host.segment_path, 0755), 0);
+    expect_refusal(FASTCLOCK_REASON_SEGMENT_NOT_A_FILE);
+}
+
+PROCESS_TEST(a_fifo)
+{
+    assert_int_equal(mkfifo(host.segment_path, 0644), 0);
+    expect_refusal(FASTCLOCK_REASON_SEGMENT_NOT_A_FILE);
+}
+
+PROCESS_TEST(a_newer_major_version)
+{
+    struct fastclock_segment segment = a_real_segment();
+
+    segment.major++;
+    put_segment(&segment);
+    expect_refusal(FASTCLOCK_REASON_SEGMENT_NEWER);
+}
+
+PROCESS_TEST(a_live_segment_that_others_can_write)
+{
+    assert_true(daemon_start(&host, NULL));
+    for (mode_t mode = 0646; mode <= 0664; mode += 0664 - 0646) {
+        assert_int_equal(chmod(host.segment_path, mode), 0);
+        expect_refusal(FASTCLOCK_REASON_SEGMENT_WRITABLE);
+    }
+}
+
+/* The worst case: its slots cover the counter's present value. */
+PROCESS_TEST(a_segment_from_another_boot)
+{
+    struct fastclock_segment segment = a_real_segment();
+
+    segment.boot_id[0]++;
+    segment.timeline.offset_ns[FASTCLOCK_REALTIME] -= NS_PER_S;
+    for (int i = 0; i < FASTCLOCK_RING_SLOTS; i++) {
+        struct fastclock_slot *slot = &segment.ring[i];
+        slot->mult = segment.report.steady_mult;
+        slot->base_ns[FASTCLOCK_MONOTONIC] = kernel_ns(CLOCK_MONOTONIC);
+        slot->cycle_last = fastclock_counter();
+        slot->sequence =
+            slot->cycle_last + ((uint64_t)NS_PER_S << FASTCLOCK_SHIFT) / slot->mult / 2;
+    }
+    put_segment(&segment);
+    expect_refusal(FASTCLOCK_REASON_CLOCKS_DISAGREE);
+
+    /* A daemon replaces it, and the client moves over. */
+    start_and_attach(NULL);
+    expect_kernels_time();
+}
+
+static ino_t inode_of_segment(void)
+{
+    struct stat file;
+
+    return stat(host.segment_path, &file) == 0 ? file.st_ino : 0;
+}
+
+PROCESS_TEST(clients_find_a_segment_that_was_deleted_and_made_again)
+{
+    start_and_attach(NULL);
+    for (int daemon_survives = 0; daemon_survives <= 1; daemon_survives++) {
+        const struct fastclock_slot *old_ring = NULL;
+        const ino_t old_inode = inode_of_segment();
+        int64_t last_ns = 0;
+
+        while (!old_ring)
+            old_ring = fastclock_is_fast() ? fastclock_process_view.ring : NULL;
+        if (!daemon_survives)
+            daemon_end(&host, SIGKILL);
+        unlink(host.segment_path);
+        if (!daemon_survives)
+            daemon_spawn(&host, NULL);
+        while (!fastclock_process_view.ring || fastclock_process_view.ring == old_ring) {
+            const int64_t ns = fastclock_monotonic_ns();
+            assert_true(ns >= last_ns);
+            last_ns = ns;
+        }
+        assert_int_not_equal(inode_of_segment(), old_inode);
+        expect_kernels_time();
+    }
+}
