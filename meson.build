@@ -38,8 +38,10 @@ endif
 
 subdir('daemon')
 subdir('client/preload')
+subdir('client/java')
 if build_programs
   subdir('client/ctl')
   subdir('systemd')
+  subdir('docs/man')
 endif
 subdir('tests')

@@ -8,4 +8,7 @@ unit = configure_file(
 install_data('fastclock.sysusers', rename: 'fastclock.conf', install_dir: 'lib/sysusers.d')
 
 # Examples, so that installing again never overwrites an operator's own file.
-install_data('fastclockd.conf', install_dir: get_option('datadir') / 'doc/fastclock/examples')
+install_data(
+  'fastclock-alerts.yml', 'fastclockd.conf',
+  install_dir: get_option('datadir') / 'doc/fastclock/examples',
+)

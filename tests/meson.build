@@ -5,7 +5,13 @@ support_dep = declare_dependency(
   ),
   include_directories: [public_headers, 'support'],
 )
+executable('fastclock-demo', 'demo/demo.c', dependencies: [support_dep, client_dep])
+executable('soak', 'soak/soak.c', dependencies: [support_dep, client_dep])
+executable('readers', 'support/readers.c', dependencies: [support_dep, client_dep])
 
+if get_option('fuzz')
+  subdir('fuzz')
+endif
 if get_option('bench') or get_option('tests')
   add_languages('cpp', native: false)
 endif
@@ -26,7 +32,6 @@ testing_dep = declare_dependency(
   include_directories: [public_headers, 'support'],
   dependencies: cmocka_dep,
 )
-executable('readers', 'support/readers.c', dependencies: [support_dep, client_dep])
 
 # Every test prints TAP, from which scripts/totals.sh counts the cases.
 test_settings = {
@@ -43,3 +48,22 @@ test_settings = {
 subdir('unit')
 subdir('sim')
 subdir('system')
+
+if meson.is_cross_build()
+  subdir_done()
+endif
+
+bats = find_program('bats')
+bats_files = {
+  'system': ['config', 'ctl', 'daemon'],
+  'model': ['model'],
+  'project': ['compat', 'header', 'install', 'lint', 'package', 'unit'],
+  # These load other runtimes or the preload library, which do not mix with a sanitized build.
+  'hosts': ['container', 'java', 'preload', 'tools', 'users'],
+}
+foreach suite, names : bats_files
+  foreach name : names
+    test(name, bats, args: ['--tap', '--print-output-on-failure', files(suite / name + '.bats')],
+         suite: suite, is_parallel: suite == 'model', kwargs: test_settings)
+  endforeach
+endforeach

@@ -2,9 +2,10 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "random.h"
 #include "system.h"
-#include "testing.h"
 
 #define COUNTER_READ_NS 20
 #define START_OF_2027_NS (INT64_C(1798761600) * NS_PER_S)
@@ -40,7 +41,8 @@ void machine_reset(int64_t counter_hz, uint64_t counter, int64_t uptime_ns, uint
 
 void machine_create_segment(uint32_t history_capacity)
 {
-    assert_true(segment_count < COUNT_OF(segments));
+    if (segment_count == COUNT_OF(segments))
+        abort();
     machine.segment = segments[segment_count++] = calloc(1, segment_bytes(history_capacity));
     if (!machine.segment)
         abort();

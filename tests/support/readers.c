@@ -1,6 +1,6 @@
-/* readers COUNT PAUSE_MS: runs that many witnesses on the segment in the environment, for as long
- * as standard input stays open. It answers each line there with "fast" or "slow": what they have
- * all just been. At the end it prints their totals, and fails if time ever went back. */
+/* readers COUNT PAUSE_MS: runs that many witnesses on the segment in the environment. It answers
+ * each empty line of input with what they have all just been: "fast", "slow" or "mixed". At any
+ * other input it prints their totals and ends, with failure if time ever went back. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,7 +37,7 @@ int main(int argc, char **argv)
     }
     court_call(court, (int)count, strtol(argv[2], NULL, 10), pids);
     setvbuf(stdout, NULL, _IOLBF, 0);
-    while (fgets(line, sizeof line, stdin))
+    while (fgets(line, sizeof line, stdin) && line[0] == '\n')
         puts(next_burst(court, (int)count));
 
     const struct witness total = court_adjourn(court, (int)count, pids);

@@ -1,4 +1,4 @@
-/* cmocka, with the headers that it needs first, and seeded random numbers. */
+/* cmocka, with the headers that it needs first. */
 #ifndef FASTCLOCK_TESTS_TESTING_H
 #define FASTCLOCK_TESTS_TESTING_H
 
@@ -11,6 +11,7 @@
 #include <cmocka.h>
 
 #include "fastclock/protocol.h"
+#include "random.h"
 
 /* cmocka's own range is unsigned. */
 #define assert_between(value, least, most) \
@@ -54,19 +55,5 @@ void register_test(const char *name, CMUnitTestFunction test);
 
 /* Runs after the current test, however that ends. */
 void after_test(void (*clean_up)(void));
-
-/* xorshift64: `state` starts as the seed, which must not be 0. */
-static inline uint64_t random_next(uint64_t *state)
-{
-    *state ^= *state << 13;
-    *state ^= *state >> 7;
-    *state ^= *state << 17;
-    return *state;
-}
-
-static inline int64_t random_between(uint64_t *state, int64_t least, int64_t most)
-{
-    return least + (int64_t)((random_next(state) >> 1) % (uint64_t)(most - least + 1));
-}
 
 #endif

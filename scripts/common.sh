@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# Sourced by the other scripts.
+set -euo pipefail
+
+SOURCE=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
+WORK=$SOURCE/build-dev
+mkdir -p "$WORK"
+cd "$SOURCE"
+
+die() {
+    echo "dev: $*" >&2
+    exit 1
+}
+
+# quietly COMMAND...: shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        echo "$output" >&2
+        return 1
+    }
+}
+
+# build NAME [MESON OPTION]...: sets BUILD.
+build() {
+    BUILD=$WORK/$1
+    echo "Building in ${BUILD#"$SOURCE"/}"
+    if [[ ! -f $BUILD/build.ninja || $(cat "$BUILD/options") != "${*:2}" ]]; then
+        rm -rf "$BUILD"
+        quietly meson setup "$BUILD" "${@:2}" || return
+        echo "${*:2}" >"$BUILD/options"
+    fi
+    quietly ninja -C "$BUILD"
+}
+
+# start_private_daemon [FLAG]...: on a segment of its own, which goes when the script ends.
+start_private_daemon() {
+    private=$(mktemp -d /dev/shm/fastclock.XXXXXX)
+    export FASTCLOCK_SEGMENT=$private/clock
+    "$BUILD/daemon/fastclockd" --config /dev/null "$@" 2>"$private/log" &
+    daemon=$!
+    trap 'kill "$daemon" 2>/dev/null && wait "$daemon"; rm -rf "$private"' EXIT
+    for _ in {1..500}; do
+        grep -qs 'ready:' "$private/log" && return
+        sleep 0.01
+    done
+    die "the daemon did not start: $(cat "$private/log")"
+}

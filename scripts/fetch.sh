@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# Fetches what tests need but the machine must not have installed, once, into build-dev/.
+#   fetch.sh debs NAME ARCHITECTURE PACKAGE...  those and all they depend on, in NAME/debs/
+#   fetch.sh promtool                           without the Prometheus service that comes with it
+#   fetch.sh jars                               those of tests/java/pom.xml
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/common.sh"
+
+# An apt of its own, which believes that nothing is installed. It needs no root.
+private_apt() {
+    local state=$WORK/apt-$1 options
+    options=(
+        -o "APT::Architecture=$1" -o "APT::Architectures::=$1" -o Debug::NoLocking=true
+        -o "APT::Sandbox::User=$(id -un)" -o "Dir::State::Lists=$state/lists"
+        -o "Dir::State::status=$state/status" -o "Dir::Cache=$state"
+    )
+    mkdir -p "$state/lists/partial" "$state/archives/partial"
+    touch "$state/status"
+    # Ubuntu keeps its other architectures on another host.
+    # shellcheck source=/dev/null
+    if [[ $1 != amd64 && $(. /etc/os-release && echo "$ID") == ubuntu ]]; then
+        echo "deb http://ports.ubuntu.com $(. /etc/os-release && echo "$VERSION_CODENAME") main universe" \
+            >"$state/sources.list"
+        options+=(-o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null)
+    fi
+    apt-get "${options[@]}" update >"$state/update.log" 2>&1 || true
+    quietly apt-get "${options[@]}" "${@:2}"
+}
+
+case $1 in
+debs)
+    folder=$WORK/$2
+    [[ -f $folder/wanted && $(cat "$folder/wanted") == "${*:3}" ]] && exit
+    rm -rf "$folder"
+    mkdir -p "$folder/debs/partial"
+    private_apt "$3" -o "Dir::Cache::archives=$folder/debs" install --yes --download-only \
+        --no-install-recommends "${@:4}"
+    echo "${*:3}" >"$folder/wanted"
+    ;;
+promtool)
+    [[ -x $WORK/promtool/usr/bin/promtool ]] && exit
+    mkdir -p "$WORK/promtool"
+    cd "$WORK/promtool"
+    # Newer releases have it in a package of its own.
+    private_apt "$(dpkg --print-architecture)" download promtool 2>/dev/null ||
+        private_apt "$(dpkg --print-architecture)" download prometheus
+    dpkg -x prom*.deb .
+    ;;
+jars)
+    [[ $WORK/jars/fetched -nt tests/java/pom.xml ]] && exit
+    rm -rf "$WORK/jars"
+    quietly mvn --batch-mode --file tests/java/pom.xml "-DoutputDirectory=$WORK/jars" \
+        "-DmarkersDirectory=$WORK/jars" org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies
+    touch "$WORK/jars/fetched"
+    ;;
+*) die "cannot fetch $1" ;;
+esac

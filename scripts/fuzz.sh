@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# fuzz.sh SECONDS: each fuzzer for that long, keeping its corpus.
+# fuzz.sh --short: a fixed number of runs from a fixed seed, as TAP.
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/common.sh"
+
+scripts/packages.sh install fuzz
+CC=clang build fuzz -Dfuzz=true -Djava=disabled -Dman=disabled -Dwerror=true -Db_lundef=false \
+    -Db_sanitize=address,undefined \
+    '-Dc_args=-fsanitize=fuzzer-no-link,float-cast-overflow -fno-sanitize-recover=all'
+
+if [[ ${1:-} == --short ]]; then
+    corpus=$BUILD/short-corpus
+    limits=(-seed=1 -runs=40000)
+    rm -rf "$corpus"
+else
+    [[ ${1:-300} =~ ^[1-9][0-9]*$ ]] || die "fuzz takes a number of seconds, not '$1'"
+    corpus=$BUILD/corpus
+    limits=("-max_total_time=${1:-300}")
+fi
+mkdir -p "$corpus"/{config,dump,segment}
+cp tests/compat/fastclockd-1.conf "$corpus/config/"
+head -c 1152 /dev/zero >"$corpus/segment/undamaged"
+base64 -d tests/compat/segment-1.0.gz.base64 | gunzip >"$BUILD/segment-1.0"
+head -c 4096 "$BUILD/segment-1.0" >"$corpus/dump/first-page"
+
+status=0
+for name in config dump segment; do
+    if "$BUILD/tests/fuzz/${name}_fuzz" "${limits[@]}" -timeout=20 "-artifact_prefix=$BUILD/$name-" \
+        "$corpus/$name" >"$BUILD/$name.log" 2>&1; then
+        echo "ok - $name: $(tail -n 1 "$BUILD/$name.log")"
+    else
+        tail -n 40 "$BUILD/$name.log" | sed 's/^/# /'
+        echo "not ok - $name"
+        status=1
+    fi
+done
+exit "$status"

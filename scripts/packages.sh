@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# packages.sh list|install TASK: the Debian packages that a task needs, beyond the essential ones.
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/common.sh"
+
+run=(gcc libc6-dev meson ninja-build pkgconf libinih-dev libjson-c-dev libsystemd-dev liburing-dev)
+java=(default-jdk-headless maven)
+fuzz=("${run[@]}" clang libclang-rt-dev)
+package=("${run[@]}" build-essential debhelper dpkg-dev fakeroot scdoc)
+bench=("${run[@]}" "${java[@]}" g++ gnuplot-nox libabsl-dev libbenchmark-dev)
+vmtest=("${package[@]}" e2fsprogs jq qemu-system-x86)
+test=(
+    "${fuzz[@]}" "${package[@]}" "${bench[@]}"
+    abigail-tools bats binutils bsdutils checkstyle clang-format clang-tidy cmake faketime flake8 git
+    jq libcmocka-dev libjemalloc2 libspdlog-dev lintian make mount mypy procps python3 shellcheck
+    spin systemd valgrind xxd
+    g++-aarch64-linux-gnu gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-user
+)
+
+case $2 in
+run | soak) wanted=("${run[@]}") ;;
+fuzz) wanted=("${fuzz[@]}") ;;
+package) wanted=("${package[@]}") ;;
+bench) wanted=("${bench[@]}") ;;
+vmtest) wanted=("${vmtest[@]}") ;;
+test) wanted=("${test[@]}") ;;
+*) die "no task is called $2" ;;
+esac
+mapfile -t wanted < <(printf '%s\n' "${wanted[@]}" | sort -u)
+
+if [[ $1 == list ]]; then
+    printf '%s\n' "${wanted[@]}"
+    exit
+fi
+if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu. If the task fails, install your equivalents of: ${wanted[*]}"
+    exit
+fi
+
+missing=()
+for name in "${wanted[@]}"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$name" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+        missing+=("$name")
+done
+((${#missing[@]} > 0)) || exit 0
+
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+echo "Installing ${missing[*]}"
+# One unreachable source need not stop the install. No recommendations: systemd's is a time daemon.
+quietly "${as_root[@]}" apt-get update || true
+quietly "${as_root[@]}" apt-get install --yes --no-install-recommends "${missing[@]}"

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/common.sh"
+
+scripts/packages.sh install run
+build run -Djava=disabled -Dman=disabled
+start_private_daemon
+sleep 0.3 # the first epochs rest on a short baseline
+echo
+if ! "$BUILD/client/ctl/fastclockctl" status; then
+    echo
+    "$BUILD/client/ctl/fastclockctl" check
+    exit 1
+fi
+"$BUILD/tests/fastclock-demo"

@@ -1,0 +1,27 @@
+# Example Prometheus alerts on the output of `fastclockctl metrics`.
+groups:
+  - name: fastclock
+    rules:
+      - alert: FastclockSlow
+        expr: fastclock_fast == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Programs read the kernel's clock. Run fastclockctl status.
+      - alert: FastclockMissingEpochs
+        expr: rate(fastclock_missed_epochs_total[10m]) * fastclock_epoch_seconds > 0.001
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The daemon misses over 1 epoch in 1,000. Give it a quieter CPU.
+      - alert: FastclockFarFromKernel
+        expr: fastclock_error_bound_seconds > 10e-6
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The clock may be over 10 us from the kernel's. Is that being slewed hard?
+      - alert: FastclockRestarting
+        expr: increase(fastclock_restarts_total[15m]) > 3
+        labels: {severity: warning}
+        annotations:
+          summary: The daemon keeps restarting. See journalctl -u fastclockd.

@@ -1,0 +1,89 @@
+package bench;
+
+import fastclock.FastClock;
+import java.time.Instant;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+import org.openjdk.jmh.runner.options.VerboseMode;
+
+/** FastClock beside the JVM's clocks, on one thread and on every core. */
+public class ClockBench {
+    @Benchmark
+    public long fastClockRealtime() {
+        return FastClock.realtimeNanos();
+    }
+
+    @Benchmark
+    public long fastClockMonotonic() {
+        return FastClock.monotonicNanos();
+    }
+
+    @Benchmark
+    public long fastClockOrdered() {
+        return FastClock.monotonicOrderedNanos();
+    }
+
+    @Benchmark
+    public long fastClockCoarse() {
+        return FastClock.realtimeCoarseNanos();
+    }
+
+    @Benchmark
+    public long systemCurrentTimeMillis() {
+        return System.currentTimeMillis();
+    }
+
+    @Benchmark
+    public long systemNanoTime() {
+        return System.nanoTime();
+    }
+
+    @Benchmark
+    public Instant instantNow() {
+        return Instant.now();
+    }
+
+    private static Map<String, Double> measure(int threads) throws RunnerException {
+        Map<String, Double> nanos = new TreeMap<>();
+        TimeValue slice = TimeValue.milliseconds(100);
+        for (RunResult result : new Runner(new OptionsBuilder()
+                .mode(Mode.AverageTime).timeUnit(TimeUnit.NANOSECONDS).threads(threads).forks(3)
+                .warmupIterations(4).warmupTime(slice).measurementIterations(6)
+                .measurementTime(slice).shouldFailOnError(true).verbosity(VerboseMode.SILENT)
+                .build()).run()) {
+            nanos.put(result.getPrimaryResult().getLabel(),
+                result.getPrimaryResult().getStatistics().getPercentile(50));
+        }
+        return nanos;
+    }
+
+    private static void show(String what, double value, String unit, double atMost) {
+        System.out.printf("  %-58s %9.3f %-3s target %-5s %s%n", what, value, unit, atMost,
+            value <= atMost ? "met" : "MISSED");
+    }
+
+    public static void main(String[] arguments) throws RunnerException, InterruptedException {
+        for (int threads : new int[] {1, Runtime.getRuntime().availableProcessors()}) {
+            Map<String, Double> nanos = measure(threads);
+            for (int tries = 0; !FastClock.isFast(); tries++) {
+                if (tries == 1000) {
+                    throw new IllegalStateException("not on the fast path");
+                }
+                Thread.sleep(1);
+            }
+            System.out.printf("%nJava %s, threads: %d%n", Runtime.version(), threads);
+            nanos.forEach((name, ns) -> System.out.printf("  %-58s %9.3f ns%n", name, ns));
+            show("fine / System.nanoTime",
+                nanos.get("fastClockMonotonic") / nanos.get("systemNanoTime"), "x", 0.7);
+            show("coarse", nanos.get("fastClockCoarse"), "ns", 2);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+/* The reader, and then a new daemon, over a segment with any damage. The input is laid over a live
+ * segment by exclusive or, so that short inputs stay close to one that clients would trust. */
+#include "fuzz.h"
+#include "keeper.h"
+#include "machine.h"
+#include "reader.h"
+#include "ticker.h"
+
+#define CAPACITY 8
+#define USED_BYTES offsetof(struct fastclock_segment, reserved)
+#define EPOCH_NS (16 * NS_PER_MS)
+
+static void run_daemon(int wakes)
+{
+    struct keeper_events events;
+    struct keeper keeper;
+
+    ticker_stop(machine.segment);
+    keeper_start(&keeper, machine.segment, POLICY_AUTO, EPOCH_NS);
+    while (wakes-- > 0) {
+        const int64_t sleep_ns = keeper_wake(&keeper, &events) - true_ns(FASTCLOCK_MONOTONIC);
+        require(sleep_ns <= SURVEY_INTERVAL_NS);
+        ticker_tick(machine.segment, EPOCH_NS, 1);
+        machine.now_ns += later_of(sleep_ns, 0);
+    }
+}
+
+static void use_every_call(struct reader *reader)
+{
+    const uint64_t counters[] = {true_counter(), true_counter() - 40000000, 0, UINT64_MAX};
+    struct fastclock_status_info status;
+    struct fastclock_snapshot snapshot = {0};
+    int64_t ns[COUNT_OF(counters)];
+
+    for (enum fastclock_clock clock = 0; clock < FASTCLOCK_CLOCKS; clock++) {
+        fastclock_ring_read(machine.segment->ring, reader->view->epoch_cycles, counters[0], counters[0], clock, ns, ns + 1);
+        reader_ns(reader, clock);
+    }
+    const int64_t ahead_ns = ns_minus(reader_ns(reader, FASTCLOCK_MONOTONIC), true_ns(FASTCLOCK_MONOTONIC));
+    require(ahead_ns >= -FURTHEST_AHEAD_NS * 5 && ahead_ns <= FURTHEST_AHEAD_NS);
+    fastclock_reader_coarse_ns(reader, FASTCLOCK_MONOTONIC);
+    fastclock_reader_coarse_ns(reader, FASTCLOCK_REALTIME);
+    fastclock_reader_refresh(reader, &snapshot);
+    fastclock_snapshot_advance(&snapshot, true_counter());
+    fastclock_reader_convert(reader, counters, ns, COUNT_OF(counters));
+    fastclock_reader_status(reader, &status);
+    require(memchr(status.detail, '\0', sizeof status.detail));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct fastclock_view old_view = {0}, new_view = {0};
+    struct reader attached = {.view = &old_view}, newcomer = {.view = &new_view};
+
+    machine_reset(2600000000, UINT64_C(1) << 40, 400 * NS_PER_S, 1);
+    machine_create_segment(CAPACITY);
+    machine.segment->magic = FASTCLOCK_MAGIC;
+    machine.segment->major = FASTCLOCK_LAYOUT_MAJOR;
+    run_daemon(6);
+    use_every_call(&attached);
+    require(old_view.ring);
+
+    uint8_t *bytes = (uint8_t *)machine.segment;
+    for (size_t i = 0; i < size && i < USED_BYTES + CAPACITY * sizeof(struct fastclock_record); i++)
+        bytes[i < USED_BYTES ? i : i - USED_BYTES + sizeof *machine.segment] ^= data[i];
+
+    const bool accepted = segment_check(machine.segment, segment_bytes(CAPACITY)) == FASTCLOCK_REASON_FAST;
+    for (int round = 0; round < 3; round++, machine.now_ns += EPOCH_NS) {
+        use_every_call(&attached);
+        if (accepted)
+            use_every_call(&newcomer);
+    }
+    if (accepted) {
+        run_daemon(6);
+        use_every_call(&attached);
+    }
+    return 0;
+}

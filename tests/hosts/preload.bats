@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+# Programs that know nothing of fastclock, under the preload library.
+# shellcheck source=tests/support/common.bash
+. "$SOURCE/tests/support/common.bash"
+
+SPY=$BUILD/tests/system/libspy.so
+HERMIT=$BUILD/tests/system/hermit
+
+# is_now SECONDS
+is_now() {
+    (($1 <= $(date +%s) && $1 > $(date +%s) - 60))
+}
+
+# calls_reaching_libc COMMAND...: the spy, loaded after us, counts those that we hand on.
+calls_reaching_libc() {
+    LD_PRELOAD=$PRELOAD:$SPY "$@" | sed -n 's/^spy saw //p' | sort -n | tail -n 1
+}
+
+is_served() {
+    local calls
+    calls=$(calls_reaching_libc "$@")
+    [[ $calls ]] && ((calls < 30000))
+}
+
+@test "libc's contract holds for each kind of read, and with no daemon" {
+    "$CTL" run "$BUILD/tests/system/preload_test"
+    start_daemon
+    for reads in mixed plain ordered; do
+        "$CTL" run --reads "$reads" -- "$BUILD/tests/system/preload_test"
+    done
+}
+
+@test "reads are served from the segment, also after exec" {
+    (($(calls_reaching_libc "$HERMIT") >= 300000))
+    start_daemon
+    eventually is_served "$HERMIT"
+    eventually is_served sh -c "exec '$HERMIT'"
+}
+
+@test "a program that closes its descriptors and enters a chroot stays fast" {
+    need_namespaces
+    start_daemon
+    mkdir empty
+    eventually is_served unshare --map-root-user "$HERMIT" empty
+}
+
+@test "date, Python and a JVM tell the time from the segment" {
+    start_daemon
+    is_now "$("$CTL" run -- date +%s)"
+    is_now "$("$CTL" run -- python3 -c 'import time; print(int(time.time()))')"
+    eventually is_served python3 -c 'import time; [time.time() + time.monotonic() for _ in range(100000)]'
+
+    cat >Now.java <<'END'
+class Now {
+    public static void main(String[] arguments) throws Exception {
+        long start = System.nanoTime();
+        Thread.sleep(20);
+        for (int i = 0; i < 300000; i++) assert System.nanoTime() - start >= 20_000_000;
+        System.out.println(System.currentTimeMillis() / 1000);
+    }
+}
+END
+    javac Now.java
+    is_now "$("$CTL" run -- java -ea Now)"
+    eventually is_served java -ea Now
+}
+
+@test "it leaves no descriptor open" {
+    start_daemon
+    [[ $("$CTL" run ls /proc/self/fd) == "$(ls /proc/self/fd)" ]]
+    "$CTL" run grep -q "$FASTCLOCK_SEGMENT" /proc/self/maps
+}
+
+@test "it works beside a program that links the library itself" {
+    start_daemon
+    [[ $("$CTL" run "$PROBE") == fast* ]]
+}
+
+@test "it works in either order beside allocators, sanitizers and other wrappers" {
+    start_daemon
+    for other in "$SPY" libjemalloc.so.2 "$(gcc -print-file-name=libasan.so)"; do
+        for order in "$other:$PRELOAD" "$PRELOAD:$other"; do
+            run -0 timeout 60 setarch -R env ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0 "LD_PRELOAD=$order" date +%s
+            is_now "${lines[0]}"
+        done
+    done
+}
+
+@test "libfaketime's time stands, in either order" {
+    start_daemon
+    faketime=$(faketime -f +0 printenv LD_PRELOAD)
+    for order in "$faketime:$PRELOAD" "$PRELOAD:$faketime"; do
+        [[ $(timeout 60 env FAKETIME='@2001-09-09 12:00:00' "LD_PRELOAD=$order" date +%F) == 2001-09-09 ]]
+    done
+}
+
+@test "the daemon follows the kernel, not itself, when it is preloaded too" {
+    start_daemon
+    kill_daemon
+    faketime=$(faketime -f +0 printenv LD_PRELOAD)
+    launch env FAKETIME=-1d "LD_PRELOAD=$PRELOAD:$faketime" "$FASTCLOCKD" --config /dev/null
+    eventually status_is .fast
+}
+
+@test "run hands on arguments, the environment and the exit status" {
+    # shellcheck disable=SC2016
+    run -7 env LD_PRELOAD=libm.so.6 "$CTL" --segment /a/b run --reads plain sh -c \
+        'echo "$1 $LD_PRELOAD $FASTCLOCK_SEGMENT $FASTCLOCK_PRELOAD_READS"; exit 7' sh --json
+    [[ $output == "--json libm.so.6:$PRELOAD /a/b plain" ]]
+    refuses 127 'cannot run no-such-program' "$CTL" run no-such-program
+    refuses 126 'cannot run /' "$CTL" run /
+}

@@ -1,0 +1,139 @@
+/* soak SECONDS [CLIENTS]: many clients, and a daemon stalled, killed and restarted at random. */
+#include <dirent.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "daemon.h"
+#include "random.h"
+#include "witness.h"
+
+#define PAUSE_MS 50
+/* A stack may reach a page or two that it had not touched before. */
+#define NOISE_KIB 16
+
+struct footprint {
+    int64_t anonymous_kib, mapped_kib, descriptors;
+};
+
+static struct footprint footprint_of(pid_t pid)
+{
+    struct footprint footprint = {process_figure(pid, "status", "RssAnon:"), process_figure(pid, "status", "VmSize:"), 0};
+    char path[64];
+
+    snprintf(path, sizeof path, "/proc/%d/fd", (int)pid);
+    DIR *directory = opendir(path);
+    for (const struct dirent *entry; directory && (entry = readdir(directory));)
+        footprint.descriptors += entry->d_name[0] != '.';
+    if (directory)
+        closedir(directory);
+    return footprint;
+}
+
+/* The least of a few looks: one may catch a file open for a moment. */
+static struct footprint settled_footprint(pid_t pid)
+{
+    struct footprint footprint = footprint_of(pid);
+
+    for (int look = 0; look < 2; look++)
+        footprint.descriptors = earlier_of(footprint.descriptors, footprint_of(pid).descriptors);
+    return footprint;
+}
+
+static bool has_grown(struct footprint before, struct footprint after)
+{
+    return after.anonymous_kib > before.anonymous_kib + NOISE_KIB || after.mapped_kib > before.mapped_kib ||
+           after.descriptors > before.descriptors;
+}
+
+static double daemon_cost_percent(pid_t pid, int64_t for_ms)
+{
+    const int64_t before_ns = process_figure(pid, "schedstat", "");
+
+    sleep_ms(for_ms);
+    return (double)(process_figure(pid, "schedstat", "") - before_ns) / ((double)for_ms * 1e4);
+}
+
+static double cost_with_one_client(pid_t daemon, int64_t for_ms)
+{
+    struct court *court = court_open();
+    pid_t client;
+
+    court_call(court, 1, 0, &client);
+    const double percent = daemon_cost_percent(daemon, for_ms);
+    court_adjourn(court, 1, &client);
+    return percent;
+}
+
+static void upset(struct test_daemon *daemon, int64_t seconds)
+{
+    const int64_t end_ns = kernel_ns(CLOCK_MONOTONIC) + seconds * NS_PER_S;
+    int stalls = 0, restarts = 0;
+    uint64_t random = 1;
+
+    while (kernel_ns(CLOCK_MONOTONIC) < end_ns) {
+        const bool stall = random_between(&random, 0, 1);
+        sleep_ms(random_between(&random, 0, 600));
+        if (stall)
+            kill(daemon->pid, SIGSTOP);
+        else
+            daemon_end(daemon, random_between(&random, 0, 3) ? SIGKILL : SIGTERM);
+        sleep_ms(random_between(&random, 0, 1) ? random_between(&random, 0, 40) : random_between(&random, 0, 400));
+        if (stall)
+            kill(daemon->pid, SIGCONT);
+        else
+            daemon_spawn(daemon, NULL);
+        *(stall ? &stalls : &restarts) += 1;
+    }
+    printf("daemon: %d stalls and %d restarts in %" PRId64 " s\n", stalls, restarts, seconds);
+}
+
+int main(int argc, char **argv)
+{
+    static struct footprint before[MOST_WITNESSES];
+    static pid_t pids[MOST_WITNESSES];
+    const int64_t seconds = argc > 1 ? strtoll(argv[1], NULL, 10) : 0;
+    const int clients = argc > 2 ? (int)strtol(argv[2], NULL, 10) : MOST_WITNESSES;
+    const int64_t watch_ms = earlier_of(seconds * 100, 20000) + 1000;
+    struct test_daemon daemon;
+    int grown = 0;
+
+    if (seconds < 1 || clients < 1 || clients > MOST_WITNESSES) {
+        fputs("usage: soak SECONDS [CLIENTS, at most 1000]\n", stderr);
+        return 2;
+    }
+    daemon_prepare(&daemon);
+    if (!daemon_start(&daemon, NULL)) {
+        fputs("soak: the daemon published nothing; see fastclockctl check\n", stderr);
+        daemon_clean(&daemon);
+        return EXIT_FAILURE;
+    }
+    const double alone_percent = cost_with_one_client(daemon.pid, watch_ms);
+    const struct footprint daemon_before = settled_footprint(daemon.pid);
+
+    struct court *court = court_open();
+    court_call(court, clients, PAUSE_MS, pids);
+    const double crowded_percent = daemon_cost_percent(daemon.pid, watch_ms);
+    const struct footprint daemon_after = settled_footprint(daemon.pid);
+    for (int i = 0; i < clients; i++) {
+        while (!FASTCLOCK_LOAD(court->witnesses[i].attached))
+            sleep_ms(10);
+        before[i] = settled_footprint(pids[i]);
+    }
+
+    upset(&daemon, seconds);
+    daemon_await_live(&daemon);
+    sleep_ms(1000);
+    for (int i = 0; i < clients; i++)
+        grown += has_grown(before[i], settled_footprint(pids[i]));
+    const struct witness total = court_adjourn(court, clients, pids);
+    daemon_clean(&daemon);
+
+    printf("daemon: %.3f%% of a core with 1 client, %.3f%% with %d; %" PRId64 " then %" PRId64 " KiB, %" PRId64 " then %" PRId64 " descriptors\n",
+           alone_percent, crowded_percent, clients, daemon_before.anonymous_kib, daemon_after.anonymous_kib,
+           daemon_before.descriptors, daemon_after.descriptors);
+    printf("clients: %" PRId64 " ordered reads, %.1f%% fast; %" PRId64 " steps back; %" PRId64 " beyond the stated bound; %d of %d grew\n",
+           total.reads, 100.0 * (double)total.fast_reads / (double)total.reads, total.steps_back, total.beyond_bound, grown, clients);
+    return total.steps_back || total.beyond_bound || grown || has_grown(daemon_before, daemon_after);
+}

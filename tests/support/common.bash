@@ -1,0 +1,115 @@
+# shellcheck shell=bash disable=SC2034
+# For the bats files: a private segment, a daemon on it, and readers that stay alive through a test.
+
+bats_require_minimum_version 1.5.0
+
+FASTCLOCKD=$BUILD/daemon/fastclockd
+CTL=$BUILD/client/ctl/fastclockctl
+PRELOAD=$BUILD/client/preload/libfastclock-preload.so
+PROBE=$BUILD/tests/system/probe
+READERS=$BUILD/tests/readers
+
+setup() {
+    DIRECTORY=$(mktemp -d /dev/shm/fastclock.XXXXXX)
+    chmod 755 "$DIRECTORY"
+    export FASTCLOCK_SEGMENT=$DIRECTORY/clock
+    LOG=$BATS_TEST_TMPDIR/log
+    STARTED=()
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+teardown() {
+    local pid
+    for pid in "${STARTED[@]}"; do
+        kill -KILL "$pid" 2>/dev/null || true
+        wait "$pid" 2>/dev/null || true
+    done
+    [[ ! -f $LOG ]] || cat "$LOG"
+    chmod -R u+w "$DIRECTORY"
+    rm -rf "$DIRECTORY"
+}
+
+# eventually COMMAND...: patient, since a busy machine can make the daemon miss an epoch.
+eventually() {
+    local deadline=$((SECONDS + 20))
+    until "$@" >/dev/null 2>&1; do
+        ((SECONDS < deadline)) || { "$@"; return; }
+        sleep 0.02
+    done
+}
+
+# launch COMMAND...: starts a daemon, however it is wrapped, and waits until it is ready.
+launch() {
+    : >"$LOG"
+    "$@" 2>>"$LOG" 3>&- &
+    DAEMON=$!
+    STARTED+=("$DAEMON")
+    eventually logged 'ready:'
+}
+
+start_daemon() {
+    launch "$FASTCLOCKD" --config /dev/null "$@"
+}
+
+# stop_daemon [SIGNAL]: returns its exit status.
+stop_daemon() {
+    STARTED=("${STARTED[@]/#$DAEMON/}")
+    kill "-${1:-TERM}" "$DAEMON"
+    wait "$DAEMON" 2>/dev/null
+}
+
+kill_daemon() {
+    stop_daemon KILL || (($? == 137))
+}
+
+logged() {
+    grep -qF -- "$1" "$LOG"
+}
+
+# status_is JQ-CONDITION
+status_is() {
+    jq -e "$1" <<<"$("$CTL" status --json)" >/dev/null
+}
+
+# refuses STATUS TEXT COMMAND...: with one line, which holds TEXT.
+refuses() {
+    local said code=0
+    said=$(timeout -s KILL 20 "${@:3}" 2>&1) || code=$?
+    echo "exit $code: $said"
+    [[ $code == "$1" && $said == *"$2"* && $said != *$'\n'* ]]
+}
+
+# open_readers COMMAND...: a program that answers each line of input, as tests/support/readers.c does.
+open_readers() {
+    mkfifo questions answers
+    "$@" <questions >answers 3>&- &
+    READERS_PID=$!
+    STARTED+=("$READERS_PID")
+    exec 8>questions 9<answers
+}
+
+readers_are() {
+    local answer
+    echo >&8
+    read -r -t 60 answer <&9
+    [[ $answer == "$1" ]]
+}
+
+# Fails if time ever went back for them.
+close_readers() {
+    # A daemon started meanwhile holds the pipe open too, so the end is a word, not the pipe's.
+    echo end >&8
+    cat <&9
+    wait "$READERS_PID"
+}
+
+need_namespaces() {
+    unshare --user --map-root-user --mount --pid --time --fork true 2>/dev/null ||
+        skip 'this machine forbids user namespaces'
+}
+
+# example NAME PAGE: writes out the code block that follows <!-- example: NAME -->.
+example() {
+    sed -n "/^<!-- example: $1 -->/,/^\`\`\`\$/p" "$SOURCE/$2" | sed '1,2d;$d' >"$1"
+    [[ -s $1 ]]
+}

@@ -1,0 +1,23 @@
+rule_files: [../../systemd/fastclock-alerts.yml]
+evaluation_interval: 1m
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'fastclock_fast{instance="well"}', values: 1+0x10 0 1+0x20}
+      - {series: 'fastclock_fast{instance="ill"}', values: 0+0x30}
+      - {series: 'fastclock_epoch_seconds{instance="well"}', values: 0.0125+0x30}
+      - {series: 'fastclock_epoch_seconds{instance="ill"}', values: 0.0125+0x30}
+      - {series: 'fastclock_missed_epochs_total{instance="well"}', values: 0+2x30}
+      - {series: 'fastclock_missed_epochs_total{instance="ill"}', values: 0+10x30}
+      - {series: 'fastclock_error_bound_seconds{instance="well"}', values: 0.0000001+0x30}
+      - {series: 'fastclock_error_bound_seconds{instance="ill"}', values: 0.001+0x30}
+      - {series: 'fastclock_restarts_total{instance="well"}', values: 0+0x20 1+0x10}
+      - {series: 'fastclock_restarts_total{instance="ill"}', values: 0+1x30}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 25m
+        exp_samples:
+          - {labels: '{alertname="FastclockSlow", instance="ill"}', value: 1}
+          - {labels: '{alertname="FastclockMissingEpochs", instance="ill"}', value: 1}
+          - {labels: '{alertname="FastclockFarFromKernel", instance="ill"}', value: 1}
+          - {labels: '{alertname="FastclockRestarting", instance="ill"}', value: 1}

@@ -1,0 +1,57 @@
+#!/usr/bin/env bats
+# The configuration file, the flags over it, and reload. The parser's own cases are unit tests.
+# shellcheck source=tests/support/common.bash
+. "$SOURCE/tests/support/common.bash"
+
+@test "--check-config prints what a file and the flags come to, and starts nothing" {
+    printf '[Clock]\r\nEpoch = 8 ms\r\nHistory=2min\r\n' >a.conf
+    run -0 "$FASTCLOCKD" --check-config a.conf --history 5min
+    [[ $output == $'[Clock]\nCPU=auto\nCounter=auto\nEpoch=8ms\nCoarseInterval=off\nHistory=5min' ]]
+    [[ ! -e $FASTCLOCK_SEGMENT ]]
+}
+
+@test "the example file shows the true defaults" {
+    sed 's/^#\([A-Z]\)/\1/' "$SOURCE/systemd/fastclockd.conf" | grep -v '^#' | grep . >a.conf
+    "$FASTCLOCKD" --check-config /dev/null | diff - a.conf
+}
+
+@test "a bad file gets its name, its line and what is allowed" {
+    printf '[Clock]\n\nCounter=yes please\n' >a.conf
+    refuses 78 'a.conf:3: Counter=yes please is not allowed; use auto, force or off' "$FASTCLOCKD" --config a.conf --check-config
+    refuses 78 'none.conf: cannot open it: No such file' "$FASTCLOCKD" --config none.conf
+    refuses 78 '/dev/zero: the file is larger than 64 KiB' "$FASTCLOCKD" --config /dev/zero
+    refuses 78 'Is a directory' "$FASTCLOCKD" --config .
+    refuses 78 'needs over a million records' "$FASTCLOCKD" --config /dev/null --epoch 2ms --history 1h
+}
+
+reload_with() {
+    printf '%s\n' '[Clock]' "$@" >a.conf
+    kill -HUP "$DAEMON"
+}
+
+@test "a reload applies every key under running clients, and a bad file changes nothing" {
+    : >a.conf
+    launch "$FASTCLOCKD" --config a.conf
+    open_readers "$READERS" 2 0
+    cpu=$(grep Cpus_allowed_list /proc/self/status | grep -oE '[0-9]+$')
+
+    reload_with "CPU=$cpu" Epoch=50ms CoarseInterval=2ms History=30min
+    applied=".fast and .daemon.cpu == $cpu and .daemon.epoch_ns > 25e6 and .daemon.coarse_interval_ns == 2e6"
+    eventually status_is "$applied"
+    "$CTL" dump --json | jq -e '.timeline.history_capacity * 0.025 >= 1800'
+
+    reload_with Epoch=4ms Counter=sometimes
+    eventually logged 'a.conf:3: Counter=sometimes'
+    reload_with Epoch=4ms CPU=1023
+    eventually logged 'cannot pin to CPU 1023'
+    sleep 0.3
+    eventually status_is "$applied"
+
+    reload_with Counter=off
+    eventually status_is '.reason == "counter_off" and .daemon.coarse_interval_ns == 0'
+    eventually readers_are slow
+    reload_with
+    eventually readers_are fast
+    close_readers
+    status_is '.events.restarts == 0'
+}

@@ -1,0 +1,175 @@
+#!/usr/bin/env bats
+# fastclockctl.
+# shellcheck source=tests/support/common.bash
+. "$SOURCE/tests/support/common.bash"
+
+PROMTOOL=$SOURCE/build-dev/promtool/usr/bin/promtool
+
+on_terminal() {
+    TERM=xterm LC_ALL=C.UTF-8 script --quiet --return --command "$(printf '%q ' "$@")" /dev/null </dev/null
+}
+
+save_status() {
+    "$CTL" status >said
+}
+
+@test "status exits 0 and answers at a glance when clients are fast" {
+    start_daemon
+    eventually save_status
+    grep -E '^Clients: +fast' said
+    grep -E '^Counter: +[0-9]+\.[0-9]+ MHz' said
+    grep -E '^Distance: +[-+][0-9]+ ns' said
+    grep -E "^Daemon: +pid $DAEMON on CPU [0-9]+, up 0d 00:" said
+    eventually status_is '.fast and .counter_hz > 1e6 and (.distance_ns | fabs) <= .error_bound_ns'
+}
+
+expect_slow() {
+    run -1 "$CTL" --segment "$1" status
+    [[ $output == *"on the kernel's clock: "*"$3"* && $output == *'To do:'* ]]
+    FASTCLOCK_SEGMENT=$1 status_is ".fast == false and .reason == \"$2\" and .advice != \"\""
+}
+
+patched_copy() {
+    cp "$FASTCLOCK_SEGMENT" "$1"
+    printf '%s' "$3" | dd "of=$1" bs=1 "seek=$2" conv=notrunc status=none
+}
+
+@test "status exits 1 and says which fault it was" {
+    expect_slow "$FASTCLOCK_SEGMENT" segment_missing missing
+    start_daemon
+    kill_daemon
+    head -c 100 "$FASTCLOCK_SEGMENT" >short
+    patched_copy foreign 0 x
+    patched_copy newer 8 x
+    patched_copy writable 60 x && chmod 666 writable
+    patched_copy old 16 another-boot
+    mkfifo fifo
+    sleep 0.2
+    expect_slow short segment_short short
+    expect_slow foreign segment_foreign 'not a fastclock segment'
+    expect_slow newer segment_newer newer
+    expect_slow writable segment_writable 'can write'
+    expect_slow old daemon_silent 'another boot'
+    expect_slow fifo segment_not_a_file 'not a regular file'
+    expect_slow '' disabled empty
+    expect_slow "$FASTCLOCK_SEGMENT" daemon_silent dead
+    start_daemon --counter off
+    expect_slow "$FASTCLOCK_SEGMENT" counter_off Counter=off
+}
+
+@test "wrong usage exits 2" {
+    refuses 2 "unknown command 'stats'" "$CTL" stats
+    refuses 2 "unknown option '--nope'" "$CTL" status --nope
+    refuses 2 "unexpected argument 'extra'" "$CTL" status extra
+    refuses 2 'status does not take --count' "$CTL" status --count 1
+    refuses 2 "--interval '5' is not allowed" "$CTL" watch --interval 5
+    refuses 2 'run needs a program' "$CTL" run --
+    refuses 2 "--reads 'fast' is not allowed" "$CTL" run --reads fast true
+    "$CTL" --help | grep -q metrics
+    [[ $("$CTL" --version) == "fastclockctl $("$FASTCLOCKD" --version | cut -d ' ' -f 2)" ]]
+}
+
+@test "a path stays text, in JSON and on a terminal" {
+    path=$'a"\\\n\e[31m\xff'
+    [[ $("$CTL" --segment "$path" status --json | jq -j .segment) == $'a"\\\n\e[31m''\xff' ]]
+    [[ $("$CTL" --segment "$path" status) == *'a"\\x0a\x1b[31m\xff' ]]
+}
+
+@test "colour is for terminals only" {
+    [[ $("$CTL" status) != *$'\e'* ]]
+    [[ $(on_terminal "$CTL" status) == *$'\e[33m'* ]]
+    [[ $(NO_COLOR=1 on_terminal "$CTL" status) != *$'\e'* ]]
+}
+
+@test "dump shows the header and every slot, of a live segment or a copy" {
+    start_daemon
+    sleep 0.1
+    "$CTL" dump --json | jq -e ".header.major == 1 and .report.pid == $DAEMON and (.slots | length) == 2"
+    stop_daemon
+    cp "$FASTCLOCK_SEGMENT" copy
+    "$CTL" dump copy --json | jq -e 'any(.slots[]; .state == "published" and .shift == 32 and .mult > 0)'
+    "$CTL" dump copy | grep -c cycle_last | grep -x 2
+    refuses 1 'cannot dump /dev/null: the segment is not a regular file' "$CTL" dump /dev/null
+}
+
+@test "check needs no daemon, covers each topic, and agrees with the daemon" {
+    run -0 "$CTL" check --json
+    [[ $(jq -r '[.findings[].topic] | join(" ")' <<<"$output") == 'cpu clocksource hypervisor cores io_uring ntp verdict' ]]
+    [[ $output == *"$(cat /sys/devices/system/clocksource/clocksource0/current_clocksource) (available"* ]]
+    "$BUILD/tests/system/deny_io_uring" "$CTL" check | grep -E '^note +io_uring +refused'
+}
+
+@test "check and the daemon both leave a counter that the kernel has dropped" {
+    need_namespaces
+    mkdir sources
+    echo hpet | tee sources/{current,available}_clocksource
+    # shellcheck disable=SC2016
+    on_hpet=(unshare --map-root-user --mount sh -c
+        'mount --bind sources /sys/devices/system/clocksource/clocksource0 && exec "$@"' -)
+    run -1 "${on_hpet[@]}" "$CTL" check
+    [[ $output == *'not fit'*unstable* ]]
+    launch "${on_hpet[@]}" "$FASTCLOCKD" --config /dev/null
+    status_is '.reason == "counter_unfit" and .daemon.verdict == "unstable"'
+}
+
+@test "clocks measures every clock, and shows progress on a terminal" {
+    start_daemon
+    run -0 "$CTL" clocks --json
+    jq -e '[.clocks[].name] | contains(["CLOCK_REALTIME", "CLOCK_MONOTONIC_RAW", "CLOCK_TAI",
+        "CLOCK_BOOTTIME", "CLOCK_MONOTONIC_COARSE", "fastclock ordered"])' <<<"$output"
+    jq -e 'all(.clocks[]; .resolution_ns > 0 and .all_cores_median_ns > 0
+        and .min_ns <= .median_ns and .median_ns <= .p99_ns and .p99_ns <= .max_ns)' <<<"$output"
+    [[ $(on_terminal "$CTL" clocks) == *'[1/'*'] measuring CLOCK_REALTIME'* ]]
+}
+
+@test "watch prints a line a sample when piped, with events, and a sparkline on a terminal" {
+    start_daemon
+    "$CTL" watch --count 3 --interval 1ms | grep -cE '^20[-0-9T:.]+Z reason=[a-z_]+ distance_ns=' | grep -x 3
+    "$CTL" watch --count 2 --json | jq -es 'length == 2 and all(has("distance_ns"))'
+    on_terminal "$CTL" watch --count 30 --interval 5ms | grep -E '(▁|▂|▃|▄|▅|▆|▇|█).*fast.*MHz'
+
+    "$CTL" watch --interval 10ms >watched 3>&- &
+    STARTED+=($!)
+    eventually test -s watched
+    kill_daemon
+    start_daemon
+    eventually grep -q 'restarts=+1' watched
+}
+
+fast_in_metrics() {
+    "$CTL" metrics --output clock.prom && grep -x 'fastclock_fast 1' clock.prom
+}
+
+@test "metrics are valid with a daemon and without" {
+    "$CTL" metrics | "$PROMTOOL" check metrics
+    "$CTL" metrics | grep -x 'fastclock_fast 0'
+    start_daemon
+    eventually fast_in_metrics
+    "$PROMTOOL" check metrics <clock.prom
+    [[ $(echo clock.prom*) == clock.prom && $(stat -c %a clock.prom) == 644 ]]
+    "$CTL" metrics --json | jq -e '.fastclock_restarts_total == 0'
+    refuses 1 'cannot write none/clock.prom' "$CTL" metrics --output none/clock.prom
+}
+
+@test "the example alerts fire as described, on metrics that exist" {
+    "$PROMTOOL" test rules "$SOURCE/tests/system/alerts_test.yml"
+    "$CTL" metrics >clock.prom
+    grep -oE 'fastclock_[a-z_]+' "$SOURCE/systemd/fastclock-alerts.yml" | sort -u >used
+    while read -r name; do grep -q "^$name" clock.prom; done <used
+}
+
+completions() {
+    COMP_WORDS=(fastclockctl "$@") COMP_CWORD=$# COMPREPLY=()
+    _fastclockctl
+    echo "${COMPREPLY[*]}"
+}
+
+@test "bash completes commands, their options and their values" {
+    # shellcheck source=client/ctl/fastclockctl.bash
+    . "$SOURCE/client/ctl/fastclockctl.bash"
+    [[ $(completions c) == 'check clocks' ]]
+    [[ $(completions --segment x wa) == watch ]]
+    [[ $(completions watch --i) == --interval ]]
+    [[ $(completions status --i) == '' ]]
+    [[ $(completions run --reads o) == ordered ]]
+}

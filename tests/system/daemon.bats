@@ -1,0 +1,143 @@
+#!/usr/bin/env bats
+# fastclockd, as an operator meets it.
+# shellcheck source=tests/support/common.bash
+. "$SOURCE/tests/support/common.bash"
+
+affinity() {
+    sed -n 's/^Cpus_allowed_list:\s*//p' "/proc/$1/status"
+}
+
+@test "it pins itself, says what it does, and exits 0 when asked" {
+    cpu=$(affinity self | grep -oE '[0-9]+$')
+    start_daemon --cpu "$cpu"
+    [[ $(affinity "$DAEMON") == "$cpu" ]]
+    eventually status_is ".fast and .daemon.cpu == $cpu and .daemon.pid == $DAEMON"
+    stop_daemon
+    logged 'stopped'
+    eventually status_is '.reason == "daemon_silent" and .daemon.running == false'
+}
+
+@test "by default it pins itself to one CPU that it is allowed" {
+    cpu=$(affinity self | grep -oE '[0-9]+$')
+    launch taskset -c "$cpu" "$FASTCLOCKD" --config /dev/null
+    [[ $(affinity "$DAEMON") == "$cpu" ]]
+}
+
+@test "by default it keeps off an isolated CPU" {
+    need_namespaces
+    [[ $(affinity self) == 0-* ]] || skip 'needs CPUs 0 and 1'
+    echo 0 >isolated
+    # shellcheck disable=SC2016
+    launch unshare --map-root-user --mount sh -c \
+        'mount --bind isolated /sys/devices/system/cpu/isolated && exec "$0" --config /dev/null' "$FASTCLOCKD"
+    [[ $(affinity "$DAEMON") == 1 ]]
+}
+
+@test "bad input gets one line, and leaves a running daemon and its clients alone" {
+    start_daemon
+    open_readers "$READERS" 2 1
+    inode=$(stat -c %i "$FASTCLOCK_SEGMENT")
+
+    refuses 2 "unknown option '--nope'" "$FASTCLOCKD" --nope
+    refuses 2 "unknown option '-x'" "$FASTCLOCKD" -xy
+    refuses 2 '--cpu needs a value' "$FASTCLOCKD" --cpu
+    refuses 2 "unexpected argument 'a\\x0ab'" "$FASTCLOCKD" $'a\nb'
+    refuses 2 "--epoch '7' is not allowed; use a time from 2ms" "$FASTCLOCKD" --epoch 7
+    refuses 78 'cannot pin to CPU 1023: this process may use' "$FASTCLOCKD" --cpu 1023
+    refuses 1 'another fastclockd is publishing' "$FASTCLOCKD"
+    refuses 1 'cannot open /proc/clock.lock' "$FASTCLOCKD" --segment /proc/clock
+    refuses 1 'cannot create the directory' "$FASTCLOCKD" --segment "$DIRECTORY/a/b/clock"
+    refuses 1 'is not a regular file' "$FASTCLOCKD" --segment "$DIRECTORY"
+    mkdir -m 777 open
+    refuses 1 'any user could replace' "$FASTCLOCKD" --segment open/clock
+
+    eventually readers_are fast
+    close_readers
+    [[ $(stat -c %i "$FASTCLOCK_SEGMENT") == "$inode" ]]
+    eventually status_is ".daemon.pid == $DAEMON and .events.restarts == 0"
+}
+
+@test "it starts over a dead daemon's lock, and reuses the segment" {
+    start_daemon
+    inode=$(stat -c %i "$FASTCLOCK_SEGMENT")
+    kill_daemon
+    start_daemon
+    logged 'carrying on from a daemon that died'
+    [[ $(stat -c %i "$FASTCLOCK_SEGMENT") == "$inode" ]]
+    eventually status_is '.fast and .events.restarts == 1'
+}
+
+@test "a file that is no segment is moved aside, not lost" {
+    echo 'my notes' >"$FASTCLOCK_SEGMENT"
+    start_daemon
+    [[ $(cat "$FASTCLOCK_SEGMENT.damaged") == 'my notes' ]]
+    eventually status_is .fast
+}
+
+@test "under umask 077 every user can read the segment, and none the lock" {
+    FASTCLOCK_SEGMENT=$DIRECTORY/new/clock
+    umask 077
+    start_daemon
+    [[ $(stat -c %a "$DIRECTORY/new" "$FASTCLOCK_SEGMENT" "$FASTCLOCK_SEGMENT.lock" | xargs) == '755 644 600' ]]
+}
+
+@test "a segment that others could write is replaced" {
+    start_daemon
+    stop_daemon
+    chmod 666 "$FASTCLOCK_SEGMENT"
+    exec 7<>"$FASTCLOCK_SEGMENT"
+    start_daemon
+    [[ ! $FASTCLOCK_SEGMENT -ef /proc/self/fd/7 && $(stat -c %a "$FASTCLOCK_SEGMENT") == 644 ]]
+}
+
+@test "a segment damaged under the daemon is made again, and clients follow" {
+    start_daemon
+    open_readers "$READERS" 1 1
+    eventually readers_are fast
+    echo damaged | dd of="$FASTCLOCK_SEGMENT" conv=notrunc status=none
+    eventually logged 'making it again'
+    eventually status_is .fast
+    sleep 0.1 # the old slots run out
+    eventually readers_are fast
+    close_readers
+}
+
+@test "a full file system is a clear error at start, and no crash later" {
+    need_namespaces
+    # shellcheck disable=SC2016
+    small='mount -t tmpfs -o "size=$1,mode=755" none "$2" && exec "$0" --config /dev/null'
+    refuses 1 'No space left on device' unshare --map-root-user --mount sh -c "$small" "$FASTCLOCKD" 64k "$DIRECTORY"
+
+    launch unshare --map-root-user --mount sh -c "$small" "$FASTCLOCKD" 512k "$DIRECTORY"
+    inside=/proc/$DAEMON/root$DIRECTORY
+    run ! dd if=/dev/zero "of=$inside/filler" bs=4k
+    sleep 2 # the history reaches new pages
+    eventually "$CTL" --segment "$inside/clock" status
+}
+
+@test "where io_uring is refused it waits with ppoll, and says so once" {
+    launch "$BUILD/tests/system/deny_io_uring" "$FASTCLOCKD" --config /dev/null
+    eventually status_is '.fast and .daemon.waits_with == "ppoll"'
+    [[ $(grep -c ppoll "$LOG") == 1 ]]
+    stop_daemon
+}
+
+@test "it tells systemd that it is ready only when clients are fast, and feeds the watchdog" {
+    python3 "$SOURCE/tests/system/notify.py" "$FASTCLOCKD" "$FASTCLOCK_SEGMENT"
+}
+
+@test "each stall is counted and logged, up to a limit" {
+    start_daemon
+    for _ in {1..14}; do
+        kill -STOP "$DAEMON"
+        sleep 0.06
+        kill -CONT "$DAEMON"
+        eventually status_is .fast
+    done
+    status_is '.events.missed_epochs >= 14'
+    [[ $(grep -c missed "$LOG") == 10 ]]
+}
+
+@test "a short soak finds no step back and no growth" {
+    FASTCLOCKD=$FASTCLOCKD "$BUILD/tests/soak" 4 20
+}

@@ -1,0 +1,41 @@
+"""notify.py FASTCLOCKD SEGMENT: plays systemd's part in sd_notify(3)."""
+
+import os
+import socket
+import struct
+import subprocess
+import sys
+import time
+
+program, segment = sys.argv[1:]
+listener = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+listener.bind("notify")
+listener.settimeout(20)
+environment = dict(
+    os.environ, NOTIFY_SOCKET=os.path.abspath("notify"), WATCHDOG_USEC="200000"
+)
+daemon = subprocess.Popen(
+    [program, "--config", "/dev/null", "--epoch", "100ms"], env=environment
+)
+
+
+def await_message(word: str) -> str:
+    while word not in (message := listener.recv(4096).decode()):
+        pass
+    return message
+
+
+try:
+    assert "STATUS=Clients read the counter" in await_message("READY=1")
+    now_ns = time.monotonic_ns()
+    with open(segment, "rb") as file:
+        page = file.read(4096)
+    slots = [struct.unpack_from("<QQQq", page, at) for at in (128, 192)]
+    assert any(end and base_ns <= now_ns for end, _, _, base_ns in slots)
+    for _ in range(3):
+        await_message("WATCHDOG=1")
+    daemon.terminate()
+    await_message("STOPPING=1")
+    assert daemon.wait(20) == 0
+finally:
+    daemon.kill()
