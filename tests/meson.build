@@ -3,11 +3,13 @@ support_dep = declare_dependency(
     'support', 'support/daemon.c', 'support/witness.c',
     dependencies: daemon_core_dep,
   ),
-  include_directories: [public_headers, 'support'],
+  include_directories: 'support',
+  dependencies: daemon_core_dep,
 )
 executable('fastclock-demo', 'demo/demo.c', dependencies: [support_dep, client_dep])
 executable('soak', 'soak/soak.c', dependencies: [support_dep, client_dep])
 executable('readers', 'support/readers.c', dependencies: [support_dep, client_dep])
+executable('upset', 'vm/upset.c', dependencies: [support_dep, client_static_dep, daemon_host_dep, math_dep])
 
 if get_option('fuzz')
   subdir('fuzz')

@@ -4,7 +4,7 @@
 #include <fastclock.h>
 
 #define UNUSED __attribute__((unused))
-#define NATIVE(type, name, ...) \
+#define NATIVE(type, name, ...)                                  \
     JNIEXPORT type Java_fastclock_FastClock_##name(__VA_ARGS__); \
     JNIEXPORT type Java_fastclock_FastClock_##name(__VA_ARGS__)
 
@@ -37,8 +37,10 @@ NATIVE(jlong, slowCoarse, JNIEnv *java, jclass class, jboolean realtime)
     int64_t tick_ns;
 
     if (fastclock_line_read(line, FASTCLOCK_MONOTONIC, &tick_ns)) {
-        jfieldID field = (*java)->GetStaticFieldID(java, class, "coarseLine", "Ljava/nio/ByteBuffer;");
-        jobject buffer = field ? (*java)->NewDirectByteBuffer(java, (void *)line, sizeof *line) : NULL;
+        jfieldID field =
+            (*java)->GetStaticFieldID(java, class, "coarseLine", "Ljava/nio/ByteBuffer;");
+        jobject buffer =
+            field ? (*java)->NewDirectByteBuffer(java, (void *)line, sizeof *line) : NULL;
         if (buffer)
             (*java)->SetStaticObjectField(java, class, field, buffer);
     }

@@ -17,8 +17,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     settings_print(&settings, stream);
     fclose(stream);
     require(config_parse(text, length, &again, &error));
-    require(again.cpu == settings.cpu && again.policy == settings.policy && again.epoch_ns == settings.epoch_ns &&
-            again.coarse_interval_ns == settings.coarse_interval_ns && again.history_ns == settings.history_ns);
+    require(again.cpu == settings.cpu && again.policy == settings.policy &&
+            again.epoch_ns == settings.epoch_ns &&
+            again.coarse_interval_ns == settings.coarse_interval_ns &&
+            again.history_ns == settings.history_ns);
     free(text);
     return 0;
 }

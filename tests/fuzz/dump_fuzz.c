@@ -5,7 +5,8 @@
 #include "ctl.h"
 #include "fuzz.h"
 
-static enum fastclock_reason read_as_file(const uint8_t *data, size_t size, struct fastclock_segment *segment)
+static enum fastclock_reason read_as_file(const uint8_t *data, size_t size,
+                                          struct fastclock_segment *segment)
 {
     const int descriptor = memfd_create("segment", MFD_CLOEXEC);
     char path[64];

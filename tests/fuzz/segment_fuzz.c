@@ -33,10 +33,12 @@ static void use_every_call(struct reader *reader)
     int64_t ns[COUNT_OF(counters)];
 
     for (enum fastclock_clock clock = 0; clock < FASTCLOCK_CLOCKS; clock++) {
-        fastclock_ring_read(machine.segment->ring, reader->view->epoch_cycles, counters[0], counters[0], clock, ns, ns + 1);
+        fastclock_ring_read(machine.segment->ring, reader->view->epoch_cycles, counters[0],
+                            counters[0], clock, ns, ns + 1);
         reader_ns(reader, clock);
     }
-    const int64_t ahead_ns = ns_minus(reader_ns(reader, FASTCLOCK_MONOTONIC), true_ns(FASTCLOCK_MONOTONIC));
+    const int64_t ahead_ns =
+        ns_minus(reader_ns(reader, FASTCLOCK_MONOTONIC), true_ns(FASTCLOCK_MONOTONIC));
     require(ahead_ns >= -FURTHEST_AHEAD_NS * 5 && ahead_ns <= FURTHEST_AHEAD_NS);
     fastclock_reader_coarse_ns(reader, FASTCLOCK_MONOTONIC);
     fastclock_reader_coarse_ns(reader, FASTCLOCK_REALTIME);
@@ -64,7 +66,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; i < size && i < USED_BYTES + CAPACITY * sizeof(struct fastclock_record); i++)
         bytes[i < USED_BYTES ? i : i - USED_BYTES + sizeof *machine.segment] ^= data[i];
 
-    const bool accepted = segment_check(machine.segment, segment_bytes(CAPACITY)) == FASTCLOCK_REASON_FAST;
+    const bool accepted =
+        segment_check(machine.segment, segment_bytes(CAPACITY)) == FASTCLOCK_REASON_FAST;
     for (int round = 0; round < 3; round++, machine.now_ns += EPOCH_NS) {
         use_every_call(&attached);
         if (accepted)

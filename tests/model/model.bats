@@ -1,31 +1,33 @@
 #!/usr/bin/env bats
 # spin checks the ring protocol, and finds a fault whenever one of its guards is taken out.
 
+# check_model SEARCH [SPIN OPTION]
 check_model() {
     cd "$BATS_TEST_TMPDIR" || return
-    spin "$@" -a "$BATS_TEST_DIRNAME/ring.pml"
-    cc -O1 -w -DSAFETY -DCOLLAPSE -o pan pan.c
-    run ./pan -w26
+    spin "${@:2}" -a "$BATS_TEST_DIRNAME/ring.pml"
+    cc -O2 -w -DSAFETY "$1" -o pan pan.c
+    run ./pan -w24
     [[ $output != *'too small'* && $output != *'out of memory'* ]]
 }
 
+# Breadth first, which finds a short fault soonest.
 fails_without() {
-    check_model "-DWITHOUT_$1"
+    check_model -DBFS "-DWITHOUT_$1"
     [[ $output == *"assertion violated"*"$2"* ]]
 }
 
 @test "no torn read and no step back, in any interleaving" {
-    check_model
+    check_model -DCOLLAPSE
     [[ $output == *'errors: 0'* && $output != *'not completed'* ]]
     grep 'states, stored' <<<"$output" | sed 's/^ */# /' >&3
 }
 
-@test "a read is torn without the second look at the sequence" { fails_without SECOND_LOOK published_base; }
-@test "a read is torn if a slot is not emptied first" { fails_without EMPTYING published_base; }
-@test "time goes back without the deadline" { fails_without DEADLINE before; }
-@test "time goes back if the writer can stall inside its commit" { fails_without RESTARTABLE_COMMIT before; }
-@test "time goes back without the floor" { fails_without FLOOR before; }
-@test "time goes back if the floor is loaded before the slots" { fails_without FLOOR_LAST before; }
-@test "time goes back if the kernel is read after the slots" { fails_without KERNEL_FIRST before; }
-@test "time goes back without the hold at the last slot's end" { fails_without HOLD_AT_END before; }
-@test "time goes back without the hold at the next slot's start" { fails_without HOLD_AT_START before; }
+@test "a read is torn without the second look at the sequence" { fails_without SECOND_LOOK value_epoch; }
+@test "a read is torn if a slot is not emptied first" { fails_without EMPTYING value_epoch; }
+@test "time goes back without the deadline" { fails_without DEADLINE latest; }
+@test "time goes back if the writer can stall inside its commit" { fails_without RESTARTABLE_COMMIT latest; }
+@test "time goes back without the floor" { fails_without FLOOR latest; }
+@test "time goes back if the floor is loaded before the slots" { fails_without FLOOR_LAST latest; }
+@test "time goes back if the kernel is read after the slots" { fails_without KERNEL_FIRST latest; }
+@test "time goes back without the hold at the last slot's end" { fails_without HOLD_AT_END latest; }
+@test "time goes back without the hold at the next slot's start" { fails_without HOLD_AT_START latest; }

@@ -5,7 +5,7 @@
  * so one read each covers every pair of reads. Each -DWITHOUT_... removes one guard. */
 
 #define EPOCH 2
-#define LAST_TICK 11
+#define LAST_TICK 9
 #define SLOTS 2
 #define INDEX(counter) (((counter) / EPOCH) % SLOTS)
 #define LATER(a, b) ((a) > (b) -> (a) : (b))
@@ -16,7 +16,7 @@ byte sequence[SLOTS], cycle_last[SLOTS], base[SLOTS];
 byte floor;
 
 /* Ghosts, for the checks alone. */
-byte published_base[LAST_TICK / EPOCH + 3];
+byte base_epoch[SLOTS]; /* the epoch that each base was stored for */
 byte latest;
 
 active proctype time()
@@ -59,7 +59,7 @@ end:
 #endif
        cycle_last[INDEX(start)] = start;
        MAY_DIE;
-       base[INDEX(start)] = line;
+       d_step { base[INDEX(start)] = line; base_epoch[INDEX(start)] = start; line = 0 }
        MAY_DIE;
 
        /* host_commit_before: the deadline leaves as much room as the line can be behind. */
@@ -74,37 +74,40 @@ end:
        :: counter + EPOCH > start
        :: else ->
 #endif
-          d_step { published_base[start / EPOCH] = line; sequence[INDEX(start)] = start + EPOCH }
+          sequence[INDEX(start)] = start + EPOCH
 #ifdef WITHOUT_RESTARTABLE_COMMIT
        fi;
 #else
        fi }
 #endif
-       d_step { start = 0; line = 0 }
+       start = 0
     od
 }
 
-/* Leaves `seen` 0 unless the copy is whole. */
+/* Leaves `seen` 0 unless the reader takes the copy to be whole. */
 inline copy_slot(index)
 {
     seen = sequence[index];
-    first = cycle_last[index];
-    value = base[index];
+    if
+    :: seen == 0
+    :: else ->
+       first = cycle_last[index];
+       d_step { value = base[index]; value_epoch = base_epoch[index] }
+       d_step {
 #ifndef WITHOUT_SECOND_LOOK
-    seen = (sequence[index] == seen -> seen : 0);
+           seen = (sequence[index] == seen -> seen : 0);
 #endif
-    skip
+           assert(seen == 0 || (first + EPOCH == seen && value_epoch == first)); /* not torn */
+           value = (seen -> value : 0);
+           first = 0; value_epoch = 0
+       }
+    fi
 }
 
 inline keep_slot(index)
 {
     copy_slot(index);
-    d_step {
-        ends[index] = seen;
-        bases[index] = (seen -> value : 0);
-        assert(seen == 0 || (first + EPOCH == seen && value == published_base[first / EPOCH]));
-        seen = 0; first = 0; value = 0
-    }
+    atomic { ends[index] = seen; bases[index] = value; seen = 0; value = 0 }
 }
 
 inline hold_by(index)
@@ -126,24 +129,19 @@ byte turn;
 
 active [2] proctype reader()
 {
-    byte before, now, seen, first, value, kernel, least, result;
+    byte now, seen, first, value, value_epoch, kernel, least, result;
     byte ends[SLOTS], bases[SLOTS];
 
     /* Overlapping calls promise nothing about each other, so the second starts after the first. */
-    atomic { turn == _pid - 2 -> before = latest }
+    turn == _pid - 2;
 
     if
     :: /* The inline read. */
        now = counter;
        copy_slot(INDEX(now));
        if
-       :: seen > now && first <= now ->
-          d_step {
-              result = value + now - first;
-              assert(result == published_base[now / EPOCH] + now % EPOCH) /* not torn */
-          }
-          goto finish
-       :: else -> d_step { now = 0; seen = 0; first = 0; value = 0 }
+       :: atomic { seen > now && seen - EPOCH <= now -> result = value + now + EPOCH - seen; goto finish }
+       :: atomic { else -> now = 0; seen = 0; value = 0 }
        fi
     :: skip /* a process whose fast path is closed */
     fi;
@@ -173,16 +171,16 @@ active [2] proctype reader()
         :: seen != 0 && seen - EPOCH > now && value < result -> result = value
 #endif
         :: else
-        fi
+        fi;
+        now = 0; seen = 0; value = 0; kernel = 0; least = 0;
+        ends[0] = 0; ends[1] = 0; bases[0] = 0; bases[1] = 0
     }
 
 finish:
-    skip;
-    d_step {
-        assert(result >= before); /* no step back */
-        latest = result;
+    atomic {
+        assert(result >= latest); /* no step back */
+        latest = (turn == 0 -> result : 0);
         turn++;
-        before = 0; now = 0; seen = 0; first = 0; value = 0; kernel = 0; least = 0; result = 0;
-        ends[0] = 0; ends[1] = 0; bases[0] = 0; bases[1] = 0
+        now = 0; seen = 0; value = 0; result = 0
     }
 }

@@ -1,0 +1,63 @@
+#!/usr/bin/env bats
+# The public headers under each compiler, the code that they make, and what the library exports.
+# shellcheck source=tests/support/common.bash
+. "$SOURCE/tests/support/common.bash"
+
+STRICT=(-O2 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Wcast-qual -Werror "-I$SOURCE/include")
+
+@test "the header compiles without warnings as C11 and C17" {
+    echo '#include <fastclock.h>
+        int main(void) { return fastclock_realtime_ns() < 0; }' >user.c
+    for compiler in gcc clang aarch64-linux-gnu-gcc arm-linux-gnueabihf-gcc; do
+        for standard in c11 c17; do
+            "$compiler" "-std=$standard" "${STRICT[@]}" -c user.c
+        done
+    done
+}
+
+@test "both headers compile without warnings as C++11 and C++20" {
+    for compiler in g++ clang++ aarch64-linux-gnu-g++; do
+        for standard in c++11 c++20; do
+            "$compiler" "-std=$standard" "${STRICT[@]}" -Wold-style-cast -Wzero-as-null-pointer-constant \
+                -c "$SOURCE/tests/system/chrono_test.cpp"
+        done
+    done
+}
+
+@test "the fast path has no call, no lock and no loop" {
+    for call in realtime_ns monotonic_ns tai_ns boottime_ns realtime_ordered_ns monotonic_ordered_ns \
+        realtime_coarse_ns monotonic_coarse_ns ticks; do
+        echo "int64_t read_$call(void) { return fastclock_$call(); }"
+    done >reads.c
+    for compiler in gcc clang aarch64-linux-gnu-gcc; do
+        "$compiler" -O2 "-I$SOURCE/include" -include fastclock.h -c reads.c
+        "$("$compiler" -print-prog-name=objdump)" -dr --no-show-raw-insn reads.o |
+            python3 "$BATS_TEST_DIRNAME/fast_path.py" 9
+    done
+}
+
+@test "that check finds a call, a lock and a loop" {
+    for body in 'return slow() + 1;' 'return __atomic_fetch_add(word, 1, 5);' 'while (*word & 1); return *word;'; do
+        echo "long slow(void); long read_bad(volatile long *word) { $body }" | gcc -O2 -xc -c - -o bad.o
+        objdump -dr --no-show-raw-insn bad.o >listing
+        run -1 python3 "$BATS_TEST_DIRNAME/fast_path.py" 1 <listing
+        [[ $output == read_bad:* ]]
+    done
+}
+
+symbols_of() {
+    nm --dynamic --defined-only --format=just-symbols "$1" | grep -v '^FASTCLOCK_' | sed 's/@.*//' | sort
+}
+
+@test "every public call is a versioned symbol, nothing else is, and only libc is needed" {
+    library=$BUILD/client/libfastclock-client.so
+    cat "$SOURCE/include/fastclock.h" "$SOURCE/include/fastclock/read.h" |
+        grep -E '^(extern )?FASTCLOCK_(INLINE|EXPORT) ' | grep -oE 'fastclock_[a-z_]+[(;]' | tr -d '(;' | sort >declared
+    symbols_of "$library" | diff declared -
+    [[ $(nm --dynamic "$library" | grep -c '@@FASTCLOCK_1') == "$(wc -l <declared)" ]]
+    [[ $(readelf --dynamic "$library" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p') == libc.so.6 ]]
+
+    nm --extern-only --defined-only --format=just-symbols "${library%.so}.a" >static
+    run ! grep -vE '^(fastclock_|$)|:$' static
+    [[ $(symbols_of "$PRELOAD" | xargs) == 'clock_gettime gettimeofday timespec_get' ]]
+}

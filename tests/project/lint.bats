@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# Each language's formatter and linter, over every file outside the build folders.
+
+setup() {
+    cd "$SOURCE" || return
+}
+
+# each PATTERN... -- COMMAND...
+each() {
+    local patterns=() path
+    while [[ $1 != -- ]]; do
+        patterns+=(-o -name "$1")
+        shift
+    done
+    path=$(find . \( -name .git -o -path './build*' \) -prune -o -type f \( -false "${patterns[@]}" \) -print)
+    [[ $path ]]
+    xargs "${@:2}" <<<"$path"
+}
+
+@test "clang-format" {
+    each '*.c' '*.h' '*.cpp' '*.hpp' -- clang-format --dry-run --Werror
+}
+
+# The fuzzers are not in this build: clang-tidy borrows a neighbour's flags, and these folders.
+@test "clang-tidy" {
+    each '*.c' '*.cpp' -- -P "$(nproc)" -n 4 clang-tidy --quiet -p "$BUILD" \
+        "--extra-arg=-I$SOURCE/"{include,daemon,client,client/ctl,tests/sim} --extra-arg=-isystem/usr/include/json-c
+}
+
+@test "shellcheck" {
+    each '*.sh' '*.bash' '*.bats' '*.postrm' dev run -- shellcheck --external-sources
+}
+
+@test "flake8 and mypy" {
+    each '*.py' -- flake8 --max-line-length 100
+    each '*.py' -- mypy --strict --cache-dir "$BATS_TEST_TMPDIR"
+}
+
+@test "checkstyle and javac" {
+    each '*.java' -- checkstyle -c tests/java/checkstyle.xml
+    each '*.java' -- javac -proc:none -Xlint:all -Werror -cp 'build-dev/jars/*' -d "$BATS_TEST_TMPDIR"
+}

@@ -19,7 +19,8 @@ struct footprint {
 
 static struct footprint footprint_of(pid_t pid)
 {
-    struct footprint footprint = {process_figure(pid, "status", "RssAnon:"), process_figure(pid, "status", "VmSize:"), 0};
+    struct footprint footprint = {process_figure(pid, "status", "RssAnon:"),
+                                  process_figure(pid, "status", "VmSize:"), 0};
     char path[64];
 
     snprintf(path, sizeof path, "/proc/%d/fd", (int)pid);
@@ -43,8 +44,8 @@ static struct footprint settled_footprint(pid_t pid)
 
 static bool has_grown(struct footprint before, struct footprint after)
 {
-    return after.anonymous_kib > before.anonymous_kib + NOISE_KIB || after.mapped_kib > before.mapped_kib ||
-           after.descriptors > before.descriptors;
+    return after.anonymous_kib > before.anonymous_kib + NOISE_KIB ||
+           after.mapped_kib > before.mapped_kib || after.descriptors > before.descriptors;
 }
 
 static double daemon_cost_percent(pid_t pid, int64_t for_ms)
@@ -79,7 +80,8 @@ static void upset(struct test_daemon *daemon, int64_t seconds)
             kill(daemon->pid, SIGSTOP);
         else
             daemon_end(daemon, random_between(&random, 0, 3) ? SIGKILL : SIGTERM);
-        sleep_ms(random_between(&random, 0, 1) ? random_between(&random, 0, 40) : random_between(&random, 0, 400));
+        sleep_ms(random_between(&random, 0, 1) ? random_between(&random, 0, 40)
+                                               : random_between(&random, 0, 400));
         if (stall)
             kill(daemon->pid, SIGCONT);
         else
@@ -130,10 +132,14 @@ int main(int argc, char **argv)
     const struct witness total = court_adjourn(court, clients, pids);
     daemon_clean(&daemon);
 
-    printf("daemon: %.3f%% of a core with 1 client, %.3f%% with %d; %" PRId64 " then %" PRId64 " KiB, %" PRId64 " then %" PRId64 " descriptors\n",
-           alone_percent, crowded_percent, clients, daemon_before.anonymous_kib, daemon_after.anonymous_kib,
-           daemon_before.descriptors, daemon_after.descriptors);
-    printf("clients: %" PRId64 " ordered reads, %.1f%% fast; %" PRId64 " steps back; %" PRId64 " beyond the stated bound; %d of %d grew\n",
-           total.reads, 100.0 * (double)total.fast_reads / (double)total.reads, total.steps_back, total.beyond_bound, grown, clients);
-    return total.steps_back || total.beyond_bound || grown || has_grown(daemon_before, daemon_after);
+    printf("daemon: %.3f%% of a core with 1 client, %.3f%% with %d; %" PRId64 " then %" PRId64
+           " KiB, %" PRId64 " then %" PRId64 " descriptors\n",
+           alone_percent, crowded_percent, clients, daemon_before.anonymous_kib,
+           daemon_after.anonymous_kib, daemon_before.descriptors, daemon_after.descriptors);
+    printf("clients: %" PRId64 " ordered reads, %.1f%% fast; %" PRId64 " steps back; %" PRId64
+           " beyond the stated bound; %d of %d grew\n",
+           total.reads, 100.0 * (double)total.fast_reads / (double)total.reads, total.steps_back,
+           total.beyond_bound, grown, clients);
+    return total.steps_back || total.beyond_bound || grown ||
+           has_grown(daemon_before, daemon_after);
 }

@@ -1,0 +1,105 @@
+fastclock(3)
+
+# NAME
+
+fastclock - the kernel's time at the cost of a counter read
+
+# SYNOPSIS
+
+```
+#include <fastclock.h>      /* or <fastclock.hpp> */
+
+cc ... $(pkg-config --cflags --libs fastclock-client)
+```
+
+# DESCRIPTION
+
+Times are *int64_t* nanoseconds. No call needs set-up, and with no daemon every
+call answers from the kernel's clock. A process finds a daemon within 0.4 s of
+its start. Calls are safe in threads, in signal handlers and after *fork*(2).
+None is a cancellation point, and only *fastclock_gettime* can change *errno*.
+Every inline call is also a symbol of the library.
+
+## The time
+
+*fastclock_realtime_ns*(), *fastclock_monotonic_ns*(), *fastclock_boottime_ns*(), *fastclock_tai_ns*()
+	From an unfenced counter read, which the CPU may take a few instructions
+	early. Compare these within one thread.
+
+*fastclock_realtime_ordered_ns*(), *fastclock_monotonic_ordered_ns*()
+	Not earlier than the instructions before them. These can be compared across
+	threads and processes.
+
+*fastclock_realtime_coarse_ns*(), *fastclock_monotonic_coarse_ns*()
+	The daemon's last tick if *CoarseInterval=* is set, or else the kernel's.
+
+int *fastclock_gettime*(int _clock_id_, struct timespec \*_time_)
+	*clock_gettime*(2), ordered, for any clock id.
+
+## Durations
+
+*fastclock_span_start*(&_span_), *fastclock_span_elapsed_ns*(&_span_)
+	A *struct fastclock_span* has a wall-clock start, *start_realtime_ns*, and a
+	duration that steps do not touch.
+
+*fastclock_ticks*(), *fastclock_ticks_ordered*(), *fastclock_ticks_to_ns*(_ticks_), *fastclock_ns_to_ticks*(_ns_)
+	A stopwatch: subtract two readings and convert. The ordered form is fenced
+	on both sides, for timing short code. The unit never changes.
+
+## Snapshots
+
+*fastclock_snapshot_init*(&_snapshot_), *fastclock_snapshot_refresh*(&_snapshot_)
+	Copy the clock's parameters into one thread's *struct fastclock_snapshot*.
+	A snapshot that is 4 s old refreshes itself.
+
+*fastclock_snapshot_realtime_ns*(&_snapshot_), *fastclock_snapshot_monotonic_ns*(&_snapshot_)
+	Read it, touching no shared memory. Its error is its age times any change
+	of the kernel's rate, and it sees a step only when refreshed. Monotonic
+	never goes back, and realtime only after a step.
+
+## Later conversion
+
+uint64_t *fastclock_counter*()
+	The raw counter: the value of *rdtsc* or *cntvct_el0*.
+
+size_t *fastclock_counter_to_realtime*(const uint64_t \*_counters_, int64_t \*_ns_, size_t _count_)
+	Gives each value the time that a live read gave it, and returns how many it
+	converted. A value that is too old, in the future, or from a time with no
+	daemon becomes *FASTCLOCK_UNKNOWN_NS*.
+
+## The source
+
+bool *fastclock_is_fast*()
+	Whether a read now would come from the counter.
+
+*fastclock_status*(&_status_)
+	Fills a *struct fastclock_status_info* with *source*, *reason*,
+	*distance_ns*, *error_bound_ns*, *counter_hz* and *detail*, and returns the
+	source. The bound holds during the call, and afterwards for as long as the
+	kernel keeps its rate.
+
+*fastclock_reason_name*(_reason_), *fastclock_reason_text*(_reason_)
+	A stable word, and a sentence.
+
+*fastclock_attach*(_flags_)
+	Does the first call's work now, and returns 0 or the reason why reads are
+	not fast. After *FASTCLOCK_ATTACH_NO_RETRY*, no other call opens or maps a
+	file.
+
+## C++
+
+*fastclock::system_clock* and *fastclock::steady_clock* meet the Clock
+requirements, and their time points are the standard clocks' own.
+*fastclock::span* has *start*() and *elapsed*().
+*fastclock::make_scoped_span*(_report_) calls _report_(start, elapsed) when its
+scope ends.
+
+# ENVIRONMENT
+
+*FASTCLOCK_SEGMENT*
+	The segment's path, read at the first call; _/run/fastclock/clock_ by
+	default. Empty means never to attach. Setuid programs ignore it.
+
+# SEE ALSO
+
+*fastclockd*(8), *fastclockctl*(1), *clock_gettime*(2)

@@ -1,0 +1,76 @@
+fastclockctl(1)
+
+# NAME
+
+fastclockctl - inspect the fastclock daemon and the host's clocks
+
+# SYNOPSIS
+
+*fastclockctl* [*--segment* _PATH_] [_COMMAND_] [*--json*]
+
+*fastclockctl run* [*--reads* _KIND_] [*--*] _PROGRAM_ [_ARGUMENT_]...
+
+# COMMANDS
+
+*status*
+	Whether clients are fast and, if not, why and what to do. Also the counter's
+	rate, the distance from the kernel's clock, the daemon and its event counts.
+	This is the default.
+
+*check*
+	Whether this host is fit: CPU flags, clocksources, hypervisor, agreement
+	between cores, io_uring and NTP, each with what to do. It needs no daemon,
+	and runs a thread briefly on every CPU.
+
+*clocks*
+	Each clock's resolution, smallest observed step and cost, on one core and on
+	all at once. It keeps every allowed core busy for a few seconds.
+
+*watch* [*--interval* _TIME_] [*--count* _N_]
+	Distance from the kernel, rate and events, every 250 ms. On a terminal it
+	draws a sparkline; when piped it prints one line a sample.
+
+*metrics* [*--output* _FILE_]
+	Prometheus text. *--output* replaces the file in one step, as
+	node_exporter's textfile collector needs.
+
+*dump* [_FILE_]
+	The header and every slot of the segment, or of a copy.
+
+*run* [*--reads* *plain*|*ordered*|*mixed*] _PROGRAM_
+	Run a program under _libfastclock-preload.so_, which serves its
+	*clock_gettime*, *gettimeofday* and *timespec_get*. Plain reads cost half of
+	libc's, but can be compared only within a thread. Ordered reads keep libc's
+	guarantee at about its cost. *mixed*, the default, orders monotonic and
+	boottime only.
+
+# OPTIONS
+
+*--segment* _PATH_
+	The segment; *FASTCLOCK_SEGMENT* by default, or else _/run/fastclock/clock_.
+
+*--json*
+	Print JSON; from *watch*, one object a line. Later releases only add fields.
+	Times in nanoseconds need a parser with 64-bit integers.
+
+*-h*, *--help*, *--version*
+	Print the usage or the version.
+
+# EXIT STATUS
+
+0 on success, and 2 for wrong usage. 1 if *status* finds clients on the kernel's
+clock, *check* finds the host unfit, or another command fails. *run* exits as its
+program does, or with 125 to 127 as *env*(1) does.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	Turns colour off on a terminal too.
+
+*FASTCLOCK_PRELOAD_READS*
+	What *--reads* sets, for use with *LD_PRELOAD*. An unknown word means
+	*ordered*.
+
+# SEE ALSO
+
+*fastclockd*(8), *fastclock*(3)

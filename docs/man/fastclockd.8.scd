@@ -1,0 +1,80 @@
+fastclockd(8)
+
+# NAME
+
+fastclockd - publish the kernel's time for programs to read from the CPU's counter
+
+# SYNOPSIS
+
+*fastclockd* [*--segment* _PATH_] [*--cpu* _N_] [*--config* _FILE_] [_OPTION_]...
+
+*fastclockd --check-config* [_FILE_]
+
+# DESCRIPTION
+
+*fastclockd* measures how the CPU's counter relates to the kernel's clocks, and
+publishes that in a shared segment, one epoch ahead. It never sets a clock. It
+runs in the foreground and needs neither root nor systemd.
+
+It pins itself to one CPU and takes the lowest real-time priority if it may. At
+start, after a counter jump, and when CPUs or clocksources come or go, it runs a
+thread on each other CPU for about 0.1 ms to compare their counters.
+
+Under systemd it reports ready once clients are fast, or once it has found that
+the counter cannot be used.
+
+# OPTIONS
+
+*--segment* _PATH_
+	Where to publish. The default is *FASTCLOCK_SEGMENT*, or else
+	_/run/fastclock/clock_. Choose a tmpfs directory that only the daemon's user
+	can write. A file there that is not a segment is moved to _PATH_*.damaged*.
+
+*--config* _FILE_
+	Read this file, which must exist, instead of the default one.
+
+*--check-config* [_FILE_]
+	Print the settings that the file and the flags come to, and exit.
+
+*--cpu*, *--counter*, *--epoch*, *--coarse-interval*, *--history*
+	Override the keys of *fastclockd.conf*(5).
+
+*-h*, *--help*, *--version*
+	Print the usage or the version.
+
+# SIGNALS
+
+*SIGHUP*
+	Read the configuration again. A bad file leaves the running settings alone.
+
+*SIGTERM*, *SIGINT*
+	Exit. The segment stays, and clients move to the kernel's clock within two
+	epochs.
+
+# LOGGING
+
+Lines go to the journal, or else to standard error. The journal field
+*FASTCLOCK_EVENT* is one of *life*, *verdict*, *step*, *missed*, *counter_jump*,
+*restart*, *cpu* and *segment*. Each but the first is limited to 10 lines a
+minute.
+
+# EXIT STATUS
+
+0 when asked to stop; 1 if it cannot publish; 2 for wrong usage; 78 for a bad
+configuration or a CPU that it may not use.
+
+# FILES
+
+_/etc/fastclock/fastclockd.conf_
+	The configuration, if any.
+
+_/run/fastclock/clock_
+	The segment. It may be deleted, but never truncated: that kills clients
+	with *SIGBUS*.
+
+_/run/fastclock/clock.lock_
+	Keeps a second daemon out.
+
+# SEE ALSO
+
+*fastclockd.conf*(5), *fastclockctl*(1), *fastclock*(3)

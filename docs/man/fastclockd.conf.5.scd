@@ -1,0 +1,64 @@
+fastclockd.conf(5)
+
+# NAME
+
+fastclockd.conf - settings for fastclockd
+
+# SYNOPSIS
+
+_/etc/fastclock/fastclockd.conf_
+
+# DESCRIPTION
+
+The file is optional, and holds _Key_*=*_Value_ lines under *[Clock]*. Try it
+with *fastclockd --check-config*, and apply it with *systemctl reload
+fastclockd*.
+
+Letter case, spaces, quotes round a value and line endings make no difference.
+The text is UTF-8, or UTF-16 with a byte order mark. *#* or *;* starts a comment
+anywhere. The last line for a key wins, and an empty value restores the default.
+A file may be 64 KiB at most.
+
+A time needs its unit: *us*, *ms*, *s*, *min* or *h*, as in *1ms*, *1 ms*,
+*1.5s* or *1min 30s*.
+
+# KEYS
+
+*CPU=*
+	The CPU to run on. *auto*, the default, takes the first allowed one that is
+	in neither *isolcpus* nor *nohz_full*. If the CPU goes offline the daemon
+	moves, and it moves back to a named one that returns.
+
+*Counter=*
+	*auto*, the default, uses the counter when it is the kernel's clocksource,
+	or when the CPU calls it invariant and the kernel still offers it. *force*
+	uses it although the kernel does not vouch for it. *off* sends every client
+	to the kernel. No setting uses a counter that differs between cores.
+
+*Epoch=*
+	The longest epoch, from *2ms* to *100ms*; *16ms* by default. An epoch is a
+	power of two counter cycles, so it comes out between half of this and all of
+	it. A shorter one follows the kernel's rate more closely, and costs more
+	wake-ups.
+
+*CoarseInterval=*
+	How often to store the time for the coarse clocks, from *100us* to *100ms*.
+	With *off*, the default, they read the kernel's coarse clock.
+
+*History=*
+	How long counter values stay convertible, at least; from *1s* to *1h*, and
+	*1min* by default. It takes 48 bytes an epoch, for at most 1,048,576 epochs.
+	A segment's history grows on reload, but never shrinks. A change of the
+	epoch's length starts it afresh.
+
+# EXAMPLE
+
+```
+[Clock]
+CPU=1
+CoarseInterval=1ms
+```
+
+# SEE ALSO
+
+*fastclockd*(8)

@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# For the bats files that run in the guest, on the installed packages and the real unit.
+BUILD=/nonexistent
+# shellcheck source=tests/support/common.bash
+. /vmtest/common.bash
+
+CTL=fastclockctl
+READERS=/vmtest/readers
+UPSET=/vmtest/upset
+
+# Every test runs under two readers, and fails if monotonic ever goes back for them.
+setup() {
+    "$UPSET" guard
+    STARTED=()
+    cd "$BATS_TEST_TMPDIR" || return
+    [[ ! -e /usr/sbin/fastclockd ]] || open_readers "$READERS" 2 2
+}
+
+teardown() {
+    [[ ${BATS_TEST_COMPLETED:-} ]] || journalctl --no-pager -n 15 -u fastclockd
+    ((${#STARTED[@]} == 0)) || close_readers
+}
+
+note() {
+    echo "# $*" >&3
+}
+
+configure() {
+    printf '%s\n' '[Clock]' "$@" >/etc/fastclock/fastclockd.conf
+    systemctl reload fastclockd
+}
+
+status_of() {
+    jq -r "$1" <<<"$("$CTL" status --json)"
+}
+
+daemon_pid() {
+    systemctl show --value --property MainPID fastclockd
+}
+
+journal_has() {
+    journalctl --quiet --no-pager "FASTCLOCK_EVENT=$1" | grep -F -- "$2"
+}

@@ -1,0 +1,30 @@
+#!/usr/bin/env bats
+# A guest whose kernel has marked the TSC unstable and taken HPET.
+# shellcheck source=tests/vm/guest.bash
+. /vmtest/guest.bash
+
+@test "auto leaves the counter alone, and the unit still starts" {
+    grep -x hpet /sys/devices/system/clocksource/clocksource0/current_clocksource
+    dpkg -i /vmtest/first/*.deb
+    systemctl enable --now fastclockd
+    run -1 fastclockctl status
+    [[ $output == *'marked tsc unstable'*'Counter=force'* ]]
+    run -1 fastclockctl check
+}
+
+@test "force uses it, and follows HPET's time" {
+    readers_are slow
+    configure Counter=force
+    eventually readers_are fast
+    eventually status_is '.fast and .daemon.verdict == "forced"'
+    note "bound on HPET: $(status_of .error_bound_ns) ns"
+    "$UPSET" step 3600000000000
+    said=$("$UPSET" slew 5000 "$(status_of .daemon.epoch_ns)") || { note "$said"; false; }
+    note "$said"
+}
+
+@test "off sends clients back" {
+    eventually readers_are fast
+    configure Counter=off
+    eventually readers_are slow
+}

@@ -1,0 +1,177 @@
+/* Sets the guest's clock, and checks at once how our clocks follow. Refuses to run anywhere else.
+ *   upset guard | step NS | slew PPM EPOCH_NS | leap 1|-1 | tai SECONDS | clocksource NAME */
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/timex.h>
+
+#include "daemon.h"
+#include "survey.h"
+#include "witness.h"
+
+/* Emulation is slow and uneven: what takes 20 ns on hardware gets this. */
+#define TOLERANCE_NS (5 * NS_PER_US)
+#define DAY_S 86400
+
+static void require(bool condition, const char *what)
+{
+    if (!condition) {
+        fprintf(stderr, "upset: %s\n", what);
+        exit(EXIT_FAILURE);
+    }
+}
+
+static bool is_test_guest(void)
+{
+    char product[64], command_line[1024];
+
+    read_kernel_line("/sys/class/dmi/id/product_name", product, sizeof product);
+    read_kernel_line("/proc/cmdline", command_line, sizeof command_line);
+    return strcmp(product, "fastclock-vmtest") == 0 && strstr(command_line, "fastclock_vmtest=");
+}
+
+static void adjust(struct timex change)
+{
+    require(adjtimex(&change) >= 0, strerror(errno));
+}
+
+/* How far our clock lies outside two of the kernel's reads. */
+static int64_t outside_ns(enum fastclock_clock clock)
+{
+    const int64_t before_ns = kernel_ns(kernel_clock_id(clock));
+    const int64_t ns = fastclock_read(clock, true);
+    const int64_t after_ns = kernel_ns(kernel_clock_id(clock));
+
+    /* If the kernel's own clock went back in between, either time is right. */
+    return after_ns < before_ns ? 0 : later_of(later_of(before_ns - ns, ns - after_ns), 0);
+}
+
+/* Returns how long that took. */
+static int64_t await_agreement(enum fastclock_clock clock)
+{
+    const int64_t start_ns = kernel_ns(CLOCK_MONOTONIC);
+
+    while (outside_ns(clock) > TOLERANCE_NS || !fastclock_is_fast())
+        require(kernel_ns(CLOCK_MONOTONIC) - start_ns < 10 * NS_PER_S, "the clock did not follow");
+    return kernel_ns(CLOCK_MONOTONIC) - start_ns;
+}
+
+static void step_kernel(int64_t by_ns)
+{
+    const int64_t fraction_ns = (by_ns % NS_PER_S + NS_PER_S) % NS_PER_S;
+
+    adjust((struct timex){.modes = ADJ_SETOFFSET | ADJ_NANO,
+                          .time = {(by_ns - fraction_ns) / NS_PER_S, fraction_ns}});
+}
+
+static void step(int64_t by_ns)
+{
+    const int64_t start_ns = kernel_ns(CLOCK_MONOTONIC);
+    struct fastclock_span span;
+
+    fastclock_span_start(&span);
+    step_kernel(by_ns);
+    printf("%" PRId64 "\n", await_agreement(FASTCLOCK_REALTIME) / NS_PER_US);
+    await_agreement(FASTCLOCK_TAI);
+
+    const int64_t elapsed_ns = fastclock_span_elapsed_ns(&span);
+    require(elapsed_ns >= 0 && elapsed_ns <= kernel_ns(CLOCK_MONOTONIC) - start_ns + TOLERANCE_NS,
+            "the span moved");
+    require(outside_ns(FASTCLOCK_MONOTONIC) <= TOLERANCE_NS, "monotonic moved");
+}
+
+static void slew(int64_t ppm, int64_t epoch_ns)
+{
+    struct timex now = {0};
+    int64_t worst_ns = 0, settled_ns = 0, passed_ns;
+
+    require(adjtimex(&now) >= 0, strerror(errno));
+    const double change_ppm =
+        fabs((double)(ppm - (now.tick - 10000) * 100) - (double)now.freq / 65536);
+    const int64_t allowed_ns = TOLERANCE_NS + (int64_t)(3e-6 * (double)epoch_ns * change_ppm);
+
+    adjust((struct timex){
+        .modes = ADJ_TICK | ADJ_FREQUENCY, .tick = 10000 + ppm / 100, .freq = ppm % 100 * 65536});
+    const int64_t start_ns = kernel_ns(CLOCK_MONOTONIC);
+    do {
+        const int64_t distance_ns = outside_ns(FASTCLOCK_MONOTONIC);
+        passed_ns = kernel_ns(CLOCK_MONOTONIC) - start_ns;
+        worst_ns = later_of(worst_ns, distance_ns);
+        settled_ns = distance_ns > TOLERANCE_NS ? passed_ns : settled_ns;
+    } while (passed_ns < 25 * epoch_ns);
+
+    printf("a change of %.0f ppm: at worst %" PRId64
+           " ns away (%.2f epochs x change), within 5 us after %.1f epochs\n",
+           change_ppm, worst_ns, (double)worst_ns / ((double)epoch_ns * change_ppm * 1e-6),
+           (double)settled_ns / (double)epoch_ns);
+    require(worst_ns <= allowed_ns, "it strayed too far");
+    require(settled_ns <= 10 * epoch_ns, "it settled too slowly");
+    await_agreement(FASTCLOCK_MONOTONIC);
+}
+
+static int64_t tai_minus_realtime_s(void)
+{
+    const int64_t realtime_ns = fastclock_realtime_ns();
+
+    return llround((double)(fastclock_tai_ns() - realtime_ns) / 1e9);
+}
+
+static void leap(int direction)
+{
+    const int64_t now_ns = kernel_ns(CLOCK_REALTIME);
+
+    step_kernel((DAY_S - 4) * NS_PER_S - now_ns % (DAY_S * NS_PER_S));
+    await_agreement(FASTCLOCK_REALTIME);
+    await_agreement(FASTCLOCK_TAI);
+    const int64_t offset_s = tai_minus_realtime_s();
+    const int64_t end_ns = kernel_ns(CLOCK_MONOTONIC) + 6 * NS_PER_S;
+
+    adjust((struct timex){.modes = ADJ_STATUS, .status = direction > 0 ? STA_INS : STA_DEL});
+    while (kernel_ns(CLOCK_MONOTONIC) < end_ns)
+        require(outside_ns(FASTCLOCK_TAI) <= TOLERANCE_NS, "TAI leapt");
+    adjust((struct timex){.modes = ADJ_STATUS, .status = 0});
+    sleep_ms(1100); /* the kernel leaves its leap state at a whole second */
+    await_agreement(FASTCLOCK_REALTIME);
+    require(tai_minus_realtime_s() == offset_s + direction, "realtime did not leap");
+}
+
+static void set_tai(long seconds)
+{
+    adjust((struct timex){.modes = ADJ_TAI, .constant = seconds});
+    await_agreement(FASTCLOCK_TAI);
+    require(tai_minus_realtime_s() == seconds, "TAI is not at its offset");
+}
+
+static void set_clocksource(const char *name)
+{
+    FILE *file = fopen("/sys/devices/system/clocksource/clocksource0/current_clocksource", "we");
+
+    require(file && fputs(name, file) >= 0 && fclose(file) == 0, "cannot set the clocksource");
+}
+
+int main(int argc, char **argv)
+{
+    require(is_test_guest(), "this sets the clock, so it runs only in the guest of ./dev vmtest");
+    if (argc < 3)
+        return argc != 2 || strcmp(argv[1], "guard") != 0;
+
+    const int64_t number = strtoll(argv[2], NULL, 10);
+    if (strcmp(argv[1], "clocksource") == 0) {
+        set_clocksource(argv[2]);
+        return EXIT_SUCCESS;
+    }
+    await_agreement(FASTCLOCK_REALTIME);
+    if (strcmp(argv[1], "step") == 0)
+        step(number);
+    else if (strcmp(argv[1], "slew") == 0 && argc == 4)
+        slew(number, strtoll(argv[3], NULL, 10));
+    else if (strcmp(argv[1], "leap") == 0)
+        leap((int)number);
+    else if (strcmp(argv[1], "tai") == 0)
+        set_tai((long)number);
+    else
+        require(false, "unknown command");
+    return EXIT_SUCCESS;
+}
