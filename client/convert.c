@@ -64,6 +64,30 @@ static inline bool find_stretch(const struct history *history, uint64_t counter,
     return sequence != 0 && FASTCLOCK_LOAD(record->sequence) == sequence;
 }
 
+static inline int64_t stretch_ns(const struct stretch *stretch, uint64_t cycles)
+{
+    return fastclock_add(stretch->base_ns, fastclock_scale(cycles, stretch->mult));
+}
+
+/* Converts from `i` on while whole fours lie in a stretch that begins with its epoch. Returns where
+ * it stopped. The OR of four distances is no less than any of them, so one branch checks them all.
+ */
+static inline size_t convert_fours(const struct stretch *stretch, const uint64_t *counters,
+                                   int64_t *ns, size_t i, size_t count)
+{
+    for (; i + 4 <= count; i += 4) {
+        const uint64_t a = counters[i] - stretch->first, b = counters[i + 1] - stretch->first;
+        const uint64_t c = counters[i + 2] - stretch->first, d = counters[i + 3] - stretch->first;
+        if ((a | b | c | d) >= stretch->cycles)
+            break;
+        ns[i] = stretch_ns(stretch, a);
+        ns[i + 1] = stretch_ns(stretch, b);
+        ns[i + 2] = stretch_ns(stretch, c);
+        ns[i + 3] = stretch_ns(stretch, d);
+    }
+    return i;
+}
+
 size_t fastclock_reader_convert(struct reader *reader, const uint64_t *counters, int64_t *ns,
                                 size_t count)
 {
@@ -74,17 +98,18 @@ size_t fastclock_reader_convert(struct reader *reader, const uint64_t *counters,
 
     while (i < count) {
         struct stretch stretch;
-        uint64_t counter = counters[i];
+        const uint64_t counter = counters[i];
 
         if (!has_history || !find_stretch(&history, counter, &stretch)) {
             ns[i++] = FASTCLOCK_UNKNOWN_NS;
             unknown++;
             continue;
         }
-        do {
-            ns[i++] = fastclock_add(stretch.base_ns,
-                                    fastclock_scale(counter - stretch.cycle_last, stretch.mult));
-        } while (i < count && (counter = counters[i]) - stretch.first < stretch.cycles);
+        ns[i++] = stretch_ns(&stretch, counter - stretch.cycle_last);
+        if (stretch.first == stretch.cycle_last)
+            i = convert_fours(&stretch, counters, ns, i, count);
+        for (; i < count && counters[i] - stretch.first < stretch.cycles; i++)
+            ns[i] = stretch_ns(&stretch, counters[i] - stretch.cycle_last);
     }
     return count - unknown;
 }

@@ -7,13 +7,10 @@
 /* False for a clock that libc must serve, which includes the coarse ones: it has no cheaper way. */
 static inline bool clock_for_id(clockid_t clock_id, enum fastclock_clock *clock)
 {
-    if (FASTCLOCK_LIKELY(clock_id == CLOCK_REALTIME || clock_id == CLOCK_MONOTONIC))
-        *clock = clock_id == CLOCK_REALTIME ? FASTCLOCK_REALTIME : FASTCLOCK_MONOTONIC;
-    else if (clock_id == CLOCK_BOOTTIME || clock_id == CLOCK_TAI)
-        *clock = clock_id == CLOCK_TAI ? FASTCLOCK_TAI : FASTCLOCK_BOOTTIME;
-    else
-        return false;
-    return FASTCLOCK_HAS_COUNTER;
+    for (*clock = 0; *clock < FASTCLOCK_CLOCKS; ++*clock)
+        if (kernel_clock_id(*clock) == clock_id)
+            return true;
+    return false;
 }
 
 /* For a time from the counter, which is never negative: that spares the division its signs. */
@@ -28,10 +25,21 @@ int fastclock_slow_gettime(enum fastclock_clock clock, struct timespec *time);
 static inline __attribute__((always_inline)) int serve_gettime(enum fastclock_clock clock,
                                                                bool ordered, struct timespec *time)
 {
+    const struct fastclock_slot *ring = FASTCLOCK_LOAD(fastclock_process_view.ring);
     int64_t ns;
 
-    if (FASTCLOCK_UNLIKELY(!fastclock_try_read(clock, ordered, &ns, NULL)))
+    if (FASTCLOCK_UNLIKELY(!ring || !fastclock_try_read(clock, ordered, &ns, NULL)))
         return fastclock_slow_gettime(clock, time);
+    if (ordered) {
+        /* Either slot's base nearly always lies in the same second, and can be divided while the
+         * counter is still being read. */
+        const uint64_t second = (uint64_t)FASTCLOCK_LOAD(ring->base_ns[clock]) / NS_PER_S;
+        const uint64_t rest_ns = (uint64_t)ns - second * NS_PER_S;
+        if (FASTCLOCK_LIKELY(rest_ns < NS_PER_S)) {
+            *time = (struct timespec){.tv_sec = (time_t)second, .tv_nsec = (long)rest_ns};
+            return 0;
+        }
+    }
     split_ns(ns, time);
     return 0;
 }

@@ -16,7 +16,7 @@
  */
 #define STALL_EPOCHS 1.5
 #define SHORTEST_STALL_NS (8 * NS_PER_MS)
-/* The inline read finds a slot and the cycles into it from the counter's low 32 bits. */
+/* The inline read picks a slot by the counter's low 32 bits. */
 #define MOST_EPOCH_CYCLES (UINT64_C(1) << 31)
 
 static void count(uint64_t *total, uint64_t more) // NOLINT(readability-non-const-parameter)

@@ -12,13 +12,32 @@
 #define WIDEST_OFFSET_BRACKET_NS NS_PER_MS
 #define OFFSET_TRIES 8
 
+struct bracket {
+    uint64_t before;
+    int64_t ns;
+    uint64_t width;
+};
+
+/* Some counters count fast but move seldom. A bracket can then look far narrower than it is. */
+static double step_cycles(const struct bracket *brackets)
+{
+    uint64_t least = UINT64_MAX;
+    bool stood_still = false;
+
+    for (size_t i = 1; i < BRACKETS; i++) {
+        const struct bracket *last = &brackets[i - 1];
+        const uint64_t moves[] = {brackets[i].before - last->before - last->width, last->width};
+        for (size_t j = 0; j < COUNT_OF(moves); j++) {
+            stood_still |= moves[j] == 0;
+            least = moves[j] != 0 && moves[j] < least ? moves[j] : least;
+        }
+    }
+    return stood_still && least != UINT64_MAX ? (double)least : 1;
+}
+
 struct sample sample_clock(clockid_t clock_id)
 {
-    struct {
-        uint64_t before;
-        int64_t ns;
-        uint64_t width;
-    } brackets[BRACKETS];
+    struct bracket brackets[BRACKETS];
     size_t narrowest = 0;
 
     for (size_t i = 0; i < BRACKETS; i++) {
@@ -33,7 +52,8 @@ struct sample sample_clock(clockid_t clock_id)
 
     /* Average those nearly as narrow as the narrowest: a mean of points on a line is on it too. */
     const uint64_t origin = brackets[narrowest].before;
-    const double widest = 1.25 * (double)brackets[narrowest].width + 1;
+    const double step = step_cycles(brackets);
+    const double widest = 1.25 * ((double)brackets[narrowest].width + step);
     double cycles = 0, ns = 0, width = 0, count = 0;
     for (size_t i = 0; i < BRACKETS; i++) {
         if ((double)brackets[i].width > widest)
@@ -48,8 +68,8 @@ struct sample sample_clock(clockid_t clock_id)
         .counter = origin + (uint64_t)(int64_t)whole_cycles,
         .ns = brackets[narrowest].ns + llround(ns / count),
         .fraction_cycles = cycles / count - whole_cycles,
-        /* The extra cycle is the counter's own step, which matters at 24 MHz. */
-        .uncertainty_cycles = (width / count + 1) / 2,
+        .uncertainty_cycles = (width / count + step) / 2,
+        .step_cycles = step,
     };
 }
 

@@ -11,6 +11,7 @@ struct sample {
     int64_t ns;
     double fraction_cycles;
     double uncertainty_cycles;
+    double step_cycles; /* how far the counter moves at a time, if it can be seen to stand still */
 };
 
 static inline double cycles_between(const struct sample *from, const struct sample *to)

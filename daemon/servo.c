@@ -114,6 +114,7 @@ struct line servo_steer(const struct servo *servo, uint64_t cycle_last, uint64_t
     const double start = cycles_to(servo, cycle_last);
     const double end = start + (double)cycles;
     const double length_ns = (double)cycles * fit->ns_per_cycle;
+    const double step_ns = servo->samples[0].step_cycles * fit->ns_per_cycle;
     const double offset_ns = (double)(base_ns - servo->samples[0].ns) - fit_ns(fit, start);
     const double steering_ns =
         fmax(-STEERING_LIMIT * length_ns, fmin(-offset_ns, STEERING_LIMIT * length_ns));
@@ -125,6 +126,6 @@ struct line servo_steer(const struct servo *servo, uint64_t cycle_last, uint64_t
         .cycles = cycles,
         .mult = (uint64_t)llround((length_ns + steering_ns) / (double)cycles * MULT_ONE),
         .base_ns = base_ns,
-        .error_ns = (uint32_t)fmin(error_ns + fit->ns_per_cycle + ROUNDING_NS, UINT32_MAX),
+        .error_ns = (uint32_t)fmin(error_ns + step_ns + ROUNDING_NS, UINT32_MAX),
     };
 }

@@ -81,7 +81,7 @@ private:
 template <typename Report> class scoped_span
 {
 public:
-    explicit scoped_span(Report report) : report_(std::move(report)), span_()
+    explicit scoped_span(Report report) : report_(std::move(report))
     {
     }
 

@@ -86,14 +86,20 @@ __attribute__((constructor)) static void start(void)
 static inline __attribute__((always_inline)) int serve(enum fastclock_clock clock,
                                                        struct timespec *time)
 {
-    return serve_gettime(clock, FASTCLOCK_LOAD(is_ordered[clock]), time);
+    return FASTCLOCK_LOAD(is_ordered[clock]) ? serve_gettime(clock, true, time)
+                                             : serve_gettime(clock, false, time);
 }
 
 int our_clock_gettime(clockid_t clock_id, struct timespec *time)
 {
     enum fastclock_clock clock;
 
-    if (FASTCLOCK_UNLIKELY(!time || !clock_for_id(clock_id, &clock)))
+    /* The two usual clocks get code of their own, with the clock folded in. */
+    if (FASTCLOCK_LIKELY(time && clock_id == CLOCK_REALTIME))
+        return serve(FASTCLOCK_REALTIME, time);
+    if (FASTCLOCK_LIKELY(time && clock_id == CLOCK_MONOTONIC))
+        return serve(FASTCLOCK_MONOTONIC, time);
+    if (!time || !clock_for_id(clock_id, &clock))
         return fastclock_system_gettime(clock_id, time);
     return serve(clock, time);
 }

@@ -35,31 +35,36 @@ FASTCLOCK_HELPER int64_t fastclock_add(int64_t base_ns, uint64_t elapsed_ns)
     return FASTCLOCK_CAST(int64_t, FASTCLOCK_CAST(uint64_t, base_ns) + elapsed_ns);
 }
 
-/* Gives `clock` at `counter`, and monotonic too if asked. False unless the slot is whole and
- * covers that counter value, which also proves that the product cannot overflow. */
-FASTCLOCK_HELPER bool fastclock_ring_read(const struct fastclock_slot *ring, uint64_t epoch_cycles,
-                                          uint64_t counter, uint64_t counter_low,
-                                          enum fastclock_clock clock, int64_t *ns,
-                                          int64_t *monotonic_ns)
+/* A predicted branch lets the slot load while the counter is still being read. An index computed
+ * from the counter would have to wait for it. */
+FASTCLOCK_HELPER const struct fastclock_slot *
+fastclock_pick_slot(const struct fastclock_slot *ring, uint64_t epoch_cycles, uint64_t counter_low)
 {
     const struct fastclock_slot *slot = ring;
 
-    /* The empty asm keeps this a branch. Predicted, it lets the slot load while the counter is
-     * still being read; an index computed from the counter would have to wait for it. */
-    if (counter_low & epoch_cycles) {
-        slot++;
-        __asm__ __volatile__("" : "+r"(slot));
-    }
     /* One of these is the next epoch's slot, which the daemon has just written. */
     __builtin_prefetch(ring);
     __builtin_prefetch(ring + 1);
+    if (counter_low & epoch_cycles) {
+        slot++;
+        __asm__ __volatile__("" : "+r"(slot)); /* keeps the branch a branch */
+    }
+    return slot;
+}
 
+/* Gives `clock` at `counter`, and monotonic too if asked. False unless the slot is whole and
+ * covers that counter value, which also proves that the product cannot overflow. */
+FASTCLOCK_HELPER bool fastclock_slot_read(const struct fastclock_slot *slot, uint64_t counter,
+                                          enum fastclock_clock clock, int64_t *ns,
+                                          int64_t *monotonic_ns)
+{
     const uint64_t sequence = FASTCLOCK_LOAD(slot->sequence);
-    const uint64_t cycle_last = FASTCLOCK_LOAD(slot->cycle_last);
-    if (FASTCLOCK_UNLIKELY(counter >= sequence) || FASTCLOCK_UNLIKELY(counter < cycle_last))
+    uint64_t cycles;
+    if (FASTCLOCK_UNLIKELY(counter >= sequence) ||
+        FASTCLOCK_UNLIKELY(
+            __builtin_sub_overflow(counter, FASTCLOCK_LOAD(slot->cycle_last), &cycles)))
         return false;
-    const uint64_t elapsed_ns = fastclock_scale(FASTCLOCK_CAST(uint32_t, counter_low - cycle_last),
-                                                FASTCLOCK_LOAD(slot->mult));
+    const uint64_t elapsed_ns = fastclock_scale(cycles, FASTCLOCK_LOAD(slot->mult));
     *ns = fastclock_add(FASTCLOCK_LOAD(slot->base_ns[clock]), elapsed_ns);
     if (monotonic_ns)
         *monotonic_ns =
@@ -85,8 +90,9 @@ FASTCLOCK_HELPER bool fastclock_try_read(enum fastclock_clock clock, bool ordere
     if (ordered)
         fastclock_arch_order();
     const uint64_t counter = fastclock_arch_counter(&low);
-    return fastclock_ring_read(ring, FASTCLOCK_LOAD(fastclock_process_view.epoch_cycles), counter,
-                               low, clock, ns, monotonic_ns);
+    const uint64_t epoch_cycles = FASTCLOCK_LOAD(fastclock_process_view.epoch_cycles);
+    return fastclock_slot_read(fastclock_pick_slot(ring, epoch_cycles, low), counter, clock, ns,
+                               monotonic_ns);
 }
 
 FASTCLOCK_HELPER int64_t fastclock_read(enum fastclock_clock clock, bool ordered)

@@ -4,6 +4,7 @@
 #include "keeper.h"
 #include "machine.h"
 #include "reader.h"
+#include "ring.h"
 #include "ticker.h"
 
 #define CAPACITY 8
@@ -33,8 +34,8 @@ static void use_every_call(struct reader *reader)
     int64_t ns[COUNT_OF(counters)];
 
     for (enum fastclock_clock clock = 0; clock < FASTCLOCK_CLOCKS; clock++) {
-        fastclock_ring_read(machine.segment->ring, reader->view->epoch_cycles, counters[0],
-                            counters[0], clock, ns, ns + 1);
+        ring_read(machine.segment->ring, reader->view->epoch_cycles, counters[0], clock, ns,
+                  ns + 1);
         reader_ns(reader, clock);
     }
     const int64_t ahead_ns =

@@ -37,7 +37,8 @@ public final class FastClockCheck {
         agrees(FastClock::monotonicNanos, System::nanoTime, SLACK, "monotonic");
         agrees(FastClock::monotonicOrderedNanos, System::nanoTime, SLACK, "ordered");
         agrees(FastClock::realtimeCoarseNanos, wall, COARSE_SLACK, "coarse realtime");
-        long coarse = agrees(FastClock::monotonicCoarseNanos, System::nanoTime, COARSE_SLACK, "coarse");
+        long coarse =
+            agrees(FastClock::monotonicCoarseNanos, System::nanoTime, COARSE_SLACK, "coarse");
         expect(coarse >= lastCoarse, "coarse went back");
         return coarse;
     }
@@ -45,7 +46,8 @@ public final class FastClockCheck {
     public static void main(String[] arguments) throws java.io.IOException {
         Clock tokyo = FastClock.clock().withZone(ZoneId.of("Asia/Tokyo"));
         expect(tokyo.getZone().equals(ZoneId.of("Asia/Tokyo")), "zone");
-        expect(!tokyo.equals(FastClock.clock()) && FastClock.clock().equals(FastClock.clock()), "equals");
+        expect(!tokyo.equals(FastClock.clock()), "equal across zones");
+        expect(FastClock.clock().equals(FastClock.clock()), "equals");
 
         // Each line of input asks for a verdict, once the coarse clock has been seen to move.
         long coarse = checkAll(Long.MIN_VALUE);

@@ -1,4 +1,4 @@
-/* The ring protocol: publisher.c, fastclock_ring_read and hold.c, one store or load a step.
+/* The ring protocol: publisher.c, fastclock_slot_read and hold.c, one store or load a step.
  *
  * The kernel's clock is the counter itself, and an epoch is two ticks. Each line is off by a whole
  * epoch, either way, so that any careless changeover shows as a step back. Readers write nothing,

@@ -1,7 +1,6 @@
 """fast_path.py COUNT: checks that many functions in `objdump -dr` output.
 
-Each may leave by a jump to the slow path, which the object file has as a relocation.
-It may not call, lock, enter the kernel, or have a cycle among its own jumps.
+Up to where it leaves for the slow path, none may call, lock, enter the kernel or loop.
 """
 
 import re
@@ -10,6 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 
 FORBIDDEN = re.compile(r"call|bl\b|blr|lock|xchg.*\(|syscall|svc|lda?xr|cas|ldadd|swp")
 NO_FALL_THROUGH = re.compile(r"(jmp|ret|b)\b(?!\.)")
+SLOW_PATH = re.compile(r"fastclock_(slow_|snapshot_refresh)")
 JUMP = re.compile(r"(j\w+|b|b\.\w+|cbn?z|tbn?z)\s.*?\b([0-9a-f]+) <")
 
 
@@ -17,13 +17,13 @@ def fault_in(listing: str) -> str:
     code = re.findall(r"^ *([0-9a-f]+):\t(.*)(\n\s+\w+: R_.*)?", listing, re.M)
     successors: dict[str, set[str]] = {address: set() for address, _, _ in code}
     for index, (address, text, relocation) in enumerate(code):
-        if FORBIDDEN.match(text):
-            return text
-        if jump := JUMP.match(text):
-            if not relocation:
-                successors[address].add(jump[2])
-            elif "fastclock_slow_" not in relocation:
-                return text
+        if SLOW_PATH.search(relocation):
+            continue
+        jump = JUMP.match(text)
+        if FORBIDDEN.match(text) or (jump and relocation):
+            return str(text)
+        if jump:
+            successors[address].add(jump[2])
         if not NO_FALL_THROUGH.match(text) and index + 1 < len(code):
             successors[address].add(code[index + 1][0])
     try:

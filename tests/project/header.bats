@@ -26,13 +26,16 @@ STRICT=(-O2 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Wcast-qual -
 
 @test "the fast path has no call, no lock and no loop" {
     for call in realtime_ns monotonic_ns tai_ns boottime_ns realtime_ordered_ns monotonic_ordered_ns \
-        realtime_coarse_ns monotonic_coarse_ns ticks; do
+        realtime_coarse_ns monotonic_coarse_ns ticks_ordered; do
         echo "int64_t read_$call(void) { return fastclock_$call(); }"
     done >reads.c
+    echo 'void read_span(void *span) { fastclock_span_start(span); }
+        int64_t read_elapsed(void *span) { return fastclock_span_elapsed_ns(span); }
+        int64_t read_snapshot(void *snapshot) { return fastclock_snapshot_realtime_ns(snapshot); }' >>reads.c
     for compiler in gcc clang aarch64-linux-gnu-gcc; do
         "$compiler" -O2 "-I$SOURCE/include" -include fastclock.h -c reads.c
         "$("$compiler" -print-prog-name=objdump)" -dr --no-show-raw-insn reads.o |
-            python3 "$BATS_TEST_DIRNAME/fast_path.py" 9
+            python3 "$BATS_TEST_DIRNAME/fast_path.py" 12
     done
 }
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "ring.h"
 #include "sim.h"
 
 bool broken_exits;
@@ -29,8 +30,8 @@ int64_t client_ns(struct client *client, enum fastclock_clock clock, bool *fast)
 
     if (ring) {
         const uint64_t counter = host_counter();
-        *fast = fastclock_ring_read(ring, FASTCLOCK_LOAD(client->view.epoch_cycles), counter,
-                                    counter, clock, &ns, NULL);
+        *fast =
+            ring_read(ring, FASTCLOCK_LOAD(client->view.epoch_cycles), counter, clock, &ns, NULL);
         if (*fast)
             return ns;
     }

@@ -53,6 +53,8 @@ static void after_a_gap(void)
 {
     before_a_slot();
     run_for(epochs(1.3));
+    wake_daemon(); /* the first sample of a new baseline */
+    run_for(NS_PER_MS);
 }
 
 static void after_a_step(void)
@@ -121,7 +123,9 @@ static void read_monotonic(void)
 static bool often(void)
 {
 #ifdef __SANITIZE_ADDRESS__
-    return random_next(&machine.random) % 64 == 0;
+    static unsigned steps;
+
+    return steps++ % 16 == 0;
 #else
     return true;
 #endif

@@ -1,5 +1,6 @@
 /* Counter values converted later, and snapshots: parameters used after their epoch. */
 #include "history.h"
+#include "ring.h"
 #include "sim.h"
 
 #define STAMPS 4000
@@ -13,8 +14,8 @@ static void take_stamps(size_t from, size_t to, int64_t gap_ns)
     for (size_t i = from; i < to; i++) {
         run_for(gap_ns);
         counters[i] = true_counter();
-        if (!fastclock_ring_read(machine.segment->ring, sim.keeper.epoch_cycles, counters[i],
-                                 counters[i], FASTCLOCK_REALTIME, &live_ns[i], NULL))
+        if (!ring_read(machine.segment->ring, sim.keeper.epoch_cycles, counters[i],
+                       FASTCLOCK_REALTIME, &live_ns[i], NULL))
             live_ns[i] = true_ns(FASTCLOCK_REALTIME);
     }
 }

@@ -16,7 +16,7 @@ struct machine machine;
 static struct mapping mappings[256];
 static size_t mapping_count;
 static struct fastclock_segment *segments[8];
-static size_t segment_count;
+static size_t segment_count, file_bytes;
 
 void machine_reset(int64_t counter_hz, uint64_t counter, int64_t uptime_ns, uint64_t seed)
 {
@@ -32,6 +32,7 @@ void machine_reset(int64_t counter_hz, uint64_t counter, int64_t uptime_ns, uint
         .counter_hz = counter_hz,
         .offset_ns = {[FASTCLOCK_REALTIME] = START_OF_2027_NS - uptime_ns,
                       [FASTCLOCK_TAI] = START_OF_2027_NS - uptime_ns + 37 * NS_PER_S},
+        .counter_step = 1,
         .call_ns = 30,
         .survey = {.has_counter = true, .invariant = true, .counter_name = "tsc"},
         .cores = {.compared = 3, .skewed_cpu = -1},
@@ -43,7 +44,8 @@ void machine_create_segment(uint32_t history_capacity)
 {
     if (segment_count == COUNT_OF(segments))
         abort();
-    machine.segment = segments[segment_count++] = calloc(1, segment_bytes(history_capacity));
+    machine.segment = segments[segment_count++] =
+        calloc(1, file_bytes = segment_bytes(history_capacity));
     if (!machine.segment)
         abort();
     machine.segment->timeline.history_capacity = history_capacity;
@@ -154,7 +156,7 @@ uint64_t host_counter(void)
 {
     enter();
     spend_half(COUNTER_READ_NS);
-    const uint64_t counter = true_counter();
+    const uint64_t counter = true_counter() / machine.counter_step * machine.counter_step;
     spend_half(COUNTER_READ_NS);
     leave();
     return counter;
@@ -228,13 +230,12 @@ enum fastclock_reason fastclock_system_map(const struct mapping *current, struct
     *fresh = NULL;
     if (!machine.segment)
         return FASTCLOCK_REASON_SEGMENT_MISSING;
-    const size_t bytes = segment_bytes(machine.segment->timeline.history_capacity);
-    if (!current || current->segment != machine.segment || current->bytes < bytes) {
+    if (!current || current->segment != machine.segment) {
         machine.busy = true;
         *fresh = &mappings[mapping_count++ % COUNT_OF(mappings)];
         **fresh = (struct mapping){
             .segment = machine.segment,
-            .bytes = bytes,
+            .bytes = file_bytes,
             .inode = segment_count,
         };
         leave();

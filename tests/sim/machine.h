@@ -16,6 +16,7 @@ struct machine {
     uint64_t origin_counter;
     int64_t origin_monotonic_ns;
     int64_t counter_hz;
+    uint64_t counter_step; /* it moves this many cycles at a time */
     double rate_ppm;
 
     int64_t suspended_ns;

@@ -251,6 +251,16 @@ TEST(any_counter_is_as_accurate_in_its_own_ticks)
     }
 }
 
+TEST(a_counter_that_moves_in_big_steps_gets_a_bound_to_match)
+{
+    boot((struct setup){.counter_hz = 1000000000});
+    machine.counter_step = 500;
+    start_daemon();
+    run_for(epochs(300));
+    assert_between(machine.segment->ring[0].error_ns, 500, 3000);
+    assert_int_equal(machine.segment->report.counter_jumps, 0);
+}
+
 static int calls_left, interrupted_calls;
 
 static void interrupt(void)

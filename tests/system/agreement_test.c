@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "process.h"
+#include "ring.h"
 #include "witness.h"
 
 #define READERS 4
@@ -116,8 +117,7 @@ PROCESS_TEST(a_counter_value_is_the_same_nanosecond_in_every_process_and_later)
     do
         stamp = fastclock_counter();
     while (!fastclock_is_fast() ||
-           !fastclock_ring_read(view->ring, view->epoch_cycles, stamp, stamp, FASTCLOCK_REALTIME,
-                                &stamp_ns, NULL));
+           !ring_read(view->ring, view->epoch_cycles, stamp, FASTCLOCK_REALTIME, &stamp_ns, NULL));
     sleep_ms(100);
     in_child(convert_stamp);
 

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <gnu/lib-names.h>
 #include <pthread.h>
-#include <sched.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -156,7 +156,7 @@ TEST(it_works_in_a_signal_handler_and_a_forked_child)
     const int64_t before_ns = kernel_ns(CLOCK_MONOTONIC);
     int status = 1;
 
-    signal(SIGUSR1, read_in_handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = read_in_handler}, NULL);
     raise(SIGUSR1);
     assert_between(handler_ns, before_ns, kernel_ns(CLOCK_MONOTONIC));
     const pid_t child = fork();

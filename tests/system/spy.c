@@ -66,7 +66,8 @@ void *spy_calloc(size_t count, size_t size)
 __attribute__((constructor)) static void start(void)
 {
     read_clock();
-    dlsym(RTLD_NEXT, "a_failed_look_up_allocates");
+    if (dlsym(RTLD_NEXT, "a_failed_look_up_allocates"))
+        abort();
     next_clock_gettime = (int (*)(clockid_t, struct timespec *))dlsym(RTLD_NEXT, "clock_gettime");
 }
 

@@ -1,6 +1,7 @@
 /* The inline read: its arithmetic against exact results, and the slots that it must refuse. */
 #include <pthread.h>
 
+#include "ring.h"
 #include "testing.h"
 
 #define CYCLES (UINT64_C(1) << 25)
@@ -26,7 +27,7 @@ static bool reads(uint64_t counter)
 {
     int64_t ns;
 
-    return fastclock_ring_read(ring, CYCLES, counter, counter, FASTCLOCK_MONOTONIC, &ns, NULL);
+    return ring_read(ring, CYCLES, counter, FASTCLOCK_MONOTONIC, &ns, NULL);
 }
 
 #ifdef __SIZEOF_INT128__
@@ -48,8 +49,7 @@ TEST(a_read_equals_the_exact_128_bit_result)
         int64_t ns = 0, monotonic_ns = 0;
 
         put(cycle_last, cycles, mult, base_ns);
-        assert_true(fastclock_ring_read(ring, cycles, counter, (uint32_t)counter, clock, &ns,
-                                        &monotonic_ns));
+        assert_true(ring_read(ring, cycles, counter, clock, &ns, &monotonic_ns));
         const __int128 exact_ns = base_ns + ((__int128)elapsed * mult >> FASTCLOCK_SHIFT);
         assert_true(monotonic_ns == exact_ns);
         assert_true(ns == exact_ns + (__int128)clock * NS_PER_S);
@@ -113,7 +113,7 @@ TEST(a_racing_writer_never_gives_a_torn_read)
         const uint64_t lap = FASTCLOCK_LOAD(written_lap) + (uint64_t)attempt % 2;
         const uint64_t counter = 2 * lap * CYCLES + 1;
         int64_t ns;
-        if (fastclock_ring_read(ring, CYCLES, counter, counter, FASTCLOCK_MONOTONIC, &ns, NULL))
+        if (ring_read(ring, CYCLES, counter, FASTCLOCK_MONOTONIC, &ns, NULL))
             *(ns == (int64_t)(2 * lap) ? &whole : &torn) += 1;
     }
     FASTCLOCK_STORE(stop_writing, true);

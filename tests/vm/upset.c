@@ -62,8 +62,9 @@ static void step_kernel(int64_t by_ns)
 {
     const int64_t fraction_ns = (by_ns % NS_PER_S + NS_PER_S) % NS_PER_S;
 
-    adjust((struct timex){.modes = ADJ_SETOFFSET | ADJ_NANO,
-                          .time = {(by_ns - fraction_ns) / NS_PER_S, fraction_ns}});
+    adjust((struct timex){
+        .modes = ADJ_SETOFFSET | ADJ_NANO,
+        .time = {(time_t)((by_ns - fraction_ns) / NS_PER_S), (suseconds_t)fraction_ns}});
 }
 
 static void step(int64_t by_ns)
@@ -82,7 +83,7 @@ static void step(int64_t by_ns)
     require(outside_ns(FASTCLOCK_MONOTONIC) <= TOLERANCE_NS, "monotonic moved");
 }
 
-static void slew(int64_t ppm, int64_t epoch_ns)
+static void slew(long ppm, int64_t epoch_ns)
 {
     struct timex now = {0};
     int64_t worst_ns = 0, settled_ns = 0, passed_ns;
@@ -166,7 +167,7 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "step") == 0)
         step(number);
     else if (strcmp(argv[1], "slew") == 0 && argc == 4)
-        slew(number, strtoll(argv[3], NULL, 10));
+        slew((long)number, strtoll(argv[3], NULL, 10));
     else if (strcmp(argv[1], "leap") == 0)
         leap((int)number);
     else if (strcmp(argv[1], "tai") == 0)
