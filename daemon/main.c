@@ -11,6 +11,8 @@
 #include "service.h"
 #include "ticker.h"
 
+#define CHORES_INTERVAL_NS NS_PER_S
+
 struct daemon {
     struct options options;
     struct settings settings;
@@ -112,7 +114,7 @@ static bool work(struct daemon *daemon, bool stepped)
     if (now_ns >= daemon->chores_due_ns) {
         if (!do_chores(daemon))
             return false;
-        daemon->chores_due_ns = now_ns + SURVEY_INTERVAL_NS;
+        daemon->chores_due_ns = now_ns + CHORES_INTERVAL_NS;
     }
     service_report(&daemon->keeper);
     service_feed_watchdog();

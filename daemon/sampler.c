@@ -5,12 +5,14 @@
 #include "host.h"
 
 /* Enough that some are warm and undisturbed, and their mean finer than the counter's steps. */
-#define BRACKETS 24
+#define BRACKETS 16
 /* A sample this many times wider than usual is discarded. */
 #define BLURRED 4.0
 /* An offset's bracket wider than this was interrupted. */
 #define WIDEST_OFFSET_BRACKET_NS NS_PER_MS
 #define OFFSET_TRIES 8
+/* A sampled offset stands unless it is this far out, so that its own error is never a step. */
+#define OFFSET_TOLERANCE_NS 500
 
 struct bracket {
     uint64_t before;
@@ -94,7 +96,8 @@ static bool sample_offset(enum fastclock_clock clock, int64_t *offset_ns)
         least_ns = later_of(least_ns, clock_ns - host_clock_ns(CLOCK_MONOTONIC));
         most_ns = earlier_of(most_ns, clock_ns - before_ns);
         if (attempt > 0 && most_ns - least_ns < WIDEST_OFFSET_BRACKET_NS &&
-            least_ns <= *offset_ns && *offset_ns <= most_ns)
+            least_ns - OFFSET_TOLERANCE_NS <= *offset_ns &&
+            *offset_ns <= most_ns + OFFSET_TOLERANCE_NS)
             return true;
     }
     *offset_ns = least_ns + (most_ns - least_ns) / 2;

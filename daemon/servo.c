@@ -24,10 +24,12 @@ static struct fit fit_line(const struct sample *samples, size_t count)
     double covariance = 0, squared_uncertainty = 0;
 
     for (size_t i = 0; i < count; i++) {
-        fit.mean_cycles += cycles_between(samples, &samples[i]) / fit.count;
-        fit.mean_ns += (double)(samples[i].ns - samples->ns) / fit.count;
+        fit.mean_cycles += cycles_between(samples, &samples[i]);
+        fit.mean_ns += (double)(samples[i].ns - samples->ns);
         squared_uncertainty += samples[i].uncertainty_cycles * samples[i].uncertainty_cycles;
     }
+    fit.mean_cycles /= fit.count;
+    fit.mean_ns /= fit.count;
     for (size_t i = 0; i < count; i++) {
         const double cycles = cycles_between(samples, &samples[i]) - fit.mean_cycles;
         fit.spread += cycles * cycles;

@@ -28,21 +28,13 @@ NATIVE(jboolean, fast, UNUSED JNIEnv *java, UNUSED jclass class)
     return fastclock_is_fast();
 }
 
-/* Hands Java the line when that is worth reading. Mappings are never unmapped, and a line whose
- * daemon has gone sends Java back here. */
-NATIVE(jlong, slowCoarse, JNIEnv *java, jclass class, jboolean realtime)
+NATIVE(jlong, slowCoarse, UNUSED JNIEnv *java, UNUSED jclass class, jboolean realtime)
 {
-    const int64_t ns = realtime ? fastclock_realtime_coarse_ns() : fastclock_monotonic_coarse_ns();
-    const struct fastclock_coarse_line *line = FASTCLOCK_LOAD(fastclock_process_view.coarse);
-    int64_t tick_ns;
+    return realtime ? fastclock_realtime_coarse_ns() : fastclock_monotonic_coarse_ns();
+}
 
-    if (fastclock_line_read(line, FASTCLOCK_MONOTONIC, &tick_ns)) {
-        jfieldID field =
-            (*java)->GetStaticFieldID(java, class, "coarseLine", "Ljava/nio/ByteBuffer;");
-        jobject buffer =
-            field ? (*java)->NewDirectByteBuffer(java, (void *)line, sizeof *line) : NULL;
-        if (buffer)
-            (*java)->SetStaticObjectField(java, class, field, buffer);
-    }
-    return ns;
+/* Java loads it as 64 bits, which it is wherever there is a counter. */
+NATIVE(jlong, linePointer, UNUSED JNIEnv *java, UNUSED jclass class)
+{
+    return FASTCLOCK_HAS_COUNTER ? (jlong)(uintptr_t)&fastclock_process_view.coarse : 0;
 }

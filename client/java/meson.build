@@ -14,7 +14,7 @@ if not import('fs').exists(jni_headers / 'jni.h')
 endif
 
 jar(
-  'fastclock', 'fastclock/FastClock.java',
+  'fastclock', 'fastclock/FastClock.java', 'fastclock/Memory.java',
   java_args: ['--release', '17'],
   install: true,
   install_dir: get_option('datadir') / 'java',

@@ -81,8 +81,10 @@ public class ClockBench {
             }
             System.out.printf("%nJava %s, threads: %d%n", Runtime.version(), threads);
             nanos.forEach((name, ns) -> System.out.printf("  %-58s %9.3f ns%n", name, ns));
-            show("fine / System.nanoTime",
-                nanos.get("fastClockMonotonic") / nanos.get("systemNanoTime"), "x", 0.7);
+            double fine =
+                Math.max(nanos.get("fastClockMonotonic"), nanos.get("fastClockRealtime"));
+            show("the slower fine clock / System.nanoTime", fine / nanos.get("systemNanoTime"),
+                "x", 0.7);
             show("coarse", nanos.get("fastClockCoarse"), "ns", 2);
         }
     }

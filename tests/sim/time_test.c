@@ -278,7 +278,7 @@ TEST(an_interrupted_sample_is_discarded)
         continue_daemon();
         /* Once for 10 ms; and every other time, in each bracket before that too. */
         calls_left = call;
-        interrupted_calls = call % 2 ? 1 : 90;
+        interrupted_calls = call % 2 ? 1 : 60;
         machine.before_call = interrupt;
         wake_daemon();
         machine.before_call = NULL;

@@ -1,9 +1,5 @@
 package fastclock;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -26,13 +22,11 @@ public final class FastClock {
     private static final int MONOTONIC_AT = 8;
     private static final int REALTIME_AT = 16;
     private static final long OWNER_ALIVE = 0x3fffffffL;
-    private static final VarHandle WORD =
-        MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
     private static final boolean NATIVE = load();
 
-    /** A view of the mapped line, which the native side sets once a daemon ticks. */
-    private static volatile ByteBuffer coarseLine;
+    /** Where the library keeps its pointer to the mapped line; 0 if we cannot read memory. */
+    private static final long LINE_POINTER = NATIVE && Memory.isReadable() ? linePointer() : 0;
 
     private FastClock() {
     }
@@ -77,10 +71,11 @@ public final class FastClock {
         return new Zoned(ZoneOffset.UTC);
     }
 
+    /** The C header's inline read. The library never unmaps a line. */
     private static long coarse(int at) {
-        ByteBuffer line = coarseLine;
-        if (line != null && ((long) WORD.getAcquire(line, OWNER_AT) & OWNER_ALIVE) != 0) {
-            return (long) WORD.getAcquire(line, at);
+        long line = LINE_POINTER == 0 ? 0 : Memory.load(LINE_POINTER);
+        if (line != 0 && (Memory.load(line + OWNER_AT) & OWNER_ALIVE) != 0) {
+            return Memory.load(line + at);
         }
         return slowCoarse(at == REALTIME_AT);
     }
@@ -111,6 +106,8 @@ public final class FastClock {
     private static native long monotonicOrdered();
 
     private static native long slowCoarse(boolean realtime);
+
+    private static native long linePointer();
 
     private static native boolean fast();
 
