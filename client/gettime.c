@@ -18,7 +18,7 @@ int fastclock_slow_gettime(enum fastclock_clock clock, struct timespec *time)
     return 0;
 }
 
-int fastclock_gettime(int clock_id, struct timespec *time)
+int(fastclock_gettime)(int clock_id, struct timespec *time)
 {
     enum fastclock_clock clock;
 

@@ -89,7 +89,8 @@ void publisher_set_offsets(struct fastclock_segment *segment,
         FASTCLOCK_STORE(segment->timeline.offset_ns[clock], offset_ns[clock]);
     for (size_t age = 0; age < FASTCLOCK_RING_SLOTS; age++) {
         struct fastclock_slot *slot = &segment->ring[newest ^ age];
-        if (host_counter() < slot->sequence)
+        struct fastclock_slot whole;
+        if (slot_copy(slot, &whole) && host_counter() < whole.sequence)
             step_slot(segment, slot);
     }
 }

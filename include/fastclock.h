@@ -74,6 +74,10 @@ FASTCLOCK_INLINE int64_t fastclock_monotonic_coarse_ns(void)
 /* clock_gettime's contract, ordered, for any clock id. Those that we do not serve go to libc.
  * The id is a clockid_t, which strict C11 does not declare. */
 FASTCLOCK_EXPORT int fastclock_gettime(int clock_id, struct timespec *time);
+#if !FASTCLOCK_HAS_COUNTER && defined(CLOCK_REALTIME)
+/* On a 32-bit machine the caller's time_t may not be the library's. */
+#define fastclock_gettime(clock_id, time) clock_gettime(clock_id, time)
+#endif
 
 /* A wall-clock start and a duration that clock steps do not touch, from two counter reads. */
 struct fastclock_span {

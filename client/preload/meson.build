@@ -1,4 +1,9 @@
-preload = shared_library(
+if host_machine.cpu_family() not in ['x86_64', 'aarch64']
+  shared_library('fastclock-preload', 'nothing.c', install: true)
+  subdir_done()
+endif
+
+shared_library(
   'fastclock-preload', 'preload.c', client_sources,
   # It must not look for the segment before its constructor has found libc's clock.
   c_args: '-DLOOK_ONLY_WHEN_TOLD',

@@ -36,7 +36,6 @@ start_as_owner() {
     run ! "${OTHER[@]}" flock --nonblock "$FASTCLOCK_SEGMENT.lock" true
     for path in "$FASTCLOCK_SEGMENT" "$DIRECTORY/run"; do
         "${OTHER[@]}" flock --no-fork "$path" sleep 100 3>&- &
-        STARTED+=($!)
         eventually sh -c "! flock --nonblock '$path' true"
     done
     start_as_owner

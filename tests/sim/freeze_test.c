@@ -135,6 +135,8 @@ static bool often(void)
 static bool world_goes_on(void)
 {
     continue_daemon();
+    run_for(epochs(0.3));
+    change_rate(-machine.rate_ppm);
     run_for(pause_ns);
     return true;
 }

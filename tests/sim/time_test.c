@@ -261,12 +261,14 @@ TEST(a_counter_that_moves_in_big_steps_gets_a_bound_to_match)
     assert_int_equal(machine.segment->report.counter_jumps, 0);
 }
 
-static int calls_left, interrupted_calls;
+static int calls_left, interrupted_calls, last_interruption_ms;
 
 static void interrupt(void)
 {
     if (--calls_left < 0 && interrupted_calls-- > 0)
-        machine.now_ns += interrupted_calls > 0 ? 100 * NS_PER_US : 10 * NS_PER_MS;
+        machine.now_ns += interrupted_calls > 0
+                              ? random_between(&machine.random, 0, 100 * NS_PER_US)
+                              : NS_PER_MS * last_interruption_ms;
 }
 
 TEST(an_interrupted_sample_is_discarded)
@@ -276,9 +278,10 @@ TEST(an_interrupted_sample_is_discarded)
         stall_daemon();
         run_for(sim.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC));
         continue_daemon();
-        /* Once for 10 ms; and every other time, in each bracket before that too. */
+        /* Once for 10 ms; or, every other time, in each bracket of a sample. */
         calls_left = call;
         interrupted_calls = call % 2 ? 1 : 60;
+        last_interruption_ms = call % 2 ? 10 : 0;
         machine.before_call = interrupt;
         wake_daemon();
         machine.before_call = NULL;

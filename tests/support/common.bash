@@ -14,13 +14,12 @@ setup() {
     chmod 755 "$DIRECTORY"
     export FASTCLOCK_SEGMENT=$DIRECTORY/clock
     LOG=$BATS_TEST_TMPDIR/log
-    STARTED=()
     cd "$BATS_TEST_TMPDIR" || return
 }
 
 teardown() {
     local pid
-    for pid in "${STARTED[@]}"; do
+    for pid in $(jobs -p); do
         kill -KILL "$pid" 2>/dev/null || true
         wait "$pid" 2>/dev/null || true
     done
@@ -43,7 +42,6 @@ launch() {
     : >"$LOG"
     "$@" 2>>"$LOG" 3>&- &
     DAEMON=$!
-    STARTED+=("$DAEMON")
     eventually logged 'ready:'
 }
 
@@ -53,7 +51,6 @@ start_daemon() {
 
 # stop_daemon [SIGNAL]: returns its exit status.
 stop_daemon() {
-    STARTED=("${STARTED[@]/#$DAEMON/}")
     kill "-${1:-TERM}" "$DAEMON"
     wait "$DAEMON" 2>/dev/null
 }
@@ -84,7 +81,6 @@ open_readers() {
     mkfifo questions answers
     "$@" <questions >answers 3>&- &
     READERS_PID=$!
-    STARTED+=("$READERS_PID")
     exec 8>questions 9<answers
 }
 

@@ -129,7 +129,6 @@ patched_copy() {
     on_terminal "$CTL" watch --count 30 --interval 5ms | grep -E '(▁|▂|▃|▄|▅|▆|▇|█).*fast.*MHz'
 
     "$CTL" watch --interval 10ms >watched 3>&- &
-    STARTED+=($!)
     eventually test -s watched
     kill_daemon
     start_daemon

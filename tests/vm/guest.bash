@@ -11,14 +11,13 @@ UPSET=/vmtest/upset
 # Every test runs under two readers, and fails if monotonic ever goes back for them.
 setup() {
     "$UPSET" guard
-    STARTED=()
     cd "$BATS_TEST_TMPDIR" || return
     [[ ! -e /usr/sbin/fastclockd ]] || open_readers "$READERS" 2 2
 }
 
 teardown() {
     [[ ${BATS_TEST_COMPLETED:-} ]] || journalctl --no-pager -n 15 -u fastclockd
-    ((${#STARTED[@]} == 0)) || close_readers
+    [[ ! ${READERS_PID:-} ]] || close_readers
 }
 
 note() {

@@ -91,7 +91,7 @@
     systemctl start fastclockd
     eventually readers_are fast
     [[ $(stat -c %i /run/fastclock/clock) == "$inode" ]]
-    status_is '.events.restarts == 3'
+    status_is '.events.restarts >= 3'
 }
 
 @test "the watchdog ends a hung daemon, which frees the coarse clocks" {

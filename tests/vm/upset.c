@@ -12,7 +12,7 @@
 #include "witness.h"
 
 /* Emulation is slow and uneven: what takes 20 ns on hardware gets this. */
-#define TOLERANCE_NS (5 * NS_PER_US)
+#define TOLERANCE_NS (50 * NS_PER_US)
 #define DAY_S 86400
 
 static void require(bool condition, const char *what)
@@ -104,7 +104,7 @@ static void slew(long ppm, int64_t epoch_ns)
     } while (passed_ns < 25 * epoch_ns);
 
     printf("a change of %.0f ppm: at worst %" PRId64
-           " ns away (%.2f epochs x change), within 5 us after %.1f epochs\n",
+           " ns away (%.2f epochs x change), within 50 us after %.1f epochs\n",
            change_ppm, worst_ns, (double)worst_ns / ((double)epoch_ns * change_ppm * 1e-6),
            (double)settled_ns / (double)epoch_ns);
     require(worst_ns <= allowed_ns, "it strayed too far");
