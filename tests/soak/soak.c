@@ -56,14 +56,20 @@ static double daemon_cost_percent(pid_t pid, int64_t for_ms)
     return (double)(process_figure(pid, "schedstat", "") - before_ns) / ((double)for_ms * 1e4);
 }
 
-static double cost_with_one_client(pid_t daemon, int64_t for_ms)
+/* The rest run too, but never attach: what a wake-up costs depends on how busy the machine is. */
+static double cost_with_one_client(const struct test_daemon *daemon, int processes, int64_t for_ms)
 {
-    struct court *court = court_open();
+    static pid_t bystanders[MOST_WITNESSES];
+    struct court *court = court_open(), *gallery = court_open();
     pid_t client;
 
-    court_call(court, 1, 0, &client);
-    const double percent = daemon_cost_percent(daemon, for_ms);
+    setenv("FASTCLOCK_SEGMENT", "", 1);
+    court_call(gallery, processes - 1, PAUSE_MS, bystanders);
+    setenv("FASTCLOCK_SEGMENT", daemon->segment_path, 1);
+    court_call(court, 1, PAUSE_MS, &client);
+    const double percent = daemon_cost_percent(daemon->pid, for_ms);
     court_adjourn(court, 1, &client);
+    court_adjourn(gallery, processes - 1, bystanders);
     return percent;
 }
 
@@ -111,7 +117,7 @@ int main(int argc, char **argv)
         daemon_clean(&daemon);
         return EXIT_FAILURE;
     }
-    const double alone_percent = cost_with_one_client(daemon.pid, watch_ms);
+    const double alone_percent = cost_with_one_client(&daemon, clients, watch_ms);
     const struct footprint daemon_before = settled_footprint(daemon.pid);
 
     struct court *court = court_open();

@@ -67,12 +67,23 @@ static void step_kernel(int64_t by_ns)
         .time = {(time_t)((by_ns - fraction_ns) / NS_PER_S), (suseconds_t)fraction_ns}});
 }
 
+/* Just after the daemon's own wake-up, so that waiting for its next would take most of an epoch. */
+static void await_new_epoch(void)
+{
+    const uint64_t epoch_cycles = FASTCLOCK_LOAD(fastclock_process_view.epoch_cycles);
+    const uint64_t next = (fastclock_counter() / epoch_cycles + 1) * epoch_cycles;
+
+    while (fastclock_counter() < next + epoch_cycles / 8)
+        continue;
+}
+
 static void step(int64_t by_ns)
 {
     const int64_t start_ns = kernel_ns(CLOCK_MONOTONIC);
     struct fastclock_span span;
 
     fastclock_span_start(&span);
+    await_new_epoch();
     step_kernel(by_ns);
     printf("%" PRId64 "\n", await_agreement(FASTCLOCK_REALTIME) / NS_PER_US);
     await_agreement(FASTCLOCK_TAI);
