@@ -146,6 +146,7 @@ static void blank_invisible_marks(char *text)
             memset(mark, ' ', strlen(marks[i]));
 }
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see AUTO_FREE
 bool config_parse(const char *bytes, size_t size, struct settings *settings,
                   struct config_error *error)
 {
@@ -192,3 +193,4 @@ bool config_load(const char *path, bool may_be_missing, struct settings *setting
         return fail(error, 0, "cannot read it: %s", strerror(errno));
     return config_parse(bytes, size, settings, error);
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)

@@ -114,6 +114,7 @@ static double all_cores_cost_ns(const struct trial *model, const cpu_set_t *allo
         pthread_join(threads[i], NULL);
         total_ns += trials[i].cost_ns[trials[i].count / 2];
     }
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see AUTO_FREE
     return started ? total_ns / (double)started : 0;
 }
 

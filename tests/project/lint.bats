@@ -21,9 +21,10 @@ each() {
     each '*.c' '*.h' '*.cpp' '*.hpp' -- clang-format --dry-run --Werror
 }
 
+# One file a run: given several, the analyzer loses track of va_start.
 # The fuzzers are not in this build: clang-tidy borrows a neighbour's flags, and these folders.
 @test "clang-tidy" {
-    each '*.c' '*.cpp' -- -P "$(nproc)" -n 4 clang-tidy --quiet -p "$BUILD" \
+    each '*.c' '*.cpp' -- -P "$(nproc)" -n 1 clang-tidy --quiet -p "$BUILD" \
         "--extra-arg=-I$SOURCE/"{include,daemon,client,client/ctl,tests/sim} \
         --extra-arg={-isystem/usr/include/json-c,-Wno-unknown-warning-option}
 }

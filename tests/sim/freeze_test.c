@@ -54,7 +54,7 @@ static void after_a_gap(void)
     before_a_slot();
     run_for(epochs(1.3));
     wake_daemon(); /* the first sample of a new baseline */
-    run_for(NS_PER_MS);
+    run_for(NS_PER_MS * 5 / 4);
 }
 
 static void after_a_step(void)

@@ -34,7 +34,9 @@ TEST(a_minute_of_values_converts_to_what_live_reads_gave)
             change_rate((double)random_between(&machine.random, -500, 500));
         else
             step_realtime(random_between(&machine.random, -HOUR_NS, HOUR_NS));
-        take_stamps(i, i + 20, 30 * NS_PER_US);
+        take_stamps(i, i + 1, NS_PER_US); /* before the daemon has seen it */
+        wake_daemon();
+        take_stamps(i + 1, i + 20, 30 * NS_PER_US);
         take_stamps(i + 20, i + 100, 19 * NS_PER_MS);
     }
     assert_true(counters[STAMPS - 1] - counters[0] > 60 * (uint64_t)machine.counter_hz);
