@@ -5,12 +5,13 @@
 
 void fastclock_reader_refresh(struct reader *reader, struct fastclock_snapshot *snapshot)
 {
+    const bool was_slow = !FASTCLOCK_LOAD(reader->view->ring);
     struct reading reading = {.fast = false};
 
     /* On the kernel's clock every read comes here, so try the cheap way first. */
-    if (!FASTCLOCK_LOAD(reader->view->ring))
+    if (was_slow)
         reading.ns = reader_ns(reader, FASTCLOCK_MONOTONIC);
-    if (FASTCLOCK_LOAD(reader->view->ring) || reading.ns == 0)
+    if (!was_slow || FASTCLOCK_LOAD(reader->view->ring))
         fastclock_full_read(reader, FASTCLOCK_MONOTONIC, &reading);
 
     snapshot->base_ns = reading.ns;
