@@ -100,6 +100,7 @@ END
     faketime=$(faketime -f +0 printenv LD_PRELOAD)
     launch env FAKETIME=-1d "LD_PRELOAD=$PRELOAD:$faketime" "$FASTCLOCKD" --config /dev/null
     eventually status_is .fast
+    stop_daemon # killed, libfaketime would leave its files in /dev/shm
 }
 
 @test "run hands on arguments, the environment and the exit status" {
