@@ -7,6 +7,7 @@
 #include <semaphore.h>
 #include <unistd.h>
 
+#include "affinity.h"
 #include "host.h"
 
 #define ROUNDS 64
@@ -35,15 +36,6 @@ static void *answer(void *argument)
     while (sem_wait(&visit->may_exit) != 0)
         continue;
     return NULL;
-}
-
-static cpu_set_t only_cpu(int cpu)
-{
-    cpu_set_t set;
-
-    CPU_ZERO(&set);
-    CPU_SET((size_t)cpu, &set);
-    return set;
 }
 
 /* Fails for a core that is offline or outside our cgroup. */

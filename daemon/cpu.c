@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "affinity.h"
 #include "service.h"
 #include "settings.h"
 #include "survey.h"
@@ -50,10 +51,8 @@ static const char *list_text(const cpu_set_t *set, char *out, size_t size)
 
 static bool move_to(struct placement *placement, int cpu)
 {
-    cpu_set_t set;
+    const cpu_set_t set = only_cpu(cpu);
 
-    CPU_ZERO(&set);
-    CPU_SET((size_t)cpu, &set);
     if (sched_setaffinity(0, sizeof set, &set) != 0)
         return false;
     placement->cpu = cpu;
@@ -98,8 +97,6 @@ bool placement_allows(const struct placement *placement, int wanted)
 
 bool placement_pin(struct placement *placement, int wanted)
 {
-    if (!placement_allows(placement, wanted))
-        return false;
     if (wanted == CPU_AUTO ? !move_to_any(placement) : !move_to(placement, wanted)) {
         log_error("cannot pin to a CPU: %s (see --cpu)", strerror(errno));
         return false;

@@ -13,7 +13,7 @@ struct placement {
 
 void placement_start(struct placement *placement);
 
-/* These two log why not. */
+/* These two log why not. Pin only to a CPU that placement_allows. */
 bool placement_allows(const struct placement *placement, int wanted);
 bool placement_pin(struct placement *placement, int wanted);
 

@@ -98,6 +98,7 @@ static void judge(struct keeper *keeper, struct keeper_events *events)
 static void recalibrate(struct keeper *keeper)
 {
     keeper->servo = (struct servo){0};
+    keeper->epoch_cycles = 0;
     keeper->published_until = 0;
 }
 
@@ -115,7 +116,6 @@ static bool notice_jump(struct keeper *keeper, const struct sample *now)
         return false;
     count(&keeper->segment->report.counter_jumps, 1);
     recalibrate(keeper);
-    keeper->epoch_cycles = 0;
     keeper->cores_compared = false;
     keeper->survey_due_ns = 0;
     return true;
@@ -250,7 +250,6 @@ int64_t keeper_wake(struct keeper *keeper, struct keeper_events *events)
     }
     if (!keeper->fitness.usable) {
         recalibrate(keeper);
-        keeper->epoch_cycles = 0;
         return keeper->survey_due_ns;
     }
     return earlier_of(keep_time(keeper, &now, events), now.ns + SURVEY_INTERVAL_NS);

@@ -11,6 +11,7 @@
 #include <cpuid.h>
 #endif
 
+#include "affinity.h"
 #include "cleanup.h"
 #include "ctl.h"
 #include "findings.h"
@@ -79,10 +80,8 @@ static void read_ntp_state(struct host_facts *facts)
 
 static void gather(struct host_facts *facts)
 {
-    cpu_set_t here;
+    const cpu_set_t here = only_cpu(sched_getcpu());
 
-    CPU_ZERO(&here);
-    CPU_SET((size_t)sched_getcpu(), &here);
     sched_setaffinity(0, sizeof here, &here);
 
     *facts = (struct host_facts){.cores.skewed_cpu = -1, .io_uring_error = try_io_uring()};

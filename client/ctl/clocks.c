@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "affinity.h"
 #include "candidates.h"
 #include "cleanup.h"
 #include "ctl.h"
@@ -98,11 +99,9 @@ static double all_cores_cost_ns(const struct trial *model, const cpu_set_t *allo
 
     for (size_t cpu = 0; trials && threads && cpu < CPU_SETSIZE && started < cores; cpu++) {
         pthread_attr_t attributes;
-        cpu_set_t one;
         if (!CPU_ISSET(cpu, allowed))
             continue;
-        CPU_ZERO(&one);
-        CPU_SET(cpu, &one);
+        const cpu_set_t one = only_cpu((int)cpu);
         pthread_attr_init(&attributes);
         pthread_attr_setaffinity_np(&attributes, sizeof one, &one);
         memcpy(&trials[started], model, offsetof(struct trial, cost_ns));

@@ -1,6 +1,7 @@
 /* The comparison of cores, with real threads and a counter that one core has wrong. */
 #include <sched.h>
 
+#include "affinity.h"
 #include "daemon.h"
 #include "host.h"
 #include "testing.h"
@@ -21,10 +22,9 @@ int64_t host_clock_ns(clockid_t clock_id)
 static struct core_comparison compare_with_skew(int64_t cycles)
 {
     struct core_comparison comparison;
-    cpu_set_t home;
 
-    CPU_ZERO(&home);
-    CPU_SET((size_t)(home_cpu = sched_getcpu()), &home);
+    home_cpu = sched_getcpu();
+    const cpu_set_t home = only_cpu(home_cpu);
     assert_int_equal(sched_setaffinity(0, sizeof home, &home), 0);
     skew_cycles = cycles;
     do
