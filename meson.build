@@ -1,6 +1,6 @@
 project(
   'fastclock', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   meson_version: '>= 0.61',
   default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=debugoptimized', 'warning_level=2'],
 )
@@ -31,15 +31,15 @@ endif
 build_programs = get_option('programs')
 if build_programs
   inih_dep = dependency('inih')
-  json_dep = dependency('json-c', version: '>= 0.15', include_type: 'system')
+  json_dep = dependency('json-c', version: '>= 0.13', include_type: 'system')
   systemd_dep = dependency('libsystemd')
-  uring_dep = dependency('liburing', version: '>= 2.0')
+  uring_dep = dependency('liburing', version: '>= 2.0', include_type: 'system')
 endif
 
-subdir('daemon')
 subdir('client/preload')
 subdir('client/java')
 if build_programs
+  subdir('daemon')
   subdir('client/ctl')
   subdir('systemd')
   subdir('docs/man')

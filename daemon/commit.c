@@ -5,8 +5,30 @@
  * preempted, stopped or signalled inside it, the kernel resumes it at `abandon` instead. */
 #include "host.h"
 
-#if FASTCLOCK_HAS_COUNTER && __has_include(<sys/rseq.h>)
-#include <sys/rseq.h>
+#if FASTCLOCK_HAS_COUNTER
+#include <dlfcn.h>
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The kernel's ABI, which glibc's headers have only from 2.35. The signature must stand before the
+ * address where a sequence resumes, and be the one that the thread's area was registered with. */
+#ifdef __x86_64__
+#define RSEQ_SIG 0x53053053
+#define RSEQ_SYSTEM_CALL 334
+#define READ_THREAD_POINTER "movq %%fs:0, %0"
+#else
+#define RSEQ_SIG 0xd428bc00
+#define RSEQ_SYSTEM_CALL 293
+#define READ_THREAD_POINTER "mrs %0, tpidr_el0"
+#endif
+
+struct rseq_area {
+    uint32_t cpu_at_start;
+    int32_t cpu; /* negative until the area is registered */
+    uint64_t active_sequence;
+    uint32_t flags;
+} __attribute__((aligned(32)));
 
 #define TEXT_OF(macro) TEXT_OF_VALUE(macro)
 #define TEXT_OF_VALUE(value) #value
@@ -18,10 +40,29 @@
     "0: .quad 0, 1f, 2f - 1f, 3f\n"       \
     ".popsection\n"
 
-/* glibc reserves this area even where it cannot register it. The code below then runs unguarded. */
-static void *active_sequence(void)
+static _Thread_local struct rseq_area own_area = {.cpu = -1};
+static _Thread_local struct rseq_area *libc_area;
+
+/* A thread can have one area only, so ours is for where libc has registered none. */
+bool host_prepare_commits(void)
 {
-    return (char *)__builtin_thread_pointer() + __rseq_offset + offsetof(struct rseq, rseq_cs);
+    const ptrdiff_t *offset = dlsym(RTLD_DEFAULT, "__rseq_offset");
+    const unsigned *size = dlsym(RTLD_DEFAULT, "__rseq_size");
+    char *thread_pointer;
+
+    if (offset && size && *size > 0) {
+        __asm__(READ_THREAD_POINTER : "=r"(thread_pointer));
+        libc_area = (struct rseq_area *)(thread_pointer + *offset);
+        return true;
+    }
+    return syscall(RSEQ_SYSTEM_CALL, &own_area, sizeof own_area, 0, RSEQ_SIG) == 0 ||
+           errno == EBUSY; /* which means that this area is registered already */
+}
+
+/* With no area registered, the code below runs unguarded. */
+static uint64_t *active_sequence(void)
+{
+    return libc_area ? &libc_area->active_sequence : &own_area.active_sequence;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the asm writes it
@@ -75,6 +116,11 @@ abandon:
 }
 
 #else
+
+bool host_prepare_commits(void)
+{
+    return false;
+}
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes it
 static bool try_commit(uint64_t *word, uint64_t value, uint64_t deadline)

@@ -1,18 +1,18 @@
 /* Whether every core's counter agrees with ours.
  *
  * A visiting thread reads the other core's counter between two reads of our own. The visitor, not
- * the daemon, goes there, because a core that runs a real-time task may never let it leave. */
-#include <pthread.h>
-#include <sched.h>
+ * the caller, goes there, because a core that runs a real-time task may never let it leave. */
 #include <semaphore.h>
-#include <unistd.h>
 
 #include "affinity.h"
 #include "host.h"
 
 #define ROUNDS 64
 #define PATIENCE_NS (20 * NS_PER_MS)
-#define VISITOR_STACK_BYTES ((size_t)256 * 1024)
+/* A visitor that has not come by then is kept out by another task; waiting must not cost a core. */
+#define EAGERNESS_NS (500 * NS_PER_US)
+#define NAP_NS (200 * NS_PER_US)
+#define SPINS_BETWEEN_LOOKS 4096
 #define GO_HOME (-1)
 
 struct visit {
@@ -20,14 +20,33 @@ struct visit {
     int answered;
     uint64_t counter;
     sem_t may_exit;
+    bool is_real_time;
+    int64_t started_ns;
 };
+
+/* Call it on each spin. At equal real-time priority nothing is preempted, so a spinning thread must
+ * itself let the publishing one run. */
+static bool is_still_patient(const struct visit *visit, unsigned spins, bool may_nap)
+{
+    if (spins % SPINS_BETWEEN_LOOKS != 0)
+        return true;
+
+    const int64_t waited_ns = host_clock_ns(CLOCK_MONOTONIC) - visit->started_ns;
+    if (may_nap && waited_ns > EAGERNESS_NS)
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+    else if (visit->is_real_time)
+        sched_yield();
+    return waited_ns < PATIENCE_NS;
+}
 
 static void *answer(void *argument)
 {
     struct visit *visit = argument;
     int asked;
 
-    while ((asked = FASTCLOCK_LOAD(visit->asked)) != GO_HOME) {
+    for (unsigned spins = 1;
+         (asked = FASTCLOCK_LOAD(visit->asked)) != GO_HOME && is_still_patient(visit, spins, false);
+         spins++) {
         if (asked == visit->answered)
             continue;
         FASTCLOCK_STORE(visit->counter, host_counter());
@@ -38,45 +57,33 @@ static void *answer(void *argument)
     return NULL;
 }
 
-/* Fails for a core that is offline or outside our cgroup. */
-static bool send_visitor(int cpu, struct visit *visit, pthread_t *visitor)
-{
-    const cpu_set_t set = only_cpu(cpu);
-    pthread_attr_t attributes;
-
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, VISITOR_STACK_BYTES);
-    const bool sent = pthread_attr_setaffinity_np(&attributes, sizeof set, &set) == 0 &&
-                      pthread_create(visitor, &attributes, answer, visit) == 0;
-    pthread_attr_destroy(&attributes);
-    return sent;
-}
-
-static bool await_answer(const struct visit *visit, int round, int64_t deadline_ns)
+static bool await_answer(const struct visit *visit, int round)
 {
     for (unsigned spins = 1; FASTCLOCK_LOAD(visit->answered) != round; spins++)
-        if (spins % 4096 == 0 && host_clock_ns(CLOCK_MONOTONIC) > deadline_ns)
+        if (!is_still_patient(visit, spins, round == 1))
             return false;
     return true;
 }
 
-static void compare_with(int cpu, struct core_comparison *comparison)
+static void compare_with(int cpu, bool is_real_time, struct core_comparison *comparison)
 {
     /* The other counter minus ours lies between these. */
     int64_t least = INT64_MIN, most = INT64_MAX;
-    const cpu_set_t home = only_cpu(comparison->home_cpu);
-    struct visit visit = {0};
+    const struct cpus home = only_cpu(comparison->home_cpu), away = only_cpu(cpu);
+    struct visit visit = {.is_real_time = is_real_time,
+                          .started_ns = host_clock_ns(CLOCK_MONOTONIC)};
     pthread_t visitor;
 
     sem_init(&visit.may_exit, 0, 0);
-    if (!send_visitor(cpu, &visit, &visitor))
+    if (start_thread_on(&away, &visitor, answer, &visit) != 0) {
+        comparison->unanswered++;
         return;
-    const int64_t deadline_ns = host_clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+    }
     for (int round = 1; round <= ROUNDS; round++) {
         const uint64_t before = host_counter();
         fastclock_arch_order();
         FASTCLOCK_STORE(visit.asked, round);
-        if (!await_answer(&visit, round, deadline_ns))
+        if (!await_answer(&visit, round))
             break;
         const uint64_t theirs = FASTCLOCK_LOAD(visit.counter);
         least = later_of(least, (int64_t)(theirs - host_counter()));
@@ -84,7 +91,7 @@ static void compare_with(int cpu, struct core_comparison *comparison)
     }
     /* It must stop spinning before it shares our core, and stay alive until it has been moved. */
     FASTCLOCK_STORE(visit.asked, GO_HOME);
-    pthread_setaffinity_np(visitor, sizeof home, &home);
+    confine_thread(visitor, &home);
     sem_post(&visit.may_exit);
     pthread_join(visitor, NULL);
 
@@ -101,14 +108,22 @@ static void compare_with(int cpu, struct core_comparison *comparison)
     }
 }
 
+/* At real-time priority where that is allowed, so that ordinary work keeps no visitor out. */
 void host_compare_cores(struct core_comparison *comparison)
 {
-    const long cpus = sysconf(_SC_NPROCESSORS_CONF);
+    const struct cpus usual = own_cpus(), permitted = permitted_cpus();
+    const bool is_raised =
+        sched_getscheduler(0) == SCHED_OTHER &&
+        sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1}) == 0;
 
     *comparison = (struct core_comparison){.home_cpu = sched_getcpu(), .skewed_cpu = -1};
-    if (comparison->home_cpu < 0)
-        return;
-    for (int cpu = 0; cpu < cpus && cpu < CPU_SETSIZE && comparison->skewed_cpu < 0; cpu++)
-        if (cpu != comparison->home_cpu)
-            compare_with(cpu, comparison);
+
+    const struct cpus home = only_cpu(comparison->home_cpu);
+    if (confine_thread(pthread_self(), &home) == 0)
+        for (int cpu = -1; comparison->skewed_cpu < 0 && (cpu = next_cpu(&permitted, cpu)) >= 0;)
+            if (cpu != comparison->home_cpu)
+                compare_with(cpu, is_raised, comparison);
+    confine_thread(pthread_self(), &usual);
+    if (is_raised)
+        sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
 }

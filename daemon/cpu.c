@@ -1,68 +1,45 @@
 #include "cpu.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "affinity.h"
-#include "service.h"
+#include "log.h"
 #include "settings.h"
-#include "survey.h"
 
 /* The shortest that the kernel takes. From Linux 6.12 a short slice preempts a longer one. */
 #define SLICE_NS (100 * NS_PER_US)
+#define NICE (-10)
+/* Each return to a CPU that is still taken costs clients a few epochs, so the wait doubles. */
+#define SHORTEST_EXILE_NS (10 * NS_PER_S)
+#define LONGEST_EXILE_NS (3600 * NS_PER_S)
 
-static bool has_cpu(const cpu_set_t *set, int cpu)
+bool cpu_is_permitted(int wanted)
 {
-    return cpu >= 0 && cpu < CPU_SETSIZE && CPU_ISSET((size_t)cpu, set);
-}
+    const struct cpus permitted = permitted_cpus();
+    char list[256];
 
-/* The file holds a list such as "2-3,7". */
-static void remove_listed(const char *path, cpu_set_t *set)
-{
-    char list[4096];
-
-    read_kernel_line(path, list, sizeof list);
-    for (char *next = list; *next >= '0' && *next <= '9'; next += *next == ',') {
-        const unsigned long first = strtoul(next, &next, 10);
-        const unsigned long last = *next == '-' ? strtoul(next + 1, &next, 10) : first;
-        for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
-            CPU_CLR(cpu, set);
-    }
-}
-
-static const char *list_text(const cpu_set_t *set, char *out, size_t size)
-{
-    size_t used = 0;
-
-    out[0] = '\0';
-    for (int cpu = 0; cpu < CPU_SETSIZE && used < size; cpu++) {
-        const bool follows = has_cpu(set, cpu - 1);
-        if (has_cpu(set, cpu) && !(follows && has_cpu(set, cpu + 1)))
-            used += (size_t)snprintf(out + used, size - used, "%s%d",
-                                     follows ? "-"
-                                     : used  ? ","
-                                             : "",
-                                     cpu);
-    }
-    return out;
+    if (wanted == CPU_AUTO || has_cpu(&permitted, wanted))
+        return true;
+    log_error("cannot pin to CPU %d: this process may use %s (see --cpu)", wanted,
+              cpus_text(&permitted, list, sizeof list));
+    return false;
 }
 
 static bool move_to(struct placement *placement, int cpu)
 {
-    const cpu_set_t set = only_cpu(cpu);
+    const struct cpus one = only_cpu(cpu);
 
-    if (sched_setaffinity(0, sizeof set, &set) != 0)
+    if (confine_thread(placement->thread, &one) != 0)
         return false;
     placement->cpu = cpu;
     return true;
 }
 
-static bool move_to_first(struct placement *placement, const cpu_set_t *set)
+static bool move_to_first(struct placement *placement, const struct cpus *cpus)
 {
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (has_cpu(set, cpu) && move_to(placement, cpu))
+    for (int cpu = -1; (cpu = next_cpu(cpus, cpu)) >= 0;)
+        if (move_to(placement, cpu))
             return true;
     return false;
 }
@@ -70,50 +47,75 @@ static bool move_to_first(struct placement *placement, const cpu_set_t *set)
 /* An isolated CPU is there for someone else's latency, so it is the last resort. */
 static bool move_to_any(struct placement *placement)
 {
-    cpu_set_t ordinary = placement->allowed;
-
-    remove_listed("/sys/devices/system/cpu/isolated", &ordinary);
-    remove_listed("/sys/devices/system/cpu/nohz_full", &ordinary);
-    return move_to_first(placement, &ordinary) || move_to_first(placement, &placement->allowed) ||
-           move_to(placement, sched_getcpu());
+    return move_to_first(placement, &placement->ordinary) ||
+           move_to_first(placement, &placement->inherited) || move_to(placement, sched_getcpu());
 }
 
 void placement_start(struct placement *placement)
 {
-    *placement = (struct placement){.wanted = CPU_AUTO, .cpu = -1};
-    sched_getaffinity(0, sizeof placement->allowed, &placement->allowed);
-}
-
-bool placement_allows(const struct placement *placement, int wanted)
-{
-    char list[256];
-
-    if (wanted == CPU_AUTO || has_cpu(&placement->allowed, wanted))
-        return true;
-    log_error("cannot pin to CPU %d: this process may use %s (see --cpu)", wanted,
-              list_text(&placement->allowed, list, sizeof list));
-    return false;
+    *placement = (struct placement){.thread = pthread_self(), .wanted = CPU_AUTO, .cpu = -1};
+    placement->ordinary = placement->inherited = own_cpus();
+    remove_listed_cpus(&placement->ordinary, "/sys/devices/system/cpu/isolated");
+    remove_listed_cpus(&placement->ordinary, "/sys/devices/system/cpu/nohz_full");
+    if (count_cpus(&placement->ordinary) == 0)
+        placement->ordinary = placement->inherited;
 }
 
 bool placement_pin(struct placement *placement, int wanted)
 {
-    if (wanted == CPU_AUTO ? !move_to_any(placement) : !move_to(placement, wanted)) {
-        log_error("cannot pin to a CPU: %s (see --cpu)", strerror(errno));
-        return false;
-    }
     placement->wanted = wanted;
-    return true;
+    placement->exile_ns = placement->exile_until_ns = 0;
+    if (wanted == CPU_AUTO ? move_to_any(placement) : move_to(placement, wanted))
+        return true;
+    log_error("cannot pin to a CPU: the kernel refuses sched_setaffinity (see --cpu)");
+    return false;
 }
 
-void placement_keep(struct placement *placement)
+struct cpus placement_for_helpers(const struct placement *placement)
+{
+    struct cpus cpus = placement->ordinary;
+
+    add_cpu(&cpus, placement->wanted);
+    return cpus;
+}
+
+void placement_keep(struct placement *placement, int last_ran_on, int64_t now_ns)
 {
     const int was = placement->cpu;
 
     if (placement->wanted != CPU_AUTO && was != placement->wanted &&
-        move_to(placement, placement->wanted))
-        log_event(EVENT_CPU, LOG_INFO, "CPU %d is back; moved there", placement->cpu);
-    else if (sched_getcpu() != placement->cpu && !move_to(placement, was) && move_to_any(placement))
+        now_ns >= placement->exile_until_ns && move_to(placement, placement->wanted))
+        log_event(EVENT_CPU, LOG_INFO, "moved back to CPU %d", placement->cpu);
+    else if (last_ran_on != was && !move_to(placement, was) && move_to_any(placement))
         log_event(EVENT_CPU, LOG_WARNING, "CPU %d is gone; moved to CPU %d", was, placement->cpu);
+}
+
+void placement_rescue(struct placement *placement, int64_t now_ns)
+{
+    const int was = placement->cpu, here = sched_getcpu();
+
+    if (here == was || !move_to(placement, here))
+        return;
+    if (now_ns > placement->exile_until_ns + SHORTEST_EXILE_NS)
+        placement->exile_ns = 0;
+    placement->exile_ns =
+        earlier_of(later_of(2 * placement->exile_ns, SHORTEST_EXILE_NS), LONGEST_EXILE_NS);
+    placement->exile_until_ns = now_ns + placement->exile_ns;
+    log_event(EVENT_CPU, LOG_WARNING, "another task has taken CPU %d; moved to CPU %d", was, here);
+}
+
+/* On Linux a nice value belongs to one thread. It is not left to the unit's Nice=, which fails the
+ * start where it is refused. */
+static void lower_nice_value(void)
+{
+    if (getpriority(PRIO_PROCESS, 0) > NICE)
+        setpriority(PRIO_PROCESS, 0, NICE);
+}
+
+void take_ordinary_priority(void)
+{
+    sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+    lower_nice_value();
 }
 
 const char *claim_priority(void)
@@ -126,13 +128,16 @@ const char *claim_priority(void)
         uint32_t priority;
         uint64_t runtime_ns, deadline_ns, period_ns;
     } attributes = {0};
+    const int policy = sched_getscheduler(0) & ~SCHED_RESET_ON_FORK;
 
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
-        attributes.policy != SCHED_OTHER)
-        return "inherited";
+    if (policy == SCHED_FIFO || policy == SCHED_RR)
+        return "inherited real-time";
     if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1}) == 0)
         return "real-time";
-    attributes.runtime_ns = SLICE_NS;
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
-    return "normal";
+    take_ordinary_priority();
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0) {
+        attributes.runtime_ns = SLICE_NS;
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
+    }
+    return attributes.policy == SCHED_IDLE ? "inherited idle" : "normal";
 }

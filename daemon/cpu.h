@@ -1,26 +1,41 @@
-/* Where the daemon runs, and how promptly. */
+/* Where the daemon's threads run, and how promptly. */
 #ifndef FASTCLOCKD_CPU_H
 #define FASTCLOCKD_CPU_H
 
-#include <sched.h>
-#include <stdbool.h>
+#include <stdint.h>
 
+#include "affinity.h"
+
+/* Where the publishing thread is. After the start, only the guard uses this. */
 struct placement {
-    cpu_set_t allowed; /* as inherited, before any pinning */
-    int wanted;        /* a CPU, or CPU_AUTO */
+    pthread_t thread;
+    struct cpus inherited; /* its affinity before any pinning */
+    struct cpus ordinary;  /* those of them that are not isolated; all, if none is ordinary */
+    int wanted;            /* a CPU, or CPU_AUTO */
     int cpu;
+    int64_t exile_ns;       /* how long it last had to keep off the wanted CPU */
+    int64_t exile_until_ns; /* monotonic */
 };
 
-void placement_start(struct placement *placement);
+/* Whether the kernel would let this process run there. Logs why not. */
+bool cpu_is_permitted(int wanted);
 
-/* These two log why not. Pin only to a CPU that placement_allows. */
-bool placement_allows(const struct placement *placement, int wanted);
+/* For the calling thread. */
+void placement_start(struct placement *placement);
+/* Logs why not. */
 bool placement_pin(struct placement *placement, int wanted);
 
-/* Moves off a CPU that has gone offline, and back when the wanted one returns. */
-void placement_keep(struct placement *placement);
+/* For the other threads: more than one CPU where possible, so that no one task can starve them. */
+struct cpus placement_for_helpers(const struct placement *placement);
 
-/* Asks to run as soon as it wakes, on a busy machine too. Returns the scheduling that it got. */
+/* Moves off a CPU that has gone offline, and back to the wanted one when it may. */
+void placement_keep(struct placement *placement, int last_ran_on, int64_t now_ns);
+/* Moves the starved thread to the caller's CPU, which evidently has time to spare. */
+void placement_rescue(struct placement *placement, int64_t now_ns);
+
+/* The calling thread asks to run as soon as it wakes. Returns the scheduling that it got. */
 const char *claim_priority(void);
+/* For a thread that may work for long, and must not keep the publishing one waiting. */
+void take_ordinary_priority(void);
 
 #endif

@@ -22,9 +22,42 @@ __attribute__((format(printf, 2, 3))) static struct fitness verdict(enum fastclo
     return fitness;
 }
 
-bool survey_lists_counter(const struct survey *survey)
+struct fitness fitness_pending(void)
 {
-    return is_one_of(survey->counter_name, strlen(survey->counter_name), survey->available);
+    return verdict(FASTCLOCK_VERDICT_PENDING, "the daemon is comparing the CPUs' counters");
+}
+
+/* Where `name` stands in the kernel's list; SIZE_MAX if it is not there. */
+static size_t rank_of(const struct survey *survey, const char *name)
+{
+    const char *word = survey->available;
+
+    for (size_t rank = 0; *word; rank++, word += strspn(word, " ")) {
+        const size_t length = strcspn(word, " ");
+        if (is_one_of(word, length, name))
+            return rank;
+        word += length;
+    }
+    return SIZE_MAX;
+}
+
+/* An unstable clocksource gets rating 0. A kernel with high-resolution timers then hides it; one
+ * without lists it last, after jiffies, whose rating is 1. */
+bool survey_trusts_counter(const struct survey *survey)
+{
+    return rank_of(survey, survey->counter_name) < rank_of(survey, "jiffies");
+}
+
+bool survey_is_early(const struct survey *survey)
+{
+    return rank_of(survey, "tsc-early") < rank_of(survey, "jiffies") &&
+           !survey_trusts_counter(survey);
+}
+
+bool survey_shows_ticks(const struct survey *survey)
+{
+    return survey->kernel_moves_in_ticks ||
+           is_one_of(survey->current, strlen(survey->current), "jiffies refined-jiffies");
 }
 
 struct fitness fitness_judge(enum counter_policy policy, const struct survey *survey,
@@ -35,6 +68,11 @@ struct fitness fitness_judge(enum counter_policy policy, const struct survey *su
     if (!survey->has_counter)
         return verdict(FASTCLOCK_VERDICT_NO_COUNTER,
                        "fastclock knows the counters of x86-64 and arm64 only");
+    if (survey_shows_ticks(survey))
+        return verdict(FASTCLOCK_VERDICT_KERNEL_TOO_COARSE,
+                       "the kernel's clock moves only at its ticks (clocksource %s), which is too "
+                       "coarse to follow; give it a real clocksource",
+                       survey->current[0] ? survey->current : "unknown");
     if (cores->skewed_cpu >= 0)
         return verdict(FASTCLOCK_VERDICT_CORES_DIFFER,
                        "CPU %d's counter is %+" PRId64 " cycles from CPU %d's; reboot, update the "
@@ -43,7 +81,7 @@ struct fitness fitness_judge(enum counter_policy policy, const struct survey *su
     if (strcmp(survey->current, survey->counter_name) == 0)
         return verdict(FASTCLOCK_VERDICT_CLOCKSOURCE, "%s is the kernel's own clocksource",
                        survey->counter_name);
-    if (survey->invariant && survey_lists_counter(survey))
+    if (survey->invariant && survey_trusts_counter(survey))
         return verdict(FASTCLOCK_VERDICT_INVARIANT,
                        "the kernel runs on %s, but %s is invariant and still trusted",
                        survey->current, survey->counter_name);
@@ -54,7 +92,11 @@ struct fitness fitness_judge(enum counter_policy policy, const struct survey *su
     if (!survey->current[0])
         return verdict(FASTCLOCK_VERDICT_UNSTABLE,
                        "cannot read the kernel's clocksource; mount /sys, or set Counter=force");
-    if (!survey_lists_counter(survey))
+    if (survey_is_early(survey))
+        return verdict(FASTCLOCK_VERDICT_PENDING,
+                       "the kernel is still calibrating tsc (tsc-early), which takes a few seconds "
+                       "after boot; wait for it");
+    if (!survey_trusts_counter(survey))
         return verdict(FASTCLOCK_VERDICT_UNSTABLE,
                        "the kernel has marked %s unstable and runs on %s; see 'dmesg | grep -i "
                        "tsc', or set Counter=force if you know better",

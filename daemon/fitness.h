@@ -19,6 +19,14 @@ struct fitness {
 struct fitness fitness_judge(enum counter_policy policy, const struct survey *survey,
                              const struct core_comparison *cores);
 
-bool survey_lists_counter(const struct survey *survey);
+/* The verdict before the first judgement. */
+struct fitness fitness_pending(void);
+
+/* Whether the kernel has the counter on offer, and has not marked it unstable. */
+bool survey_trusts_counter(const struct survey *survey);
+/* Whether the kernel, still booting, has yet to finish calibrating the TSC. */
+bool survey_is_early(const struct survey *survey);
+/* Whether the kernel's clock moves only at its ticks. */
+bool survey_shows_ticks(const struct survey *survey);
 
 #endif

@@ -24,26 +24,29 @@ static void count(uint64_t *total, uint64_t more) // NOLINT(readability-non-cons
     FASTCLOCK_STORE(*total, *total + more);
 }
 
-void keeper_start(struct keeper *keeper, struct fastclock_segment *segment,
-                  enum counter_policy policy, int64_t longest_epoch_ns)
+void keeper_start(struct keeper *keeper, struct fastclock_segment *segment)
 {
     *keeper = (struct keeper){.segment = segment};
-    keeper_configure(keeper, policy, longest_epoch_ns);
     if (segment->report.started_ns != 0)
         count(&segment->report.restarts, 1);
     FASTCLOCK_STORE(segment->report.started_ns, host_clock_ns(CLOCK_MONOTONIC));
 }
 
-void keeper_configure(struct keeper *keeper, enum counter_policy policy, int64_t longest_epoch_ns)
+void keeper_configure(struct keeper *keeper, const struct fitness *fitness,
+                      int64_t longest_epoch_ns)
 {
+    struct fastclock_report *report = &keeper->segment->report;
+
     if (longest_epoch_ns != keeper->longest_epoch_ns) {
         keeper->epoch_cycles = 0;
         keeper->published_until = 0;
     }
-    keeper->policy = policy;
     keeper->longest_epoch_ns = longest_epoch_ns;
-    keeper->cores_compared = keeper->fitness.usable; /* a reload gives skewed cores a new trial */
-    keeper->survey_due_ns = 0;
+    keeper->fitness = *fitness;
+    for (size_t i = 0; i < sizeof report->reason; i++)
+        FASTCLOCK_STORE(report->reason[i], fitness->reason[i]);
+    FASTCLOCK_STORE(report->verdict, fitness->verdict);
+    FASTCLOCK_STORE(report->counter_used, fitness->usable);
 }
 
 static bool follow_offsets(struct keeper *keeper, struct keeper_events *events)
@@ -68,33 +71,6 @@ static bool follow_offsets(struct keeper *keeper, struct keeper_events *events)
     return true;
 }
 
-static void judge(struct keeper *keeper, struct keeper_events *events)
-{
-    struct fastclock_report *report = &keeper->segment->report;
-    struct survey survey = {0};
-
-    host_survey(&survey);
-    if (keeper->policy == POLICY_OFF || !survey.has_counter) {
-        keeper->cores_compared = false;
-    } else if (!keeper->cores_compared ||
-               strcmp(survey.online_cpus, keeper->survey.online_cpus) != 0 ||
-               strcmp(survey.available, keeper->survey.available) != 0) {
-        host_compare_cores(&keeper->cores);
-        keeper->cores_compared = true;
-    }
-    keeper->survey = survey;
-
-    const struct fitness fitness = fitness_judge(keeper->policy, &survey, &keeper->cores);
-    if (strcmp(fitness.reason, keeper->fitness.reason) == 0)
-        return;
-    keeper->fitness = fitness;
-    events->verdict_changed = true;
-    for (size_t i = 0; i < sizeof report->reason; i++)
-        FASTCLOCK_STORE(report->reason[i], fitness.reason[i]);
-    FASTCLOCK_STORE(report->verdict, fitness.verdict);
-    FASTCLOCK_STORE(report->counter_used, fitness.usable);
-}
-
 static void recalibrate(struct keeper *keeper)
 {
     keeper->servo = (struct servo){0};
@@ -116,8 +92,7 @@ static bool notice_jump(struct keeper *keeper, const struct sample *now)
         return false;
     count(&keeper->segment->report.counter_jumps, 1);
     recalibrate(keeper);
-    keeper->cores_compared = false;
-    keeper->survey_due_ns = 0;
+    keeper->awaits_verdict = true;
     return true;
 }
 
@@ -225,16 +200,12 @@ int64_t keeper_wake(struct keeper *keeper, struct keeper_events *events)
 {
     const int64_t woke_ns = host_clock_ns(CLOCK_MONOTONIC);
 
-    *events = (struct keeper_events){0};
     FASTCLOCK_STORE(keeper->segment->report.heartbeat_ns, woke_ns);
     if (!follow_offsets(keeper, events))
         return woke_ns + SOON_NS;
-    if (woke_ns >= keeper->survey_due_ns) {
-        judge(keeper, events);
-        keeper->survey_due_ns = woke_ns + SURVEY_INTERVAL_NS;
-    }
-    if (!keeper->survey.has_counter)
-        return keeper->survey_due_ns;
+    /* Stale slots wait for the first verdict, so that their withdrawal is counted as a jump. */
+    if (!FASTCLOCK_HAS_COUNTER || keeper->fitness.verdict == FASTCLOCK_VERDICT_PENDING)
+        return woke_ns + LONGEST_SLEEP_NS;
 
     const struct sample now = sample_clock(CLOCK_MONOTONIC);
     if (!sample_is_sharp(&now, &keeper->usual_uncertainty_cycles))
@@ -248,11 +219,11 @@ int64_t keeper_wake(struct keeper *keeper, struct keeper_events *events)
         events->counter_jumped = true;
         return now.ns + SOON_NS;
     }
-    if (!keeper->fitness.usable) {
+    if (!keeper->fitness.usable || keeper->awaits_verdict) {
         recalibrate(keeper);
-        return keeper->survey_due_ns;
+        return woke_ns + LONGEST_SLEEP_NS;
     }
-    return earlier_of(keep_time(keeper, &now, events), now.ns + SURVEY_INTERVAL_NS);
+    return earlier_of(keep_time(keeper, &now, events), now.ns + LONGEST_SLEEP_NS);
 }
 
 bool keeper_clients_are_fast(const struct keeper *keeper)

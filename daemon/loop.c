@@ -4,12 +4,20 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/timerfd.h>
+#include <unistd.h>
 
-#include "cleanup.h"
-#include "service.h"
+#include "bell.h"
+#include "log.h"
 
 #define RING_ENTRIES 4
+
+/* From Linux 6.15, and so missing from older headers. */
+#ifndef IORING_FEAT_NO_IOWAIT
+#define IORING_FEAT_NO_IOWAIT (1u << 17)
+#define IORING_ENTER_NO_IOWAIT (1u << 7)
+#endif
 
 /* The timer never expires. It is there to be cancelled by a step, a leap second or a resume. */
 static bool arm_step_timer(int descriptor)
@@ -32,7 +40,7 @@ static void give_up_io_uring(struct loop *loop, int error)
               strerror(error));
 }
 
-bool loop_open(struct loop *loop)
+static sigset_t awaited_signals(void)
 {
     sigset_t signals;
 
@@ -40,10 +48,21 @@ bool loop_open(struct loop *loop)
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGHUP);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    signal(SIGPIPE, SIG_IGN); /* a closed log is no reason to stop the clock */
+    return signals;
+}
 
-    *loop = (struct loop){0};
+void loop_block_signals(void)
+{
+    const sigset_t signals = awaited_signals();
+
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+}
+
+bool loop_open(struct loop *loop, int bell)
+{
+    const sigset_t signals = awaited_signals();
+
+    *loop = (struct loop){.descriptors[SOURCE_BELL] = bell};
     loop->descriptors[SOURCE_SIGNALS] = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
     loop->descriptors[SOURCE_STEPS] = timerfd_create(CLOCK_REALTIME, TFD_NONBLOCK | TFD_CLOEXEC);
     if (loop->descriptors[SOURCE_SIGNALS] < 0 || loop->descriptors[SOURCE_STEPS] < 0 ||
@@ -56,22 +75,28 @@ bool loop_open(struct loop *loop)
     loop->uses_io_uring = result == 0;
     if (result < 0)
         give_up_io_uring(loop, -result);
-    else if (!(loop->ring.features & IORING_FEAT_EXT_ARG)) /* a timeout on the wait: Linux 5.11 */
-        give_up_io_uring(loop, EOPNOTSUPP);
     return true;
 }
 
-void loop_close(struct loop *loop)
+/* The kernel counts a wait inside io_uring_enter as a wait for I/O whenever a request is pending,
+ * and ours always are. That shows as iowait and I/O pressure on an idle host. A newer kernel can be
+ * told not to; on an older one we wait on the ring's descriptor instead. */
+static int await_completion(struct io_uring *ring, struct timespec timeout)
 {
-    if (loop->uses_io_uring)
-        io_uring_queue_exit(&loop->ring);
-    for (int source = 0; source < SOURCES; source++)
-        close_descriptor(&loop->descriptors[source]);
+    const struct __kernel_timespec kernel_timeout = {timeout.tv_sec, timeout.tv_nsec};
+    const struct io_uring_getevents_arg argument = {.ts = (uintptr_t)&kernel_timeout};
+    const long result =
+        ring->features & IORING_FEAT_NO_IOWAIT
+            ? syscall(SYS_io_uring_enter, ring->ring_fd, 0, 1,
+                      IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG | IORING_ENTER_NO_IOWAIT,
+                      &argument, sizeof argument)
+            : ppoll(&(struct pollfd){.fd = ring->ring_fd, .events = POLLIN}, 1, &timeout, NULL);
+
+    return result < 0 ? -errno : 0;
 }
 
 static void wait_on_io_uring(struct loop *loop, struct timespec timeout, bool ready[SOURCES])
 {
-    struct __kernel_timespec kernel_timeout = {timeout.tv_sec, timeout.tv_nsec};
     struct io_uring_cqe *completion;
 
     for (unsigned source = 0; source < SOURCES; source++) {
@@ -85,7 +110,7 @@ static void wait_on_io_uring(struct loop *loop, struct timespec timeout, bool re
 
     int result = io_uring_sq_ready(&loop->ring) > 0 ? io_uring_submit(&loop->ring) : 0;
     if (result >= 0)
-        result = io_uring_wait_cqe_timeout(&loop->ring, &completion, &kernel_timeout);
+        result = await_completion(&loop->ring, timeout);
     while (io_uring_peek_cqe(&loop->ring, &completion) == 0) {
         ready[completion->user_data] = true;
         loop->watched[completion->user_data] = false;
@@ -119,6 +144,8 @@ unsigned loop_wait(struct loop *loop, int64_t timeout_ns)
     else
         wait_with_ppoll(loop, timeout, ready);
 
+    if (ready[SOURCE_BELL])
+        bell_silence(loop->descriptors[SOURCE_BELL]);
     /* Armed again before the caller reads the offsets, so that no step falls between. */
     if (ready[SOURCE_STEPS] && arm_step_timer(loop->descriptors[SOURCE_STEPS]))
         wakes |= WAKE_STEP;

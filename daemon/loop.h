@@ -1,4 +1,5 @@
-/* Waiting, for a time, a clock step or a signal: on io_uring, or with ppoll where it is refused. */
+/* Waiting, for a time, a clock step, a signal or a bell: on io_uring, or with ppoll where that is
+ * refused. */
 #ifndef FASTCLOCKD_LOOP_H
 #define FASTCLOCKD_LOOP_H
 
@@ -15,6 +16,7 @@ enum {
 enum loop_source {
     SOURCE_STEPS,
     SOURCE_SIGNALS,
+    SOURCE_BELL,
     SOURCES
 };
 
@@ -25,11 +27,14 @@ struct loop {
     bool watched[SOURCES];
 };
 
-/* Logs why not. From here on, signals arrive through loop_wait only. */
-bool loop_open(struct loop *loop);
-void loop_close(struct loop *loop);
+/* Call it before any thread starts. From then on, signals arrive through loop_wait only. */
+void loop_block_signals(void);
 
-/* Returns WAKE_ flags. With none, the time has come, or the wait was cut short. */
+/* Logs why not. */
+bool loop_open(struct loop *loop, int bell);
+
+/* Returns WAKE_ flags. With none, the time has come, the bell has rung, or the wait was cut
+ * short. */
 unsigned loop_wait(struct loop *loop, int64_t timeout_ns);
 
 #endif

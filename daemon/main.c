@@ -1,164 +1,143 @@
-/* fastclockd: start-up, the main loop, reload and exit. */
+/* fastclockd: start-up, the publishing thread's loop, and exit. crew.h says who does the rest. */
+#include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sysexits.h>
-#include <unistd.h>
 
-#include "cpu.h"
-#include "keeper.h"
+#include "bell.h"
+#include "inherit.h"
+#include "log.h"
 #include "loop.h"
-#include "options.h"
-#include "segment.h"
 #include "service.h"
-#include "ticker.h"
+#include "steward.h"
 
-#define CHORES_INTERVAL_NS NS_PER_S
+/* Static, because the other threads run on while the process exits. */
+static struct crew crew;
+static struct guard guard = {.crew = &crew};
+static struct steward steward = {.crew = &crew, .guard = &guard};
+static struct agenda agenda;
+static struct loop loop;
 
-struct daemon {
-    struct options options;
-    struct settings settings;
-    struct placement placement;
-    struct segment_file file;
-    struct loop loop;
-    struct keeper keeper;
-    pid_t pid;
-    int64_t keeper_due_ns;
-    int64_t tick_due_ns;
-    int64_t chores_due_ns;
-};
-
-static bool open_segment(struct daemon *daemon)
+static void log_events(const struct keeper_events *events)
 {
-    const struct settings *settings = &daemon->settings;
+    const int64_t *step_ns = events->step_ns;
 
-    if (!segment_open(&daemon->file, daemon->options.segment_path,
-                      settings_history_capacity(settings)))
+    if (step_ns[FASTCLOCK_REALTIME] || step_ns[FASTCLOCK_TAI] || step_ns[FASTCLOCK_BOOTTIME])
+        log_event(EVENT_STEP, LOG_NOTICE,
+                  "followed a step: realtime %+.9f s, TAI %+.9f s, boottime %+.9f s",
+                  (double)step_ns[FASTCLOCK_REALTIME] / 1e9, (double)step_ns[FASTCLOCK_TAI] / 1e9,
+                  (double)step_ns[FASTCLOCK_BOOTTIME] / 1e9);
+    if (events->missed_epochs > 0)
+        log_event(EVENT_MISSED, LOG_WARNING,
+                  "missed %" PRIu64 " epochs; clients read the kernel's clock meanwhile",
+                  events->missed_epochs);
+    if (events->counter_jumped)
+        log_event(EVENT_JUMP, LOG_NOTICE,
+                  "the counter jumped or changed its rate (suspend or migration); recalibrating");
+}
+
+static void take_orders(void)
+{
+    agenda_take_orders(&agenda, &crew.orders);
+    FASTCLOCK_STORE(crew.is_ticking, crew.orders.tick_ns != 0);
+    FASTCLOCK_STORE(crew.is_settled, false);
+    FASTCLOCK_STORE(crew.has_orders, false);
+    bell_ring(crew.steward_bell);
+}
+
+static void tell_crew(int64_t due_ns, bool reload_asked)
+{
+    const bool has_settled = !crew.is_settled && agenda_is_settled(&agenda);
+    const bool has_jumped = agenda.jumps != crew.jumps;
+
+    FASTCLOCK_STORE(crew.due_ns, due_ns);
+    FASTCLOCK_STORE(crew.last_ran_on, sched_getcpu());
+    FASTCLOCK_STORE(crew.jumps, agenda.jumps);
+    if (has_settled)
+        FASTCLOCK_STORE(crew.is_settled, true);
+    if (reload_asked)
+        FASTCLOCK_STORE(crew.reload_asked, true);
+    if (has_settled || has_jumped || reload_asked)
+        bell_ring(crew.steward_bell);
+}
+
+static void report_on_self(struct fastclock_report *report)
+{
+    FASTCLOCK_STORE(report->cpu, crew.last_ran_on);
+    FASTCLOCK_STORE(report->uses_io_uring, loop.uses_io_uring);
+    FASTCLOCK_STORE(report->dropped_log_lines, log_dropped_lines());
+}
+
+static void publish_until_stopped(void)
+{
+    for (unsigned wakes = 0; !(wakes & WAKE_STOP);) {
+        struct keeper_events events;
+
+        if (FASTCLOCK_LOAD(crew.has_orders))
+            take_orders();
+        const int64_t due_ns = agenda_work(&agenda, wakes & WAKE_STEP, &events);
+        log_events(&events);
+        tell_crew(due_ns, wakes & WAKE_RELOAD);
+        if (agenda.orders.segment)
+            report_on_self(&agenda.orders.segment->report);
+        wakes = loop_wait(&loop, due_ns - host_clock_ns(CLOCK_MONOTONIC));
+    }
+    agenda_take_orders(&agenda, &(struct orders){0});
+}
+
+static bool succeeded(int error)
+{
+    if (error != 0)
+        log_error("cannot start its threads: %s (see ulimit -a)", strerror(error));
+    return error == 0;
+}
+
+static int open_bells(void)
+{
+    crew.publisher_bell = bell_open();
+    crew.steward_bell = bell_open();
+    crew.guard_bell = bell_open();
+    return crew.publisher_bell < 0 || crew.steward_bell < 0 || crew.guard_bell < 0 ? errno : 0;
+}
+
+static bool start(void)
+{
+    crew.wanted_cpu = steward.settings.cpu;
+    loop_block_signals();
+    placement_start(&guard.placement);
+    if (!placement_pin(&guard.placement, crew.wanted_cpu))
         return false;
 
-    struct fastclock_segment *segment = daemon->file.segment;
-    if (segment->report.started_ns != 0)
-        log_event(EVENT_RESTART, LOG_INFO, "carrying on from a daemon that %s",
-                  segment->report.pid ? "died" : "was stopped");
-    ticker_stop(segment);
-    keeper_start(&daemon->keeper, segment, settings->policy, settings->epoch_ns);
-    FASTCLOCK_STORE(segment->report.pid, daemon->pid);
-    daemon->keeper_due_ns = 0;
-    return true;
-}
-
-/* The slots stay: they are good until they end, and a successor continues from them. */
-static void close_segment(struct daemon *daemon)
-{
-    ticker_stop(daemon->file.segment);
-    FASTCLOCK_STORE(daemon->file.segment->report.pid, 0);
-    segment_close(&daemon->file);
-}
-
-static void reload(struct daemon *daemon)
-{
-    struct settings fresh;
-
-    if (!options_settings(&daemon->options, &fresh) ||
-        !placement_allows(&daemon->placement, fresh.cpu) ||
-        !segment_reserve_history(&daemon->file, settings_history_capacity(&fresh)) ||
-        !placement_pin(&daemon->placement, fresh.cpu)) {
-        log_error("not reloaded; the running settings stand");
-        return;
-    }
-    daemon->settings = fresh;
-    keeper_configure(&daemon->keeper, fresh.policy, fresh.epoch_ns);
-    if (fresh.coarse_interval_ns == 0)
-        ticker_stop(daemon->file.segment);
-    daemon->keeper_due_ns = daemon->tick_due_ns = daemon->chores_due_ns = 0;
-    log_event(EVENT_LIFE, LOG_INFO, "reloaded");
-}
-
-static bool do_chores(struct daemon *daemon)
-{
-    placement_keep(&daemon->placement);
-    if (!segment_is_in_place(&daemon->file)) {
-        log_event(EVENT_SEGMENT, LOG_WARNING, "%s was deleted or damaged; making it again",
-                  daemon->options.segment_path);
-        close_segment(daemon);
-        if (!open_segment(daemon))
-            return false;
-    }
-    FASTCLOCK_STORE(daemon->file.segment->report.cpu, daemon->placement.cpu);
-    FASTCLOCK_STORE(daemon->file.segment->report.uses_io_uring, daemon->loop.uses_io_uring);
-    return true;
-}
-
-static void tick(struct daemon *daemon, int64_t now_ns)
-{
-    const int64_t interval_ns = daemon->settings.coarse_interval_ns;
-
-    if (interval_ns == 0 || !FASTCLOCK_HAS_COUNTER) {
-        daemon->tick_due_ns = INT64_MAX;
-        return;
-    }
-    if (daemon->keeper.has_offsets)
-        ticker_tick(daemon->file.segment, interval_ns, (uint32_t)daemon->pid);
-    daemon->tick_due_ns = now_ns - now_ns % interval_ns + interval_ns;
-}
-
-/* Everything that is due. The slot and the tick come before anything that may block. */
-static bool work(struct daemon *daemon, bool stepped)
-{
-    const int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC);
-    struct keeper_events events = {0};
-
-    if (stepped || now_ns >= daemon->keeper_due_ns)
-        daemon->keeper_due_ns = keeper_wake(&daemon->keeper, &events);
-    if (stepped || now_ns >= daemon->tick_due_ns)
-        tick(daemon, now_ns);
-    log_keeper_events(&daemon->keeper, &events);
-    if (now_ns >= daemon->chores_due_ns) {
-        if (!do_chores(daemon))
-            return false;
-        daemon->chores_due_ns = now_ns + CHORES_INTERVAL_NS;
-    }
-    service_report(&daemon->keeper);
-    service_feed_watchdog();
-    return true;
-}
-
-static int run(struct daemon *daemon)
-{
-    unsigned wakes = 0;
-
-    while (!(wakes & WAKE_STOP)) {
-        if (wakes & WAKE_RELOAD)
-            reload(daemon);
-        if (!work(daemon, wakes & WAKE_STEP))
-            return EXIT_FAILURE;
-        wakes = loop_wait(&daemon->loop, earlier_of(daemon->keeper_due_ns, daemon->tick_due_ns) -
-                                             host_clock_ns(CLOCK_MONOTONIC));
-    }
-    service_stopping();
-    close_segment(daemon);
-    loop_close(&daemon->loop);
-    log_event(EVENT_LIFE, LOG_INFO, "stopped; clients read the kernel's clock");
-    return EXIT_SUCCESS;
+    const struct cpus cpus = placement_for_helpers(&guard.placement);
+    if (!succeeded(log_start_writer(&cpus, &guard.helpers[0])) || !succeeded(open_bells()) ||
+        !steward_open_segment(&steward) || !loop_open(&loop, crew.publisher_bell) ||
+        !succeeded(guard_start(&guard, &cpus)))
+        return false;
+    log_event(EVENT_LIFE, LOG_INFO, "publishing %s from CPU %d, at %s priority",
+              steward.options.segment_path, guard.placement.cpu, claim_priority());
+    if (FASTCLOCK_HAS_COUNTER && !host_prepare_commits())
+        log_event(EVENT_LIFE, LOG_NOTICE,
+                  "rseq is refused (%s), so preemption inside a commit could set clients' time "
+                  "back by their distance from the kernel",
+                  strerror(errno));
+    return succeeded(start_thread_on(&cpus, &guard.helpers[1], steward_run, &steward));
 }
 
 int main(int argc, char **argv)
 {
-    static struct daemon daemon;
-
-    daemon.pid = getpid();
-    daemon.options = options_parse(argc, argv);
-    placement_start(&daemon.placement);
-    if (!options_settings(&daemon.options, &daemon.settings) ||
-        !placement_allows(&daemon.placement, daemon.settings.cpu))
+    shed_inheritance();
+    steward.options = options_parse(argc, argv);
+    if (!options_settings(&steward.options, &steward.settings) ||
+        !cpu_is_permitted(steward.settings.cpu))
         return EX_CONFIG;
-    if (daemon.options.check_config) {
-        settings_print(&daemon.settings, stdout);
-        return EXIT_SUCCESS;
+    if (steward.options.check_config) {
+        settings_print(&steward.settings, stdout);
+        exit_after_output();
     }
-
-    if (!placement_pin(&daemon.placement, daemon.settings.cpu) || !open_segment(&daemon) ||
-        !loop_open(&daemon.loop))
+    if (!start())
         return EXIT_FAILURE;
-    log_event(EVENT_LIFE, LOG_INFO, "publishing %s from CPU %d, at %s priority",
-              daemon.options.segment_path, daemon.placement.cpu, claim_priority());
-    return run(&daemon);
+    publish_until_stopped();
+    service_stopping();
+    log_event(EVENT_LIFE, LOG_INFO, "stopped; clients read the kernel's clock");
+    return EXIT_SUCCESS;
 }

@@ -1,10 +1,11 @@
 #include "options.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
 
 #include "config.h"
-#include "service.h"
+#include "log.h"
 #include "text.h"
 
 enum {
@@ -37,6 +38,14 @@ static const char usage[] =
         log_error(__VA_ARGS__); \
         exit(EXIT_USAGE);       \
     } while (0)
+
+void exit_after_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        exit(EXIT_SUCCESS);
+    log_error("cannot write the output: %s", strerror(errno));
+    exit(EXIT_FAILURE);
+}
 
 static void take_setting(struct options *options, enum setting setting, const char *value)
 {
@@ -80,10 +89,10 @@ struct options options_parse(int argc, char **argv)
             break;
         case OPTION_VERSION:
             puts("fastclockd " FASTCLOCK_VERSION);
-            exit(EXIT_SUCCESS);
+            exit_after_output();
         case 'h':
             fputs(usage, stdout);
-            exit(EXIT_SUCCESS);
+            exit_after_output();
         case ':':
             refuse("%s needs a value (see --help)", argv[optind - 1]);
         case '?':

@@ -16,6 +16,9 @@ struct options {
 /* Exits for --help, --version and wrong usage. */
 struct options options_parse(int argc, char **argv);
 
+/* Exits with success, unless what was printed could not be written. */
+_Noreturn void exit_after_output(void);
+
 /* Reads the file, and applies the flags over it. Logs why not, and then leaves *settings alone. */
 bool options_settings(const struct options *options, struct settings *settings);
 

@@ -4,15 +4,13 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <linux/futex.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "cleanup.h"
-#include "history.h"
+#include "log.h"
 #include "service.h"
 
 #define SEGMENT_MODE 0644
@@ -20,6 +18,9 @@
 #define LOCK_MODE 0600
 #define OPEN_FLAGS (O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
 #define LONGEST_SUFFIX ".damaged"
+
+/* Rate-limited, because a running daemon keeps trying. */
+#define complain(...) log_event(EVENT_SEGMENT, LOG_ERR, __VA_ARGS__)
 
 struct name {
     char text[PATH_MAX];
@@ -41,15 +42,32 @@ static bool prepare_directory(const char *path)
 
     if (stat(directory, &info) != 0 &&
         (mkdir(directory, 0755) != 0 || stat(directory, &info) != 0)) {
-        log_error("cannot create the directory %s: %s (see --segment)", directory, strerror(errno));
+        complain("cannot create the directory %s: %s (see --segment)", directory, strerror(errno));
         return false;
     }
     if ((info.st_mode & (S_IWOTH | S_ISVTX)) == S_IWOTH) {
-        log_error("any user could replace a segment in %s; run 'chmod o-w' on it (see --segment)",
-                  directory);
+        complain("any user could replace a segment in %s; run 'chmod o-w' on it (see --segment)",
+                 directory);
         return false;
     }
     return true;
+}
+
+static void note_rival(struct segment_file *file)
+{
+    file->is_taken = true;
+    log_error("another fastclockd is publishing %s; stop it first (see --segment)", file->path);
+}
+
+/* The lock's file can be deleted, so the writer holds a lock on the segment itself too. False only
+ * if another writer has that. Any reader could keep us from it with a read lock, and must not
+ * thereby stop the daemon; but while a reader has one, no writer does. */
+static bool lock_segment_itself(int descriptor)
+{
+    struct flock whole_file = {.l_type = F_WRLCK};
+
+    return fcntl(descriptor, F_OFD_SETLK, &whole_file) == 0 ||
+           fcntl(descriptor, F_OFD_GETLK, &whole_file) != 0 || whole_file.l_type != F_WRLCK;
 }
 
 static bool take_lock(struct segment_file *file)
@@ -59,20 +77,19 @@ static bool take_lock(struct segment_file *file)
 
     file->lock = open(name.text, OPEN_FLAGS | O_CREAT, LOCK_MODE);
     if (file->lock < 0 || fstat(file->lock, &info) != 0) {
-        log_error("cannot open %s: %s; the daemon must be able to write there (see --segment)",
-                  name.text, strerror(errno));
+        complain("cannot open %s: %s; the daemon must be able to write there (see --segment)",
+                 name.text, strerror(errno));
         return false;
     }
     if (flock(file->lock, LOCK_EX | LOCK_NB) != 0) {
         if (errno == EWOULDBLOCK)
-            log_error("another fastclockd is publishing %s; stop it first (see --segment)",
-                      file->path);
+            note_rival(file);
         else
-            log_error("cannot lock %s: %s", name.text, strerror(errno));
+            complain("cannot lock %s: %s", name.text, strerror(errno));
         return false;
     }
     if (info.st_uid != geteuid()) {
-        log_error("%s belongs to user %u; run as that user, or delete it", name.text, info.st_uid);
+        complain("%s belongs to user %u; run as that user, or delete it", name.text, info.st_uid);
         return false;
     }
     return fchmod(file->lock, LOCK_MODE) == 0;
@@ -85,7 +102,7 @@ static bool map(struct segment_file *file)
                          MAP_SHARED, file->descriptor, 0);
 
     if (address == MAP_FAILED) {
-        log_error("cannot map %s: %s", file->path, strerror(errno));
+        complain("cannot map %s: %s", file->path, strerror(errno));
         return false;
     }
     file->segment = address;
@@ -93,13 +110,14 @@ static bool map(struct segment_file *file)
 }
 
 /* Every block is allocated now: a full file system would otherwise be a SIGBUS later. */
-static bool allocate(const struct segment_file *file, uint32_t capacity)
+bool segment_make_room(const struct segment_file *file, uint32_t capacity)
 {
     const int error = posix_fallocate(file->descriptor, 0, (off_t)segment_bytes(capacity));
 
     if (error != 0)
-        log_error("cannot make room for %s (%zu KiB): %s; free some space or shorten History=",
-                  file->path, segment_bytes(capacity) / 1024, strerror(error));
+        complain("cannot make room for %s (%zu KiB): %s; %s or shorten History=", file->path,
+                 segment_bytes(capacity) / 1024, strerror(error),
+                 error == EFBIG ? "raise ulimit -f" : "free some space");
     return error == 0;
 }
 
@@ -110,10 +128,11 @@ static bool create(struct segment_file *file, uint32_t capacity, bool keep_old)
     unlink(draft.text);
     file->descriptor = open(draft.text, OPEN_FLAGS | O_CREAT | O_EXCL, SEGMENT_MODE);
     if (file->descriptor < 0) {
-        log_error("cannot create %s: %s (see --segment)", draft.text, strerror(errno));
+        complain("cannot create %s: %s (see --segment)", draft.text, strerror(errno));
         return false;
     }
-    if (!allocate(file, capacity) || !map(file)) {
+    if (!lock_segment_itself(file->descriptor) || !segment_make_room(file, capacity) ||
+        !map(file)) {
         unlink(draft.text);
         return false;
     }
@@ -129,7 +148,7 @@ static bool create(struct segment_file *file, uint32_t capacity, bool keep_old)
         log_event(EVENT_SEGMENT, LOG_WARNING, "%s was not a usable segment; moved it to %s",
                   file->path, aside.text);
     if (rename(draft.text, file->path) != 0) {
-        log_error("cannot put %s in place: %s", file->path, strerror(errno));
+        complain("cannot put %s in place: %s", file->path, strerror(errno));
         unlink(draft.text);
         return false;
     }
@@ -150,6 +169,10 @@ static bool reuse_or_create(struct segment_file *file, uint32_t capacity)
 
     if (descriptor < 0)
         return create(file, capacity, errno != ENOENT);
+    if (!lock_segment_itself(descriptor)) {
+        note_rival(file);
+        return false;
+    }
     if (fstat(descriptor, &info) != 0 || pread(descriptor, &header, sizeof header, 0) < 0 ||
         segment_check(&header, (uint64_t)info.st_size) != FASTCLOCK_REASON_FAST)
         return create(file, capacity, true);
@@ -158,66 +181,40 @@ static bool reuse_or_create(struct segment_file *file, uint32_t capacity)
         return create(file, capacity, false);
 
     file->descriptor = take_descriptor(&descriptor);
-    return allocate(file, header.timeline.history_capacity) && map(file) &&
-           segment_reserve_history(file, capacity);
+    return segment_make_room(file, header.timeline.history_capacity) &&
+           segment_make_room(file, capacity) && map(file);
 }
 
-/* Has the kernel clear the coarse line's owner when this thread dies, however it dies. The list
- * replaces glibc's, which the daemon does not need: it has no robust mutex. */
-static void mark_owner_on_death(struct fastclock_segment *segment)
-{
-    static struct robust_list_head head;
-    static struct robust_list entry;
-
-    entry.next = &head.list;
-    head.list.next = segment ? &entry : &head.list;
-    if (segment)
-        head.futex_offset = (long)((uintptr_t)&segment->coarse.owner - (uintptr_t)&entry);
-    syscall(SYS_set_robust_list, &head, sizeof head);
-}
-
-bool segment_open(struct segment_file *file, const char *path, uint32_t history_capacity)
+enum segment_outcome segment_open(struct segment_file *file, const char *path,
+                                  uint32_t history_capacity)
 {
     struct stat info;
 
     *file = (struct segment_file){.path = path, .lock = -1, .descriptor = -1};
     if (strlen(path) + sizeof LONGEST_SUFFIX > PATH_MAX) {
-        log_error("the segment's path is too long (see --segment)");
-        return false;
+        complain("the segment's path is too long (see --segment)");
+        return SEGMENT_FAILED;
     }
     if (lstat(path, &info) == 0 && !S_ISREG(info.st_mode)) {
-        log_error("%s is not a regular file; remove it or name another (see --segment)", path);
-        return false;
+        complain("%s is not a regular file; remove it or name another (see --segment)", path);
+        return SEGMENT_FAILED;
     }
-    umask(022);
     if (!prepare_directory(path) || !take_lock(file) || !reuse_or_create(file, history_capacity)) {
+        const enum segment_outcome outcome = file->is_taken ? SEGMENT_TAKEN : SEGMENT_FAILED;
         segment_close(file);
-        return false;
+        return outcome;
     }
     fchmod(file->descriptor, SEGMENT_MODE);
-    mark_owner_on_death(file->segment);
-    return true;
+    return SEGMENT_OPENED;
 }
 
 void segment_close(struct segment_file *file)
 {
-    if (file->segment) {
-        mark_owner_on_death(NULL);
+    if (file->segment)
         munmap(file->segment, segment_bytes(HISTORY_MAX_CAPACITY));
-    }
     close_descriptor(&file->descriptor);
     close_descriptor(&file->lock);
     *file = (struct segment_file){.lock = -1, .descriptor = -1};
-}
-
-bool segment_reserve_history(struct segment_file *file, uint32_t capacity)
-{
-    if (capacity <= file->segment->timeline.history_capacity)
-        return true;
-    if (!allocate(file, capacity))
-        return false;
-    history_grow(file->segment, capacity);
-    return true;
 }
 
 static bool is_still_at(const char *path, int descriptor, struct stat *info)
@@ -232,7 +229,20 @@ bool segment_is_in_place(const struct segment_file *file)
 {
     struct stat info;
 
-    return is_still_at(with_suffix(file->path, ".lock").text, file->lock, &info) &&
-           is_still_at(file->path, file->descriptor, &info) &&
+    return is_still_at(file->path, file->descriptor, &info) &&
            segment_check(file->segment, (uint64_t)info.st_size) == FASTCLOCK_REASON_FAST;
+}
+
+void segment_keep_locks(struct segment_file *file)
+{
+    struct stat info;
+
+    lock_segment_itself(file->descriptor);
+    if (is_still_at(with_suffix(file->path, ".lock").text, file->lock, &info))
+        return;
+    close_descriptor(&file->lock);
+    if (!take_lock(file)) {
+        close_descriptor(&file->lock);
+        file->lock = -1;
+    }
 }

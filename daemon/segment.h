@@ -9,18 +9,29 @@ struct segment_file {
     int lock;
     int descriptor;
     struct fastclock_segment *segment;
+    bool is_taken; /* set by a call that has found another daemon there */
+};
+
+enum segment_outcome {
+    SEGMENT_OPENED,
+    SEGMENT_TAKEN, /* another daemon publishes there */
+    SEGMENT_FAILED
 };
 
 /* Takes the lock, then reuses the segment at `path` or puts a new one there. */
-bool segment_open(struct segment_file *file, const char *path, uint32_t history_capacity);
+enum segment_outcome segment_open(struct segment_file *file, const char *path,
+                                  uint32_t history_capacity);
 
 /* Lets go of the lock and the mapping. The file stays, for running clients. */
 void segment_close(struct segment_file *file);
 
-/* Never shrinks the file: clients have it mapped. */
-bool segment_reserve_history(struct segment_file *file, uint32_t capacity);
+/* Lets the history grow to `capacity`. Never shrinks the file: clients have it mapped. */
+bool segment_make_room(const struct segment_file *file, uint32_t capacity);
 
-/* False once the file or its lock has been deleted, replaced or damaged. */
+/* False once the file has been deleted, replaced or damaged. */
 bool segment_is_in_place(const struct segment_file *file);
+
+/* Takes again any lock that has been lost, as when its file is deleted. */
+void segment_keep_locks(struct segment_file *file);
 
 #endif

@@ -1,17 +1,17 @@
 #include "settings.h"
 
 #include <ctype.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <strings.h>
 
+#include "affinity.h"
 #include "text.h"
 
 /* The ring's slots are in the history too. */
 #define SPARE_RECORDS 4
 
 const struct setting_name setting_names[SETTINGS] = {
-    [SETTING_CPU] = {"CPU", "cpu", "auto or one CPU's number, 0 to 1023"},
+    [SETTING_CPU] = {"CPU", "cpu", "auto or one CPU's number, 0 to 8191"},
     [SETTING_COUNTER] = {"Counter", "counter", "auto, force or off"},
     [SETTING_EPOCH] = {"Epoch", "epoch", "a time from 2ms to 100ms, with its unit"},
     [SETTING_COARSE_INTERVAL] = {"CoarseInterval", "coarse-interval",
@@ -44,7 +44,7 @@ static bool parse_cpu(const char *text, int *cpu)
         return true;
     }
     const long number = strtol(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || *end || number >= CPU_SETSIZE)
+    if (!isdigit((unsigned char)*text) || *end || number >= MOST_CPUS)
         return false;
     *cpu = (int)number;
     return true;

@@ -7,6 +7,8 @@
 #include "host.h"
 
 #define CLOCKSOURCE_FOLDER "/sys/devices/system/clocksource/clocksource0/"
+#define SHORTEST_TICK_NS NS_PER_MS
+#define TICK_SEARCH_READS 2000
 
 #if FASTCLOCK_HAS_COUNTER && defined(__x86_64__)
 #include <cpuid.h>
@@ -47,10 +49,25 @@ void read_kernel_line(const char *path, char *line, size_t size)
     line[length] = '\0';
 }
 
+/* A real clocksource soon shows a small step. Jiffies show none, or a whole tick. */
+static bool kernel_moves_in_ticks(void)
+{
+    int64_t last_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
+
+    for (int read = 0; read < TICK_SEARCH_READS; read++) {
+        const int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
+        if (now_ns > last_ns && now_ns - last_ns < SHORTEST_TICK_NS / 2)
+            return false;
+        last_ns = now_ns;
+    }
+    return true;
+}
+
 void host_survey(struct survey *survey)
 {
     survey->has_counter = FASTCLOCK_HAS_COUNTER;
     survey->invariant = counter_is_invariant();
+    survey->kernel_moves_in_ticks = kernel_moves_in_ticks();
     survey->counter_name = COUNTER_NAME;
     read_kernel_line(CLOCKSOURCE_FOLDER "current_clocksource", survey->current,
                      sizeof survey->current);

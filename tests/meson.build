@@ -1,20 +1,28 @@
+if not build_programs and not get_option('tests')
+  subdir_done()
+endif
+
+support_headers = [public_headers, include_directories('support', '../daemon')]
 support_dep = declare_dependency(
   link_with: static_library(
     'support', 'support/daemon.c', 'support/witness.c',
-    dependencies: daemon_core_dep,
+    include_directories: support_headers,
   ),
-  include_directories: 'support',
-  dependencies: daemon_core_dep,
+  include_directories: support_headers,
 )
-executable('fastclock-demo', 'demo/demo.c', dependencies: [support_dep, client_dep])
-executable('soak', 'soak/soak.c', dependencies: [support_dep, client_dep])
 executable('readers', 'support/readers.c', dependencies: [support_dep, client_dep])
-executable('upset', 'vm/upset.c', dependencies: [support_dep, client_static_dep, daemon_host_dep, math_dep])
+if build_programs
+  executable('fastclock-demo', 'demo/demo.c', dependencies: [support_dep, client_dep, math_dep])
+  executable('soak', 'soak/soak.c', dependencies: [support_dep, client_dep])
+  foreach name : ['hog', 'upset']
+    executable(name, 'vm' / name + '.c', dependencies: [support_dep, client_static_dep, daemon_host_dep, math_dep])
+  endforeach
+endif
 
 if get_option('fuzz')
   subdir('fuzz')
 endif
-if get_option('bench') or get_option('tests')
+if get_option('bench') or (get_option('tests') and build_programs)
   add_languages('cpp', native: false)
 endif
 if get_option('bench')
@@ -24,7 +32,14 @@ if not get_option('tests')
   subdir_done()
 endif
 
-cmocka_dep = dependency('cmocka', include_type: 'system')
+if compiler.has_header_symbol('stdlib.h', '__GLIBC__')
+  cmocka_dep = dependency('cmocka', include_type: 'system')
+else
+  cmocka_dep = declare_dependency(
+    link_with: static_library('cmocka', 'support/musl/cmocka.c'),
+    include_directories: 'support/musl',
+  )
+endif
 testing_dep = declare_dependency(
   link_with: static_library(
     'testing', 'support/testing.c',
@@ -35,21 +50,27 @@ testing_dep = declare_dependency(
   dependencies: cmocka_dep,
 )
 
+# Without the programs, the client is tested against the daemon of another build.
+tested_daemon = get_option('test_daemon') == '' ? fastclockd.full_path() : get_option('test_daemon')
+
 # Every test prints TAP, from which scripts/totals.sh counts the cases.
 test_settings = {
   'env': {
     'BUILD': meson.project_build_root(),
     'CMOCKA_MESSAGE_OUTPUT': 'TAP',
-    'FASTCLOCKD': meson.get_external_property('fastclockd', fastclockd.full_path()),
+    'FASTCLOCKD': tested_daemon,
     'FASTCLOCK_LIBRARY': client.get_shared_lib().full_path(),
     'SOURCE': meson.project_source_root(),
   },
   'timeout': 900,
 }
 
+subdir('system')
+if not build_programs
+  subdir_done()
+endif
 subdir('unit')
 subdir('sim')
-subdir('system')
 
 if meson.is_cross_build()
   subdir_done()
@@ -57,7 +78,7 @@ endif
 
 bats = find_program('bats')
 bats_files = {
-  'system': ['config', 'ctl', 'daemon'],
+  'system': ['config', 'ctl', 'daemon', 'host'],
   'model': ['model'],
   'project': ['compat', 'header', 'install', 'lint', 'package', 'unit'],
   # These load other runtimes or the preload library, which do not mix with a sanitized build.

@@ -2,7 +2,6 @@
  */
 #include <errno.h>
 #include <linux/io_uring.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <sys/timex.h>
@@ -11,7 +10,6 @@
 #include <cpuid.h>
 #endif
 
-#include "affinity.h"
 #include "cleanup.h"
 #include "ctl.h"
 #include "findings.h"
@@ -73,17 +71,13 @@ static void read_ntp_state(struct host_facts *facts)
         facts->ntp_error = errno;
         return;
     }
+    facts->ntp_max_error_us = state.maxerror;
     /* adjtimex(2): freq is in 1/65536 ppm, and tick is 10,000 µs at the nominal rate. */
-    facts->ntp_synchronised = !(state.status & STA_UNSYNC);
     facts->ntp_rate_ppm = (double)state.freq / 65536 + (double)(state.tick - 10000) * 100;
 }
 
 static void gather(struct host_facts *facts)
 {
-    const cpu_set_t here = only_cpu(sched_getcpu());
-
-    sched_setaffinity(0, sizeof here, &here);
-
     *facts = (struct host_facts){.cores.skewed_cpu = -1, .io_uring_error = try_io_uring()};
     host_survey(&facts->survey);
     if (facts->survey.has_counter)

@@ -1,7 +1,5 @@
 /* fastclockctl clocks: the resolution and the cost of every clock on this host. */
 #include <math.h>
-#include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 
 #include "affinity.h"
@@ -89,25 +87,19 @@ static void *time_batches(void *argument)
 }
 
 /* The mean of each core's median, with every allowed core reading at once. */
-static double all_cores_cost_ns(const struct trial *model, const cpu_set_t *allowed)
+static double all_cores_cost_ns(const struct trial *model)
 {
-    const size_t cores = (size_t)CPU_COUNT(allowed);
+    const struct cpus allowed = own_cpus();
+    const size_t cores = (size_t)count_cpus(&allowed);
     AUTO_FREE struct trial *trials = calloc(cores, sizeof *trials);
     AUTO_FREE pthread_t *threads = calloc(cores, sizeof *threads);
     size_t started = 0;
     double total_ns = 0;
 
-    for (size_t cpu = 0; trials && threads && cpu < CPU_SETSIZE && started < cores; cpu++) {
-        pthread_attr_t attributes;
-        if (!CPU_ISSET(cpu, allowed))
-            continue;
-        const cpu_set_t one = only_cpu((int)cpu);
-        pthread_attr_init(&attributes);
-        pthread_attr_setaffinity_np(&attributes, sizeof one, &one);
+    for (int cpu = -1; trials && threads && (cpu = next_cpu(&allowed, cpu)) >= 0;) {
+        const struct cpus one = only_cpu(cpu);
         memcpy(&trials[started], model, offsetof(struct trial, cost_ns));
-        started +=
-            pthread_create(&threads[started], &attributes, time_batches, &trials[started]) == 0;
-        pthread_attr_destroy(&attributes);
+        started += start_thread_on(&one, &threads[started], time_batches, &trials[started]) == 0;
     }
     for (size_t i = 0; i < started; i++) {
         pthread_join(threads[i], NULL);
@@ -164,7 +156,6 @@ static void measure_cost(const struct candidate *candidate, double row[COLUMNS])
 {
     static struct trial trial;
     double sum = 0, squares = 0;
-    cpu_set_t allowed;
 
     trial.candidate = candidate;
     trial.stopwatch_ns = least_cost_ns(candidate, 0);
@@ -183,9 +174,7 @@ static void measure_cost(const struct candidate *candidate, double row[COLUMNS])
     row[COST_MAX] = trial.cost_ns[trial.count - 1];
     row[COST_DEVIATION] =
         sqrt(fmax(squares / (double)trial.count - row[COST_MEAN] * row[COST_MEAN], 0));
-    row[COST_ALL_CORES] = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                              ? all_cores_cost_ns(&trial, &allowed)
-                              : 0;
+    row[COST_ALL_CORES] = all_cores_cost_ns(&trial);
 }
 
 static int width_of(int column)

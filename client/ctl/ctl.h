@@ -59,6 +59,7 @@ enum colour {
 };
 
 bool is_terminal(FILE *stream);
+int terminal_columns(void);
 /* To standard output, in colour only on a terminal. */
 __attribute__((format(printf, 2, 3))) void print_in(enum colour colour, const char *format, ...);
 /* One line on standard error. */

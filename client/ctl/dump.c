@@ -82,10 +82,11 @@ static void print_outline(json_object *object, int indent, FILE *stream)
 {
     char text[1024];
 
-    for (struct lh_entry *entry = lh_table_head(json_object_get_object(object)); entry;
-         entry = lh_entry_next(entry)) {
-        const char *key = lh_entry_k(entry);
-        json_object *value = lh_entry_v(entry);
+    for (struct json_object_iterator entry = json_object_iter_begin(object),
+                                     end = json_object_iter_end(object);
+         !json_object_iter_equal(&entry, &end); json_object_iter_next(&entry)) {
+        const char *key = json_object_iter_peek_name(&entry);
+        json_object *value = json_object_iter_peek_value(&entry);
 
         if (json_object_is_type(value, json_type_array)) {
             for (size_t i = 0; i < json_object_array_length(value); i++) {

@@ -24,7 +24,7 @@ _fastclockctl() {
     --reads) words='plain ordered mixed' ;;
     *)
         case $command in
-        '') words+=' --json status check clocks watch metrics dump run' ;;
+        '') words+=' --json status check clocks watch metrics dump run help' ;;
         watch) words+=' --json --interval --count' ;;
         metrics) words+=' --json --output' ;;
         run) words+=' --reads' ;;

@@ -8,6 +8,8 @@
 
 /* Clocksources that are a device on a bus, where each read takes half a microsecond or more. */
 #define SLOW_CLOCKSOURCES "hpet acpi_pm pit"
+/* The kernel's maxerror starts at this, and grows back to it when nobody resets it. */
+#define UNSYNCHRONISED_ERROR_US 16000000
 
 __attribute__((format(printf, 3, 4))) static struct finding
 finding(enum level level, const char *advice, const char *format, ...)
@@ -44,18 +46,25 @@ static struct finding assess_clocksource(const struct host_facts *facts)
 
     if (!survey->current[0])
         return finding(LEVEL_WARN, "mount /sys", "cannot be read");
+    if (survey_shows_ticks(survey))
+        return finding(LEVEL_FAIL, "take clocksource= off the kernel's command line, or see dmesg",
+                       "%s, which moves only at the kernel's ticks (available: %s)",
+                       survey->current, survey->available);
+    if (survey_is_early(survey))
+        return finding(LEVEL_NOTE, "run this again in a few seconds",
+                       "%s; the kernel is still calibrating tsc", survey->current);
     if (slow && counter_is_good)
         return finding(LEVEL_WARN,
-                       survey_lists_counter(survey)
+                       survey_trusts_counter(survey)
                            ? "run fastclockd, and take clocksource= off the kernel's command line"
                            : "see 'dmesg | grep -i tsc'; if the kernel was wrong to drop it, boot "
                              "with tsc=reliable or set Counter=force",
                        "this host pays for %s, about 20 times the cost a read, although its TSC "
                        "looks good (available: %s)",
                        survey->current, survey->available);
-    if (!survey_lists_counter(survey))
+    if (!survey_trusts_counter(survey))
         return finding(LEVEL_WARN, "see 'dmesg | grep -i tsc' for why the kernel dropped it",
-                       "%s, and %s is not on offer (available: %s)", survey->current,
+                       "%s, and %s is not trusted (available: %s)", survey->current,
                        survey->counter_name, survey->available);
     return finding(LEVEL_OK, "", "%s (available: %s)", survey->current, survey->available);
 }
@@ -98,7 +107,8 @@ static struct finding assess_ntp(const struct host_facts *facts)
     if (facts->ntp_error != 0)
         return finding(LEVEL_NOTE, "ask the time daemon: chronyc tracking, or timedatectl",
                        "its state cannot be read (%s)", strerror(facts->ntp_error));
-    if (facts->ntp_synchronised)
+    /* Not STA_UNSYNC, which chrony leaves set unless it has rtcsync. */
+    if (facts->ntp_max_error_us < UNSYNCHRONISED_ERROR_US)
         return finding(LEVEL_OK, "", "synchronised; the kernel's rate is corrected by %+.3f ppm",
                        facts->ntp_rate_ppm);
     return finding(LEVEL_NOTE, "run chrony, ntpd or ptp4l: fastclock is as right as the kernel is",
@@ -111,6 +121,9 @@ static struct finding assess_verdict(const struct host_facts *facts)
 
     if (fitness.usable)
         return finding(LEVEL_OK, "", "fit: %s", fitness.reason);
+    if (fitness.verdict == FASTCLOCK_VERDICT_PENDING)
+        return finding(LEVEL_WARN, "run this again in a few seconds", "not known yet: %s",
+                       fitness.reason);
     return finding(LEVEL_FAIL, "until then, programs work on the kernel's clock", "not fit: %s",
                    fitness.reason);
 }

@@ -11,7 +11,7 @@ struct host_facts {
     char hypervisor[32]; /* empty on bare metal */
     int io_uring_error;  /* 0 if it works */
     int ntp_error;       /* 0 if the two below are known */
-    bool ntp_synchronised;
+    long ntp_max_error_us;
     double ntp_rate_ppm;
 };
 

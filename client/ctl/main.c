@@ -19,6 +19,7 @@ static const char usage[] =
     "  dump [FILE]   the header and every slot, of the segment or a copy\n"
     "  run [--] PROGRAM [ARGUMENT]...\n"
     "                run a program with its clock calls served by fastclock\n"
+    "  help          show this text\n"
     "\n"
     "Options:\n"
     "  --segment PATH   the segment (FASTCLOCK_SEGMENT, or " FASTCLOCK_DEFAULT_SEGMENT ")\n"
@@ -61,6 +62,21 @@ static const struct command {
         exit(EXIT_USAGE);      \
     } while (0)
 
+/* A full disk or a closed pipe shows only when the output is flushed. */
+static int finish(int status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    complain("cannot write the output: %s", strerror(errno));
+    return EXIT_FAILURE;
+}
+
+static _Noreturn void answer(const char *text)
+{
+    fputs(text, stdout);
+    exit(finish(EXIT_SUCCESS));
+}
+
 static void take_option(struct request *request, int option, const char *word)
 {
     char *end;
@@ -91,11 +107,9 @@ static void take_option(struct request *request, int option, const char *word)
         request->reads = optarg;
         break;
     case 'V':
-        puts("fastclockctl " FASTCLOCK_VERSION);
-        exit(EXIT_SUCCESS);
+        answer("fastclockctl " FASTCLOCK_VERSION "\n");
     case 'h':
-        fputs(usage, stdout);
-        exit(EXIT_SUCCESS);
+        answer(usage);
     case ':':
         refuse("%s needs a value (see --help)", word);
     default:
@@ -105,6 +119,8 @@ static void take_option(struct request *request, int option, const char *word)
 
 static const struct command *find_command(const char *name)
 {
+    if (strcmp(name, "help") == 0)
+        answer(usage);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(name, commands[i].name) == 0)
             return &commands[i];
@@ -155,10 +171,5 @@ int main(int argc, char **argv)
     if (!request.segment_path)
         request.segment_path = FASTCLOCK_DEFAULT_SEGMENT;
 
-    const int status = command->run(&request);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        complain("cannot write the output: %s", strerror(errno));
-        return EXIT_FAILURE;
-    }
-    return status;
+    return finish(command->run(&request));
 }

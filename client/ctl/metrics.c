@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "ctl.h"
+#include "host.h"
 
 struct metric {
     const char *name;
@@ -40,6 +41,10 @@ static void print_metrics(const struct observation *seen, bool json, FILE *strea
          (double)report->restarts},
         {"fastclock_jumps_total", "counter", "Jumps of the counter, as in a suspend or migration.",
          (double)report->counter_jumps},
+        {"fastclock_dropped_log_lines_total", "counter",
+         "Lines that the daemon's log did not take.", (double)report->dropped_log_lines},
+        {"fastclock_metrics_timestamp_seconds", "gauge", "When these metrics were taken.",
+         (double)host_clock_ns(CLOCK_REALTIME) / 1e9},
     };
     const char *reason = fastclock_reason_name(status->reason);
 

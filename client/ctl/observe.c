@@ -84,6 +84,7 @@ const char *verdict_name(uint32_t verdict)
         [FASTCLOCK_VERDICT_NOT_INVARIANT] = "not_invariant",
         [FASTCLOCK_VERDICT_UNSTABLE] = "unstable",
         [FASTCLOCK_VERDICT_CORES_DIFFER] = "cores_differ",
+        [FASTCLOCK_VERDICT_KERNEL_TOO_COARSE] = "kernel_too_coarse",
     };
 
     return verdict < COUNT_OF(names) ? names[verdict] : "unknown";

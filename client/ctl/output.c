@@ -1,5 +1,7 @@
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "ctl.h"
@@ -10,6 +12,13 @@ bool is_terminal(FILE *stream)
     const char *terminal = getenv("TERM");
 
     return isatty(fileno(stream)) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+int terminal_columns(void)
+{
+    struct winsize size;
+
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
 void print_in(enum colour colour, const char *format, ...)
@@ -53,7 +62,11 @@ void put_int(json_object *object, const char *key, int64_t value)
 
 void put_uint(json_object *object, const char *key, uint64_t value)
 {
-    json_object_object_add(object, key, json_object_new_uint64(value));
+    char text[24];
+
+    /* Older json-c has no unsigned type, but prints a number as whatever text comes with it. */
+    snprintf(text, sizeof text, "%" PRIu64, value);
+    json_object_object_add(object, key, json_object_new_double_s((double)value, text));
 }
 
 void put_bool(json_object *object, const char *key, bool value)
@@ -106,6 +119,7 @@ void put_events(json_object *object, const struct fastclock_report *report)
     put_uint(events, "steps", report->steps);
     put_uint(events, "restarts", report->restarts);
     put_uint(events, "counter_jumps", report->counter_jumps);
+    put_uint(events, "dropped_log_lines", report->dropped_log_lines);
 }
 
 void print_json(json_object *object, bool one_line, FILE *stream)

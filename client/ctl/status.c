@@ -39,6 +39,8 @@ static const char *advice(const struct observation *seen)
     case FASTCLOCK_REASON_CLOCKS_DISAGREE:
         return "in a time namespace or under faketime this is right; otherwise restart the daemon";
     case FASTCLOCK_REASON_CALIBRATING:
+        if (seen->segment.report.verdict == FASTCLOCK_VERDICT_PENDING && seen->status.detail[0])
+            return seen->status.detail;
         return "ask again in a moment; if it lasts, see journalctl -u fastclockd";
     case FASTCLOCK_REASON_COUNTER_OFF:
     case FASTCLOCK_REASON_COUNTER_UNFIT:
@@ -99,6 +101,9 @@ static void print_daemon(const struct observation *seen)
     printf("Events:    %" PRIu64 " missed epochs, %" PRIu64 " steps, %" PRIu64 " restarts, %" PRIu64
            " counter jumps\n",
            report->missed_epochs, report->steps, report->restarts, report->counter_jumps);
+    if (report->dropped_log_lines > 0)
+        printf("Log:       %" PRIu64 " lines dropped, because the log did not take them\n",
+               report->dropped_log_lines);
 }
 
 static void print_for_people(const struct request *request, const struct observation *seen)

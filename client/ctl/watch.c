@@ -38,16 +38,16 @@ static void describe_events(const struct fastclock_report *now,
                                      events[i].now - events[i].before);
 }
 
-static void print_sparkline(const struct screen *screen)
+static void print_sparkline(const struct screen *screen, int width)
 {
     static const char *const blocks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     static const char *const ascii[] = {"_", ".", ",", "-", "=", "+", "*", "#"};
     double scale_ns = SPARK_LEAST_NS;
 
-    for (int i = 0; i < SPARK_WIDTH; i++)
+    for (int i = SPARK_WIDTH - width; i < SPARK_WIDTH; i++)
         if (screen->distance_ns[i] != ON_KERNEL && (double)llabs(screen->distance_ns[i]) > scale_ns)
             scale_ns = (double)llabs(screen->distance_ns[i]);
-    for (int i = 0; i < SPARK_WIDTH; i++) {
+    for (int i = SPARK_WIDTH - width; i < SPARK_WIDTH; i++) {
         if (screen->distance_ns[i] == ON_KERNEL)
             putchar(' ');
         else
@@ -58,11 +58,34 @@ static void print_sparkline(const struct screen *screen)
     }
 }
 
-/* Events scroll up; the last line is redrawn. */
+/* As many of the figures as fit in `room` columns, the most telling first. None is cut short. */
+static void describe_sample(const struct fastclock_status_info *status, int room, char *out,
+                            size_t size)
+{
+    char parts[3][48] = {""};
+
+    if (status->source == FASTCLOCK_SOURCE_COUNTER) {
+        snprintf(parts[0], sizeof parts[0], " %+4" PRId64 " ns", status->distance_ns);
+        snprintf(parts[1], sizeof parts[1], " (bound %" PRId64 ")", status->error_bound_ns);
+        snprintf(parts[2], sizeof parts[2], "  %.6f MHz", (double)status->counter_hz / 1e6);
+    } else {
+        snprintf(parts[0], sizeof parts[0], " %s", fastclock_reason_name(status->reason));
+    }
+    out[0] = '\0';
+    for (size_t i = 0; i < COUNT_OF(parts) && (int)(strlen(out) + strlen(parts[i])) <= room; i++)
+        snprintf(out + strlen(out), size - strlen(out), "%s", parts[i]);
+}
+
+/* Events scroll up; the last line is redrawn. A line that wrapped could not be, so it stops short
+ * of the last column. */
 static void draw(struct screen *screen, const char *time,
                  const struct fastclock_status_info *status, const char *events)
 {
     const bool fast = status->source == FASTCLOCK_SOURCE_COUNTER;
+    const char *source = fast ? " fast" : " kernel";
+    const int columns = terminal_columns() - 1;
+    const int spark_width = (int)earlier_of(SPARK_WIDTH, columns / 3);
+    char figures[160];
 
     memmove(screen->distance_ns, screen->distance_ns + 1,
             sizeof screen->distance_ns - sizeof *screen->distance_ns);
@@ -71,15 +94,10 @@ static void draw(struct screen *screen, const char *time,
     fputs("\r\033[K", stdout);
     if (*events)
         print_in(YELLOW, "%s%s\n", time, events);
-    print_sparkline(screen);
-    if (fast) {
-        print_in(GREEN, " fast");
-        printf(" %+4" PRId64 " ns (bound %" PRId64 ")  %.6f MHz", status->distance_ns,
-               status->error_bound_ns, (double)status->counter_hz / 1e6);
-    } else {
-        print_in(YELLOW, " kernel");
-        printf(" %s", fastclock_reason_name(status->reason));
-    }
+    print_sparkline(screen, spark_width);
+    print_in(fast ? GREEN : YELLOW, "%.*s", columns - spark_width, source);
+    describe_sample(status, columns - spark_width - (int)strlen(source), figures, sizeof figures);
+    fputs(figures, stdout);
 }
 
 static void print_sample_json(const char *time, const struct observation *seen)

@@ -10,7 +10,7 @@
 #define FASTCLOCK_DEFAULT_SEGMENT "/run/fastclock/clock"
 #define FASTCLOCK_MAGIC UINT64_C(0x4b434c4354534146) /* "FASTCLCK" in a little-endian file */
 #define FASTCLOCK_LAYOUT_MAJOR 1
-#define FASTCLOCK_LAYOUT_MINOR 0
+#define FASTCLOCK_LAYOUT_MINOR 1
 
 #define FASTCLOCK_RING_SLOTS 2
 /* One shift for every counter lets readers shift by a constant. */
@@ -65,7 +65,8 @@ enum fastclock_verdict {
     FASTCLOCK_VERDICT_NO_COUNTER,
     FASTCLOCK_VERDICT_NOT_INVARIANT,
     FASTCLOCK_VERDICT_UNSTABLE,
-    FASTCLOCK_VERDICT_CORES_DIFFER
+    FASTCLOCK_VERDICT_CORES_DIFFER,
+    FASTCLOCK_VERDICT_KERNEL_TOO_COARSE
 };
 
 /* The daemon's account of itself. No time is computed from it but a snapshot's. */
@@ -82,7 +83,9 @@ struct fastclock_report {
     uint32_t verdict;
     uint8_t counter_used;
     uint8_t uses_io_uring;
-    uint8_t reserved[122];
+    uint8_t reserved_flags[2];
+    uint64_t dropped_log_lines; /* by the present daemon; from layout 1.1 */
+    uint8_t reserved[112];
     char reason[FASTCLOCK_REASON_BYTES];
 };
 

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <thread>
 
 #include "bench.hpp"
@@ -18,9 +19,32 @@ constexpr unsigned busy_processes_a_core = 4;
 
 double cpu_percent(pid_t pid)
 {
-    const int64_t before_ns = process_figure(pid, "schedstat", "");
+    const int64_t before_ns = process_cpu_ns(pid);
     sleep_ms(idle_ms);
-    return static_cast<double>(process_figure(pid, "schedstat", "") - before_ns) / (idle_ms * 1e4);
+    return static_cast<double>(process_cpu_ns(pid) - before_ns) / (idle_ms * 1e4);
+}
+
+// The machine's idle time that the kernel books as waiting for I/O. Another process's real I/O
+// comes and goes, so this is the least of several seconds.
+double iowait_percent()
+{
+    const auto iowait_ticks = [] {
+        std::ifstream stat("/proc/stat");
+        std::string field;
+        for (int column = 0; column <= 5; column++)
+            stat >> field;
+        return std::stod(field);
+    };
+    series percent;
+
+    for (int second = 0; second < 5; second++) {
+        const double before = iowait_ticks();
+        sleep_ms(1000);
+        percent.push_back(
+            (iowait_ticks() - before) * 100 /
+            static_cast<double>(sysconf(_SC_CLK_TCK) * sysconf(_SC_NPROCESSORS_ONLN)));
+    }
+    return quantile(percent, 0);
 }
 
 // A process that only sleeps for an epoch at a time: what the wake-ups alone cost on this machine.
@@ -78,6 +102,7 @@ void bench_daemon()
     heading("The daemon");
     show("from exec to a live slot, worst of 20", quantile(ready_ms, 1), "ms", 100);
     show("share of a core", cpu_percent(daemon.pid), "%", 0.5);
+    show("iowait", iowait_percent(), "%", 0);
     const pid_t sleeper = start_sleeper(epoch_ns);
     show("share of a core for a process that only wakes as often", cpu_percent(sleeper), "%");
     if (sleeper > 0 && kill(sleeper, SIGKILL) == 0)

@@ -1,11 +1,10 @@
 /* The reader, and then a new daemon, over a segment with any damage. The input is laid over a live
  * segment by exclusive or, so that short inputs stay close to one that clients would trust. */
 #include "fuzz.h"
-#include "keeper.h"
+#include "judge.h"
 #include "machine.h"
 #include "reader.h"
 #include "ring.h"
-#include "ticker.h"
 
 #define CAPACITY 8
 #define USED_BYTES offsetof(struct fastclock_segment, reserved)
@@ -13,15 +12,18 @@
 
 static void run_daemon(int wakes)
 {
+    const struct settings settings = {.epoch_ns = EPOCH_NS, .coarse_interval_ns = EPOCH_NS};
+    struct orders orders = {.segment = machine.segment, .pid = 1, .tick_owner = 1};
     struct keeper_events events;
-    struct keeper keeper;
+    struct agenda agenda = {0};
+    struct judge judge = {0};
 
-    ticker_stop(machine.segment);
-    keeper_start(&keeper, machine.segment, POLICY_AUTO, EPOCH_NS);
     while (wakes-- > 0) {
-        const int64_t sleep_ns = keeper_wake(&keeper, &events) - true_ns(FASTCLOCK_MONOTONIC);
-        require(sleep_ns <= SURVEY_INTERVAL_NS);
-        ticker_tick(machine.segment, EPOCH_NS, 1);
+        if (judge_host(&judge, &settings, agenda.jumps, &orders))
+            agenda_take_orders(&agenda, &orders);
+        const int64_t sleep_ns =
+            agenda_work(&agenda, false, &events) - true_ns(FASTCLOCK_MONOTONIC);
+        require(sleep_ns <= LONGEST_SLEEP_NS);
         machine.now_ns += later_of(sleep_ns, 0);
     }
 }
@@ -59,7 +61,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     machine_create_segment(CAPACITY);
     machine.segment->magic = FASTCLOCK_MAGIC;
     machine.segment->major = FASTCLOCK_LAYOUT_MAJOR;
-    run_daemon(6);
+    run_daemon(8);
     use_every_call(&attached);
     require(old_view.ring);
 

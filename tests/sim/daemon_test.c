@@ -66,7 +66,7 @@ TEST(killed_and_restarted)
 TEST(a_quick_restart_costs_no_slow_read)
 {
     boot_and_settle((struct setup){0});
-    run_for(sim.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC) + epochs(0.5));
+    run_for(sim.agenda.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC) + epochs(0.5));
     kill_daemon();
     start_daemon();
     run_for(epochs(10));

@@ -43,7 +43,7 @@ static void carry_on(void)
 static void before_a_slot(void)
 {
     stall_daemon();
-    while (true_ns(FASTCLOCK_MONOTONIC) < sim.keeper_due_ns ||
+    while (true_ns(FASTCLOCK_MONOTONIC) < sim.agenda.keeper_due_ns ||
            true_counter() < machine.segment->ring[0].cycle_last ||
            true_counter() < machine.segment->ring[1].cycle_last)
         run_for(100 * NS_PER_US);

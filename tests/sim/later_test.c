@@ -14,7 +14,7 @@ static void take_stamps(size_t from, size_t to, int64_t gap_ns)
     for (size_t i = from; i < to; i++) {
         run_for(gap_ns);
         counters[i] = true_counter();
-        if (!ring_read(machine.segment->ring, sim.keeper.epoch_cycles, counters[i],
+        if (!ring_read(machine.segment->ring, sim.agenda.keeper.epoch_cycles, counters[i],
                        FASTCLOCK_REALTIME, &live_ns[i], NULL))
             live_ns[i] = true_ns(FASTCLOCK_REALTIME);
     }
@@ -61,7 +61,7 @@ TEST(values_too_old_or_in_the_future_are_marked)
 TEST(values_between_two_steps_in_one_epoch_are_marked)
 {
     boot_and_settle((struct setup){0});
-    run_for(sim.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC));
+    run_for(sim.agenda.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC));
     for (size_t i = 0; i < 3; i++) {
         take_stamps(i, i + 1, NS_PER_MS);
         run_for(NS_PER_US);

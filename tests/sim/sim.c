@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "ticker.h"
-
 #define HISTORY_CAPACITY 8192
 #define DAEMON_THREAD 42
 #define WAKE_LATENCY_NS (60 * NS_PER_US)
@@ -66,16 +64,36 @@ void boot_and_settle(struct setup setup)
     forget_measurements();
 }
 
+/* The steward's part, which takes no simulated time. */
+static void judge_and_give_orders(bool reloaded)
+{
+    const struct settings settings = {.policy = sim.setup.policy,
+                                      .epoch_ns = sim.setup.epoch_ns,
+                                      .coarse_interval_ns = sim.setup.coarse_interval_ns};
+
+    if (judge_host(&sim.judge, &settings, sim.agenda.jumps, &sim.orders) || reloaded) {
+        agenda_take_orders(&sim.agenda, &sim.orders);
+        sim.due_ns = 0;
+    }
+    sim.judge_due_ns = true_ns(FASTCLOCK_MONOTONIC) + JUDGE_INTERVAL_NS;
+}
+
+void reload_daemon(void)
+{
+    judge_and_give_orders(true);
+}
+
 void start_daemon(void)
 {
     if (!machine.segment) {
         machine_create_segment(HISTORY_CAPACITY);
         extend(&sim.may_be_slow_until_ns, 2 * LOOK_INTERVAL_NS + epochs(3));
     }
-    ticker_stop(machine.segment);
-    keeper_start(&sim.keeper, machine.segment, sim.setup.policy, sim.setup.epoch_ns);
-    machine.segment->report.pid = DAEMON_THREAD;
-    sim.keeper_due_ns = sim.tick_due_ns = 0;
+    sim.agenda = (struct agenda){0};
+    sim.judge = (struct judge){0};
+    sim.orders = (struct orders){
+        .segment = machine.segment, .pid = DAEMON_THREAD, .tick_owner = DAEMON_THREAD};
+    judge_and_give_orders(true);
     continue_daemon();
 }
 
@@ -107,23 +125,15 @@ void kill_daemon(void)
         machine.segment->coarse.owner = UINT64_C(1) << 30; /* FUTEX_OWNER_DIED */
 }
 
-/* As the daemon's main loop does. */
 void wake_daemon(void)
 {
     const bool stepped = machine.stepped;
-    const int64_t now_ns = true_ns(FASTCLOCK_MONOTONIC);
     struct keeper_events events;
 
     machine.stepped = false;
-    if (stepped || now_ns >= sim.keeper_due_ns)
-        sim.keeper_due_ns = keeper_wake(&sim.keeper, &events);
-    if (sim.setup.coarse_interval_ns == 0) {
-        sim.tick_due_ns = INT64_MAX;
-    } else if (stepped || now_ns >= sim.tick_due_ns) {
-        if (sim.keeper.has_offsets)
-            ticker_tick(machine.segment, sim.setup.coarse_interval_ns, DAEMON_THREAD);
-        sim.tick_due_ns = now_ns + sim.setup.coarse_interval_ns;
-    }
+    sim.due_ns = agenda_work(&sim.agenda, stepped, &events);
+    if (events.counter_jumped || true_ns(FASTCLOCK_MONOTONIC) >= sim.judge_due_ns)
+        judge_and_give_orders(false);
 }
 
 static int64_t next_wake_ns(void)
@@ -131,9 +141,9 @@ static int64_t next_wake_ns(void)
     if (sim.daemon != DAEMON_RUNNING)
         return INT64_MAX;
 
-    const int64_t sleep_ns = machine.stepped ? 0
-                                             : earlier_of(sim.keeper_due_ns, sim.tick_due_ns) -
-                                                   true_ns(FASTCLOCK_MONOTONIC);
+    const int64_t sleep_ns =
+        machine.stepped ? 0
+                        : earlier_of(sim.due_ns, sim.judge_due_ns) - true_ns(FASTCLOCK_MONOTONIC);
     return machine.now_ns +
            (int64_t)((double)later_of(sleep_ns, 0) / (1 + machine.rate_ppm * 1e-6)) +
            random_between(&machine.random, 2, WAKE_LATENCY_NS);
@@ -250,5 +260,5 @@ void migrate(int64_t jump_ns, int64_t counter_hz)
 void set_counter_fit(bool fit)
 {
     sim.counter_is_fit = fit;
-    extend(&sim.may_be_slow_until_ns, SURVEY_INTERVAL_NS + epochs(4));
+    extend(&sim.may_be_slow_until_ns, JUDGE_INTERVAL_NS + epochs(4));
 }

@@ -1,9 +1,9 @@
-/* The real keeper, publisher and reader on the simulated machine. A scenario makes things happen
+/* The real daemon's core and reader on the simulated machine. A scenario makes things happen
  * and lets time run; every read on the way is checked against the promises (checks.c). */
 #ifndef FASTCLOCK_SIM_H
 #define FASTCLOCK_SIM_H
 
-#include "keeper.h"
+#include "judge.h"
 #include "machine.h"
 #include "reader.h"
 #include "testing.h"
@@ -45,10 +45,12 @@ struct sim {
     struct client clients[CLIENTS];
     struct setup setup;
     enum daemon_state daemon;
-    struct keeper keeper;
-    int64_t keeper_due_ns, tick_due_ns; /* monotonic */
-    int64_t read_gap_ns;                /* the mean time between reads */
-    int64_t epoch_before_migration_ns;  /* slots from before it may still stand */
+    struct agenda agenda;
+    struct judge judge;
+    struct orders orders;
+    int64_t due_ns, judge_due_ns;      /* monotonic */
+    int64_t read_gap_ns;               /* the mean time between reads */
+    int64_t epoch_before_migration_ns; /* slots from before it may still stand */
     bool counter_is_fit;
 
     /* What the checks must allow for, and until when (true time). */
@@ -81,6 +83,8 @@ void start_daemon(void);
 void stall_daemon(void);
 void continue_daemon(void);
 void kill_daemon(void);
+/* Applies sim.setup to a running daemon. */
+void reload_daemon(void);
 /* One wake-up, now. */
 void wake_daemon(void);
 void restart_client(struct client *client);

@@ -159,7 +159,8 @@ TEST(clients_leave_a_counter_that_the_kernel_marks_unstable)
     run_for(NS_PER_S);
     expect_reason(FASTCLOCK_REASON_COUNTER_UNFIT, "marked tsc unstable");
 
-    keeper_configure(&sim.keeper, POLICY_FORCE, sim.setup.epoch_ns);
+    sim.setup.policy = POLICY_FORCE;
+    reload_daemon();
     set_counter_fit(true);
     run_for(NS_PER_S);
     expect_reason(FASTCLOCK_REASON_FAST, "Counter=force");
@@ -194,7 +195,8 @@ TEST(a_core_that_wakes_from_a_suspend_off_is_noticed)
 TEST(counter_off_sends_everyone_to_the_kernel)
 {
     boot_and_settle((struct setup){0});
-    keeper_configure(&sim.keeper, POLICY_OFF, sim.setup.epoch_ns);
+    sim.setup.policy = POLICY_OFF;
+    reload_daemon();
     set_counter_fit(false);
     run_for(NS_PER_S);
     expect_reason(FASTCLOCK_REASON_COUNTER_OFF, "Counter=off");
@@ -276,7 +278,7 @@ TEST(an_interrupted_sample_is_discarded)
     boot_and_settle((struct setup){0});
     for (int call = 0; call < 200; call++) {
         stall_daemon();
-        run_for(sim.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC));
+        run_for(sim.agenda.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC));
         continue_daemon();
         /* Once for 10 ms; or, every other time, in each bracket of a sample. */
         calls_left = call;

@@ -50,10 +50,10 @@ static bool has_grown(struct footprint before, struct footprint after)
 
 static double daemon_cost_percent(pid_t pid, int64_t for_ms)
 {
-    const int64_t before_ns = process_figure(pid, "schedstat", "");
+    const int64_t before_ns = process_cpu_ns(pid);
 
     sleep_ms(for_ms);
-    return (double)(process_figure(pid, "schedstat", "") - before_ns) / ((double)for_ms * 1e4);
+    return (double)(process_cpu_ns(pid) - before_ns) / ((double)for_ms * 1e4);
 }
 
 /* The rest run too, but never attach: what a wake-up costs depends on how busy the machine is. */

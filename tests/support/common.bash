@@ -104,6 +104,24 @@ need_namespaces() {
         skip 'this machine forbids user namespaces'
 }
 
+affinity() {
+    sed -n 's/^Cpus_allowed_list:\s*//p' "/proc/$1/status"
+}
+
+need_two_cpus() {
+    [[ $(affinity self) == 0-* ]] || skip 'needs CPUs 0 and 1'
+}
+
+# The kernel counts the tasks that it takes to be waiting for I/O. Others' real waits come and go.
+nothing_waits_for_io() {
+    local clear=0
+    for _ in {1..20}; do
+        grep -qx 'procs_blocked 0' /proc/stat && ((++clear))
+        sleep 0.01
+    done
+    ((clear >= 15))
+}
+
 # example NAME PAGE: writes out the code block that follows <!-- example: NAME -->.
 example() {
     sed -n "/^<!-- example: $1 -->/,/^\`\`\`\$/p" "$SOURCE/$2" | sed '1,2d;$d' >"$1"

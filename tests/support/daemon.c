@@ -128,3 +128,10 @@ int64_t process_figure(pid_t pid, const char *file, const char *key)
         descriptor >= 0 && read(descriptor, text, sizeof text - 1) > 0 ? strstr(text, key) : NULL;
     return found ? strtoll(found + strlen(key), NULL, 10) : -1;
 }
+
+int64_t process_cpu_ns(pid_t pid)
+{
+    clockid_t clock_id;
+
+    return clock_getcpuclockid(pid, &clock_id) == 0 ? kernel_ns(clock_id) : -1;
+}

@@ -37,6 +37,9 @@ struct fastclock_segment daemon_segment(const struct test_daemon *daemon);
 /* The number after `key` in /proc/PID/`file`. An empty key gives the file's first. */
 int64_t process_figure(pid_t pid, const char *file, const char *key);
 
+/* The CPU time of all its threads. */
+int64_t process_cpu_ns(pid_t pid);
+
 int64_t kernel_ns(int clock_id);
 void sleep_ms(int64_t ms);
 

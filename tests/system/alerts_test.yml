@@ -13,6 +13,9 @@ tests:
       - {series: 'fastclock_error_bound_seconds{instance="ill"}', values: 0.001+0x30}
       - {series: 'fastclock_restarts_total{instance="well"}', values: 0+0x20 1+0x10}
       - {series: 'fastclock_restarts_total{instance="ill"}', values: 0+1x30}
+      - {series: 'fastclock_metrics_timestamp_seconds{instance="well"}', values: 0+60x30}
+      - {series: 'fastclock_metrics_timestamp_seconds{instance="ill"}', values: 0+60x10 600+0x20}
+      - {series: 'fastclock_metrics_timestamp_seconds{instance="gone"}', values: 0+60x5 stale}
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 25m
@@ -21,3 +24,13 @@ tests:
           - {labels: '{alertname="FastclockMissingEpochs", instance="ill"}', value: 1}
           - {labels: '{alertname="FastclockFarFromKernel", instance="ill"}', value: 1}
           - {labels: '{alertname="FastclockRestarting", instance="ill"}', value: 1}
+          - {labels: '{alertname="FastclockMetricsStale", instance="ill"}', value: 1}
+          - {labels: '{alertname="FastclockMetricsAbsent", instance="gone"}', value: 1}
+  - interval: 1m
+    input_series:
+      - {series: 'up{instance="never"}', values: 1+0x30}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 25m
+        exp_samples:
+          - {labels: '{alertname="FastclockMetricsAbsent"}', value: 1}

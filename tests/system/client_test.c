@@ -109,19 +109,18 @@ PROCESS_TEST(a_forked_child_is_fast_whether_or_not_its_parent_had_read)
     in_child(read_fast);
 }
 
-static void run_out_of(int resource)
+static void run_out_of(unsigned short resource)
 {
     struct rlimit usual;
 
     assert_true(daemon_start(&host, NULL));
-    getrlimit((__rlimit_resource_t)resource, &usual);
-    assert_int_equal(setrlimit((__rlimit_resource_t)resource, &(struct rlimit){0, usual.rlim_max}),
-                     0);
+    getrlimit(resource, &usual);
+    assert_int_equal(setrlimit(resource, &(struct rlimit){0, usual.rlim_max}), 0);
     errno = EDOM;
     expect_kernels_time();
     const enum fastclock_reason reason = fastclock_attach(0);
     const int errno_after = errno;
-    setrlimit((__rlimit_resource_t)resource, &usual);
+    setrlimit(resource, &usual);
 
     assert_int_equal(reason, FASTCLOCK_REASON_NO_RESOURCES);
     assert_int_equal(errno_after, EDOM);

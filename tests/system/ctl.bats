@@ -66,6 +66,7 @@ patched_copy() {
     refuses 2 'run needs a program' "$CTL" run --
     refuses 2 "--reads 'fast' is not allowed" "$CTL" run --reads fast true
     "$CTL" --help | grep -q metrics
+    [[ $("$CTL" help) == "$("$CTL" --help)" ]]
     [[ $("$CTL" --version) == "fastclockctl $("$FASTCLOCKD" --version | cut -d ' ' -f 2)" ]]
 }
 
@@ -96,20 +97,7 @@ patched_copy() {
     run -0 "$CTL" check --json
     [[ $(jq -r '[.findings[].topic] | join(" ")' <<<"$output") == 'cpu clocksource hypervisor cores io_uring ntp verdict' ]]
     [[ $output == *"$(cat /sys/devices/system/clocksource/clocksource0/current_clocksource) (available"* ]]
-    "$BUILD/tests/system/deny_io_uring" "$CTL" check | grep -E '^note +io_uring +refused'
-}
-
-@test "check and the daemon both leave a counter that the kernel has dropped" {
-    need_namespaces
-    mkdir sources
-    echo hpet | tee sources/{current,available}_clocksource
-    # shellcheck disable=SC2016
-    on_hpet=(unshare --map-root-user --mount sh -c
-        'mount --bind sources /sys/devices/system/clocksource/clocksource0 && exec "$@"' -)
-    run -1 "${on_hpet[@]}" "$CTL" check
-    [[ $output == *'not fit'*unstable* ]]
-    launch "${on_hpet[@]}" "$FASTCLOCKD" --config /dev/null
-    status_is '.reason == "counter_unfit" and .daemon.verdict == "unstable"'
+    "$BUILD/tests/system/deny" io_uring_setup "$CTL" check | grep -E '^note +io_uring +refused'
 }
 
 @test "clocks measures every clock, and shows progress on a terminal" {
@@ -135,6 +123,17 @@ patched_copy() {
     eventually grep -q 'restarts=+1' watched
 }
 
+@test "watch fits a narrow terminal" {
+    start_daemon
+    for columns in 8 30 50; do
+        on_terminal sh -c "stty cols $columns && '$CTL' watch --count 20 --interval 5ms" |
+            sed 's/\x1b\[[0-9]*[mK]//g' | tr '\r' '\n' >drawn
+        grep -q fas drawn
+        (($(LC_ALL=C.UTF-8 wc -L <drawn) < columns))
+    done
+    grep -E 'fast +[-+][0-9]+ ns' drawn
+}
+
 fast_in_metrics() {
     "$CTL" metrics --output clock.prom && grep -x 'fastclock_fast 1' clock.prom
 }
@@ -146,7 +145,7 @@ fast_in_metrics() {
     eventually fast_in_metrics
     "$PROMTOOL" check metrics <clock.prom
     [[ $(echo clock.prom*) == clock.prom && $(stat -c %a clock.prom) == 644 ]]
-    "$CTL" metrics --json | jq -e '.fastclock_restarts_total == 0'
+    "$CTL" metrics --json | jq -e '.fastclock_restarts_total == 0 and (now - .fastclock_metrics_timestamp_seconds | fabs) < 60'
     refuses 1 'cannot write none/clock.prom' "$CTL" metrics --output none/clock.prom
 }
 

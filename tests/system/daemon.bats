@@ -3,10 +3,6 @@
 # shellcheck source=tests/support/common.bash
 . "$SOURCE/tests/support/common.bash"
 
-affinity() {
-    sed -n 's/^Cpus_allowed_list:\s*//p' "/proc/$1/status"
-}
-
 @test "it pins itself, says what it does, and exits 0 when asked" {
     cpu=$(affinity self | grep -oE '[0-9]+$')
     start_daemon --cpu "$cpu"
@@ -25,7 +21,7 @@ affinity() {
 
 @test "by default it keeps off an isolated CPU" {
     need_namespaces
-    [[ $(affinity self) == 0-* ]] || skip 'needs CPUs 0 and 1'
+    need_two_cpus
     echo 0 >isolated
     # shellcheck disable=SC2016
     launch unshare --map-root-user --mount sh -c \
@@ -116,14 +112,14 @@ affinity() {
 }
 
 @test "where io_uring is refused it waits with ppoll, and says so once" {
-    launch "$BUILD/tests/system/deny_io_uring" "$FASTCLOCKD" --config /dev/null
+    launch "$BUILD/tests/system/deny" io_uring_setup "$FASTCLOCKD" --config /dev/null
     eventually status_is '.fast and .daemon.waits_with == "ppoll"'
     [[ $(grep -c ppoll "$LOG") == 1 ]]
     stop_daemon
 }
 
 @test "it tells systemd that it is ready only when clients are fast, and feeds the watchdog" {
-    python3 "$SOURCE/tests/system/notify.py" "$FASTCLOCKD" "$FASTCLOCK_SEGMENT"
+    python3 "$SOURCE/tests/system/notify.py" "$FASTCLOCK_SEGMENT" 0 "$FASTCLOCKD"
 }
 
 @test "each stall is counted and logged, up to a limit" {
@@ -135,6 +131,7 @@ affinity() {
         eventually status_is .fast
     done
     status_is '.events.missed_epochs >= 14'
+    stop_daemon
     [[ $(grep -c missed "$LOG") == 10 ]]
 }
 

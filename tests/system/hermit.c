@@ -12,7 +12,8 @@ int main(int argc, char **argv)
     struct timeval day;
     int failures = 0;
 
-    closefrom(STDERR_FILENO + 1);
+    for (int descriptor = STDERR_FILENO + 1; descriptor < 1024; descriptor++)
+        close(descriptor);
     close(STDIN_FILENO);
     if (argc > 1 && chroot(argv[1]) != 0) {
         perror("chroot");

@@ -6,14 +6,19 @@ process_dep = declare_dependency(
 # Under emulation the last two would test the emulator's namespaces and robust futexes.
 foreach name : ['agreement', 'segment'] + (meson.is_cross_build() ? [] : ['client', 'timers'])
   test(name, executable(name + '_test', name + '_test.c', dependencies: process_dep),
-       suite: 'system', is_parallel: false, depends: [fastclockd, client.get_shared_lib()],
+       suite: 'system', is_parallel: false, depends: client.get_shared_lib(),
        kwargs: test_settings)
 endforeach
 
 executable('probe', 'probe.c', dependencies: [client_dep, threads_dep])
 executable('preload_test', 'preload_test.c', dependencies: [testing_dep, support_dep, dl_dep, threads_dep])
 executable('hermit', 'hermit.c')
-executable('deny_io_uring', 'deny_io_uring.c')
+if not build_programs
+  subdir_done()
+endif
+
+executable('deny', 'deny.c')
+shared_library('busy_cores', 'busy_cores.c', dependencies: dl_dep)
 shared_library('spy', 'spy.c', dependencies: dl_dep)
 executable('chrono_test', 'chrono_test.cpp', dependencies: [client_dep, threads_dep],
            override_options: 'cpp_std=c++11')

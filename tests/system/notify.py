@@ -1,4 +1,7 @@
-"""notify.py FASTCLOCKD SEGMENT: plays systemd's part in sd_notify(3)."""
+"""notify.py SEGMENT SECONDS COMMAND...: plays systemd's part in sd_notify(3).
+
+The daemon must take at least SECONDS to get ready, and feed the watchdog meanwhile.
+"""
 
 import os
 import socket
@@ -7,15 +10,16 @@ import subprocess
 import sys
 import time
 
-program, segment = sys.argv[1:]
+segment, least_seconds, *command = sys.argv[1:]
 listener = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
 listener.bind("notify")
-listener.settimeout(20)
+listener.settimeout(3)
+started = time.monotonic()
 environment = dict(
     os.environ, NOTIFY_SOCKET=os.path.abspath("notify"), WATCHDOG_USEC="200000"
 )
 daemon = subprocess.Popen(
-    [program, "--config", "/dev/null", "--epoch", "100ms"], env=environment
+    [*command, "--config", "/dev/null", "--epoch", "100ms"], env=environment
 )
 
 
@@ -27,6 +31,7 @@ def await_message(word: str) -> str:
 
 try:
     assert "STATUS=Clients read the counter" in await_message("READY=1")
+    assert time.monotonic() - started >= float(least_seconds)
     now_ns = time.monotonic_ns()
     with open(segment, "rb") as file:
         page = file.read(4096)

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <gnu/lib-names.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/stat.h>
@@ -30,9 +29,10 @@ static int64_t true_ns(clockid_t clock_id)
     return timespec_ns(time);
 }
 
+/* musl answers to this name too. */
 static void *from_libc(const char *name)
 {
-    return dlsym(dlopen(LIBC_SO, RTLD_LAZY), name);
+    return dlsym(dlopen("libc.so.6", RTLD_LAZY), name);
 }
 
 TEST(every_clock_id_gives_libcs_result_and_errno)
@@ -60,7 +60,7 @@ TEST(every_clock_id_gives_libcs_result_and_errno)
 TEST(gettimeofday_takes_a_zone_and_null_arguments)
 {
     int (*libc_gettimeofday)(struct timeval *, void *) = from_libc("gettimeofday");
-    struct timezone zone = {1, 1}, expected = {2, 2};
+    struct timezone zone = {1, 1}, expected = {1, 1};
     struct timeval time;
 
     assert_int_equal(our_gettimeofday(NULL, NULL), 0);
@@ -93,10 +93,14 @@ static void sleep_by_nanosleep(clockid_t clock_id, struct timespec until)
 static void sleep_by_condition(clockid_t clock_id, struct timespec until)
 {
     pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+    pthread_condattr_t attributes;
+    pthread_cond_t never;
 
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, clock_id);
+    pthread_cond_init(&never, &attributes);
     pthread_mutex_lock(&mutex);
-    while (pthread_cond_clockwait(&never, &mutex, clock_id, &until) != ETIMEDOUT)
+    while (pthread_cond_timedwait(&never, &mutex, &until) != ETIMEDOUT)
         continue;
     pthread_mutex_unlock(&mutex);
 }

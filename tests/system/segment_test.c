@@ -122,6 +122,54 @@ PROCESS_TEST(a_segment_from_another_boot)
     expect_kernels_time();
 }
 
+/* A segment with this host's offsets, whose one slot is `off_ns` from the kernel and claims 50. */
+static void put_line_that_is_off(int64_t off_ns)
+{
+    struct fastclock_segment segment = a_real_segment();
+    const uint64_t cycles =
+        ((uint64_t)NS_PER_S << FASTCLOCK_SHIFT) / segment.report.steady_mult / 2;
+    int64_t before_ns, after_ns;
+    uint64_t counter;
+
+    do {
+        before_ns = kernel_ns(CLOCK_MONOTONIC);
+        counter = fastclock_counter();
+        after_ns = kernel_ns(CLOCK_MONOTONIC);
+    } while (after_ns - before_ns > 20 * NS_PER_US);
+    for (int i = 0; i < FASTCLOCK_RING_SLOTS; i++)
+        segment.ring[i] = (struct fastclock_slot){
+            .sequence = counter + cycles,
+            .cycle_last = counter,
+            .mult = segment.report.steady_mult,
+            .base_ns = {after_ns + off_ns},
+            .error_ns = 50,
+        };
+    segment.timeline.floor_ns = 0;
+    put_segment(&segment);
+}
+
+static void expect_status_to_see(int64_t off_ns)
+{
+    struct fastclock_status_info status;
+
+    put_line_that_is_off(off_ns);
+    await_reason(FASTCLOCK_REASON_FAST);
+    fastclock_status(&status);
+    /* The line's rate comes from a daemon that had only just started. */
+    assert_between(status.distance_ns, off_ns - NS_PER_MS, off_ns + NS_PER_MS);
+    assert_between(status.error_bound_ns, 4 * NS_PER_MS, 7 * NS_PER_MS);
+}
+
+PROCESS_TEST(status_measures_a_line_that_is_ahead_whatever_the_daemon_claims)
+{
+    expect_status_to_see(5 * NS_PER_MS);
+}
+
+PROCESS_TEST(and_one_that_is_behind)
+{
+    expect_status_to_see(-5 * NS_PER_MS);
+}
+
 static ino_t inode_of_segment(void)
 {
     struct stat file;

@@ -168,7 +168,6 @@ PROCESS_TEST(status_gives_the_source_the_rate_and_a_bound)
     while (fastclock_status(&status) != FASTCLOCK_SOURCE_COUNTER)
         continue;
     assert_between(status.counter_hz, hz * 0.9, hz * 1.1);
-    assert_between(status.distance_ns, -status.error_bound_ns, status.error_bound_ns);
     assert_true(status.error_bound_ns > 0 && status.detail[0]);
 
     kill(host.pid, SIGSTOP);

@@ -1,13 +1,7 @@
 /* host_commit_before, on the real kernel. */
+#include <errno.h>
 #include <signal.h>
 #include <sys/time.h>
-
-#if __has_include(<sys/rseq.h>)
-#include <sys/rseq.h>
-#define HAS_RSEQ (FASTCLOCK_HAS_COUNTER && __rseq_size > 0)
-#else
-#define HAS_RSEQ false
-#endif
 
 #include "host.h"
 #include "testing.h"
@@ -44,8 +38,11 @@ TEST(a_thread_stalled_between_check_and_store_does_not_store)
     const struct itimerval often = {{0, 200}, {0, 200}};
     int late = 0;
 
-    if (!HAS_RSEQ)
+    if (!host_prepare_commits()) {
+        /* As under emulation. Any other error is ours. */
+        assert_int_equal(errno, ENOSYS);
         skip();
+    }
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = stall_past_deadline}, NULL);
     setitimer(ITIMER_REAL, &often, NULL);
     while (stalls < STALLS) {

@@ -77,7 +77,7 @@ TEST(a_mistake_gets_its_line_and_what_is_allowed_and_changes_nothing)
         {"[Clock]\nHistory=99999999999999999999999h\n", "1s to 1h", 2},
         {"[Clock]\nCoarseInterval=1us\n", "off or a time from 100us", 2},
         {"[Clock]\nCPU=0-3\n", "one CPU's number", 2},
-        {"[Clock]\nCPU=4294967297\n", "0 to 1023", 2},
+        {"[Clock]\nCPU=4294967297\n", "0 to 8191", 2},
         {"CPU=1\n", "must come after [Clock]", 1},
         {"[Clok]\nCPU=1\n", "unknown section [Clok]", 2},
         {"[Clock] CPU=1\n", "stand alone", 1},

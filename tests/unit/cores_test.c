@@ -24,8 +24,8 @@ static struct core_comparison compare_with_skew(int64_t cycles)
     struct core_comparison comparison;
 
     home_cpu = sched_getcpu();
-    const cpu_set_t home = only_cpu(home_cpu);
-    assert_int_equal(sched_setaffinity(0, sizeof home, &home), 0);
+    const struct cpus home = only_cpu(home_cpu);
+    assert_int_equal(confine_thread(pthread_self(), &home), 0);
     skew_cycles = cycles;
     do
         host_compare_cores(&comparison);

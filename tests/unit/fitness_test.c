@@ -10,7 +10,6 @@ static struct host_facts host(bool invariant, const char *current, const char *a
     struct host_facts facts = {
         .survey = {.has_counter = true, .invariant = invariant, .counter_name = "tsc"},
         .cores = {.compared = 1, .skewed_cpu = -1},
-        .ntp_synchronised = true,
     };
 
     snprintf(facts.survey.current, sizeof facts.survey.current, "%s", current);
@@ -27,11 +26,16 @@ TEST(each_policy_gives_its_verdict_on_each_host)
     } hosts[] = {
         {"tsc", "tsc hpet", "own clocksource", false, FASTCLOCK_VERDICT_CLOCKSOURCE},
         {"kvm-clock", "kvm-clock tsc", "kvm-clock", true, FASTCLOCK_VERDICT_INVARIANT},
-        {"hpet", "tsc hpet", "hpet", true, FASTCLOCK_VERDICT_INVARIANT},
+        {"hpet", "tsc hpet refined-jiffies jiffies", "hpet", true, FASTCLOCK_VERDICT_INVARIANT},
         {"kvm-clock", "kvm-clock tsc", "invtsc", false, FASTCLOCK_VERDICT_NOT_INVARIANT},
         {"hpet", "hpet acpi_pm", "dmesg", true, FASTCLOCK_VERDICT_UNSTABLE},
-        {"hyperv_clocksource_tsc_page", "hyperv_clocksource_tsc_page tsc-early", "unstable", true,
+        {"hyperv_clocksource_tsc_page", "hyperv_clocksource_tsc_page hpet", "unstable", true,
          FASTCLOCK_VERDICT_UNSTABLE},
+        {"hpet", "hpet acpi_pm refined-jiffies jiffies tsc", "unstable", true,
+         FASTCLOCK_VERDICT_UNSTABLE},
+        {"hpet", "hpet jiffies tsc-early", "unstable", true, FASTCLOCK_VERDICT_UNSTABLE},
+        {"tsc-early", "tsc-early hpet", "wait", true, FASTCLOCK_VERDICT_PENDING},
+        {"kvm-clock", "kvm-clock tsc-early", "wait", true, FASTCLOCK_VERDICT_PENDING},
         {"", "", "mount /sys", true, FASTCLOCK_VERDICT_UNSTABLE},
     };
 
@@ -45,6 +49,19 @@ TEST(each_policy_gives_its_verdict_on_each_host)
         assert_true(fitness_judge(POLICY_FORCE, &facts.survey, &facts.cores).usable);
         assert_false(fitness_judge(POLICY_OFF, &facts.survey, &facts.cores).usable);
     }
+}
+
+TEST(no_policy_follows_a_kernel_whose_clock_moves_in_ticks)
+{
+    struct host_facts hosts[] = {host(true, "jiffies", "tsc hpet jiffies"),
+                                 host(true, "refined-jiffies", "tsc refined-jiffies jiffies"),
+                                 host(true, "", "")};
+
+    hosts[2].survey.kernel_moves_in_ticks = true;
+    for (size_t i = 0; i < COUNT_OF(hosts); i++)
+        for (enum counter_policy policy = POLICY_AUTO; policy <= POLICY_FORCE; policy++)
+            assert_int_equal(fitness_judge(policy, &hosts[i].survey, &hosts[i].cores).verdict,
+                             FASTCLOCK_VERDICT_KERNEL_TOO_COARSE);
 }
 
 TEST(force_cannot_make_a_counter)
@@ -81,12 +98,28 @@ TEST(check_recognises_a_host_that_pays_for_hpet)
     assert_int_equal(finding_on(TOPIC_VERDICT, host(true, "hpet", "hpet")).level, LEVEL_FAIL);
 }
 
+TEST(check_does_not_blame_a_kernel_that_is_still_booting)
+{
+    const struct host_facts facts = host(true, "tsc-early", "tsc-early hpet");
+
+    assert_contains(finding_on(TOPIC_CLOCKSOURCE, facts).text, "still calibrating");
+    assert_contains(finding_on(TOPIC_VERDICT, facts).text, "not known yet");
+}
+
+TEST(check_goes_by_the_kernels_greatest_error_to_call_it_synchronised)
+{
+    struct host_facts facts = host(true, "tsc", "tsc");
+
+    facts.ntp_max_error_us = 15999999;
+    assert_int_equal(finding_on(TOPIC_NTP, facts).level, LEVEL_OK);
+}
+
 TEST(check_names_a_skewed_core_and_only_notes_what_does_no_harm)
 {
     struct host_facts facts = host(true, "tsc", "tsc");
 
     facts.io_uring_error = EPERM;
-    facts.ntp_synchronised = false;
+    facts.ntp_max_error_us = 16000000;
     assert_int_equal(finding_on(TOPIC_IO_URING, facts).level, LEVEL_NOTE);
     assert_contains(finding_on(TOPIC_NTP, facts).advice, "chrony");
     assert_int_equal(finding_on(TOPIC_VERDICT, facts).level, LEVEL_OK);

@@ -1,12 +1,17 @@
 unit_tests = {
   'commit': [[], [daemon_core_dep, daemon_host_dep]],
   'config': [[], [config_dep]],
-  'cores': [['../../daemon/cores.c'], [daemon_core_dep, support_dep, threads_dep]],
+  'cores': [['../../daemon/affinity.c', '../../daemon/cores.c', '../../daemon/survey.c'], [daemon_core_dep, support_dep, threads_dep]],
   'fitness': [[], [ctl_dep]],
   'ring': [[], [threads_dep]],
 }
 
 foreach name, parts : unit_tests
-  test(name, executable(name + '_test', name + '_test.c', parts[0], dependencies: [testing_dep, parts[1]]),
-       suite: 'unit', kwargs: test_settings)
+  program = executable(name + '_test', name + '_test.c', parts[0], dependencies: [testing_dep, parts[1]])
+  test(name, program, suite: 'unit', kwargs: test_settings)
+  if name == 'commit' and not meson.is_cross_build()
+    # As under glibc before 2.35.
+    test('commit, with rseq left to us', find_program('env'), args: ['GLIBC_TUNABLES=glibc.pthread.rseq=0', program],
+         suite: 'unit', kwargs: test_settings)
+  endif
 endforeach
