@@ -12,11 +12,11 @@ die() {
     exit 1
 }
 
-# quietly COMMAND...: shows its output only if it fails.
+# quietly COMMAND...: shows the end of its output, and only if it fails.
 quietly() {
     local output
     output=$("$@" 2>&1) || {
-        echo "$output" >&2
+        tail -n 60 <<<"$output" | cut -c -400 >&2
         return 1
     }
 }
@@ -45,4 +45,10 @@ start_private_daemon() {
         sleep 0.01
     done
     die "the daemon did not start: $(cat "$private/log")"
+}
+
+# copy_source FOLDER: the working tree, without its history or anything built.
+copy_source() {
+    mkdir -p "$1"
+    tar -c --exclude=./.git --exclude='./build*' . | tar -x --no-same-owner -C "$1"
 }

@@ -44,7 +44,6 @@ exe_wrapper = '$WORK/$1-run'
 [properties]
 sys_root = '$root'
 pkg_config_libdir = '$root/usr/lib/$triplet/pkgconfig'
-fastclockd = '$WORK/$1-fastclockd'
 
 [built-in options]
 c_args = ['-idirafter', '$root/usr/include', '-idirafter', '$root/usr/include/$triplet']

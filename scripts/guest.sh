@@ -5,12 +5,12 @@
 
 scripts/fetch.sh debs guest amd64 linux-image-cloud-amd64 \
     base-files base-passwd bash bats coreutils dash diffutils dpkg findutils grep gzip \
-    init-system-helpers jq libc-bin libinih-dev libjson-c-dev liburing-dev perl-base sed systemd tar util-linux
+    init-system-helpers jq libc-bin libinih-dev libjson-c-dev liburing-dev perl-base rpm sed systemd tar util-linux
 guest=$WORK/guest
-[[ -d $guest/root ]] && exit
+[[ $guest/root -nt $guest/wanted ]] && exit
 
 root=$guest/root.new
-rm -rf "$root"
+rm -rf "$root" "$guest/root"
 mkdir -p "$root"/{dev,proc,run,sys,tmp,var/lib/dpkg/info}
 for folder in bin lib lib64 sbin; do
     mkdir -p "$root/usr/$folder"
@@ -40,3 +40,4 @@ cp "$root/usr/share/base-passwd/passwd.master" "$root/etc/passwd"
 cp "$root/usr/share/base-passwd/group.master" "$root/etc/group"
 echo 0123456789abcdef0123456789abcdef >"$root/etc/machine-id"
 mv "$root" "$guest/root"
+touch "$guest/root"

@@ -1,14 +1,32 @@
 #!/usr/bin/env bash
-# package.sh [FOLDER [VERSION SUFFIX]]: builds the Debian packages from a copy of the source.
+# package.sh [FOLDER [FORMAT]...]: builds packages from a copy of the source. Formats: deb rpm.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
+build_deb() {
+    (cd "$folder/$name" && quietly dpkg-buildpackage --no-sign)
+}
+
+# Debian's rpm has no record of what is installed, so it cannot check the build's needs.
+build_rpm() {
+    quietly rpmbuild -ba --nodeps --define "_topdir $folder/rpmbuild" --define "_dbpath $folder/rpmbuild/db" \
+        --define "_sourcedir $folder" --define "_rpmdir $folder" --define "_srcrpmdir $folder" \
+        --define '_build_id_links none' \
+        --define '_rpmfilename %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' rpm/fastclock.spec
+}
+
 scripts/packages.sh install package
-folder=${1:-$WORK/package}
-rm -rf "$folder/source" "$folder"/*fastclock*_*
-mkdir -p "$folder/source"
-tar -c --exclude=./.git --exclude='./build*' . | tar -x -C "$folder/source"
-cd "$folder/source"
-sed -i "1s/)/${2:-})/" debian/changelog
-quietly dpkg-buildpackage --no-sign
-ls "$folder"/*.deb
+folder=$(realpath --canonicalize-missing "${1:-$WORK/package}")
+formats=("${@:2}")
+((${#formats[@]} > 0)) || formats=(deb rpm)
+name=fastclock-$(dpkg-parsechangelog --show-field Version)
+
+mkdir -p "$folder"
+rm -rf "$folder"/*fastclock[-_]* "$folder/rpmbuild"
+copy_source "$folder/$name"
+tar -czf "$folder/$name.tar.gz" -C "$folder" "$name"
+for format in "${formats[@]}"; do
+    declare -F "build_$format" >/dev/null || die "no package format is called $format"
+    "build_$format"
+    ls "$folder"/*."$format"
+done

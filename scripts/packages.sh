@@ -6,13 +6,13 @@
 run=(gcc libc6-dev meson ninja-build pkgconf libinih-dev libjson-c-dev libsystemd-dev liburing-dev)
 java=(default-jdk-headless maven)
 fuzz=("${run[@]}" clang libclang-rt-dev)
-package=("${run[@]}" build-essential debhelper dpkg-dev fakeroot scdoc)
+package=("${run[@]}" build-essential debhelper dpkg-dev fakeroot git rpm rpmlint scdoc)
 bench=("${run[@]}" "${java[@]}" g++ gnuplot-nox libabsl-dev libbenchmark-dev)
 vmtest=("${package[@]}" e2fsprogs jq qemu-system-x86)
 test=(
     "${fuzz[@]}" "${package[@]}" "${bench[@]}"
     abigail-tools bats binutils bsdutils checkstyle clang-format clang-tidy cmake faketime flake8 git
-    jq libcmocka-dev libjemalloc2 libspdlog-dev lintian make mount mypy procps python3 shellcheck
+    jq libcmocka-dev libjemalloc2 libspdlog-dev lintian make musl-tools mount mypy procps python3 shellcheck
     spin systemd valgrind xxd
     g++-aarch64-linux-gnu gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-user
 )

@@ -23,16 +23,43 @@ stage_sanitize() {
         meson_test --suite unit --suite sim --suite system
 }
 
+# run_bats NAME: one of the files in tests/project that a stage runs on its own build.
+run_bats() {
+    BUILD=$BUILD bats --tap --print-output-on-failure "tests/project/$1.bats" | tee -a "$results"
+}
+
+# As in an Alpine container: the client and the preload library, against the host's daemon.
+stage_musl() {
+    local headers=$WORK/kernel-headers
+    mkdir -p "$headers"
+    ln -sft "$headers" /usr/include/{linux,asm-generic} "/usr/include/$(gcc -dumpmachine)/asm"
+    build run -Djava=disabled -Dman=disabled &&
+        CC=musl-gcc build musl -Dprograms=false -Dtests=true -Djava=disabled -Dwerror=true \
+            "-Dc_args=-idirafter $headers" "-Dtest_daemon=$WORK/run/daemon/fastclockd" &&
+        meson_test && run_bats musl
+}
+
+stage_old-libc() {
+    if ! command -v micromamba >/dev/null; then
+        echo 'ok - old-libc # SKIP needs micromamba, to fetch glibc 2.28' | tee -a "$results"
+        return
+    fi
+    scripts/old-libc.sh &&
+        build old-libc --native-file "$WORK/old-libc.ini" -Djava=disabled -Dman=disabled -Dwerror=true &&
+        run_bats old-libc
+}
+
 stage_arm64() {
     scripts/cross.sh arm64 &&
-        build arm64 --cross-file "$WORK/arm64.ini" -Dtests=true -Dman=disabled -Dwerror=true && meson_test
+        build arm64 --cross-file "$WORK/arm64.ini" -Dtests=true -Dman=disabled -Dwerror=true \
+            "-Dtest_daemon=$WORK/arm64-fastclockd" && meson_test
 }
 
 # 32-bit Arm stands for the architectures whose counter we do not know.
 stage_generic() {
     scripts/cross.sh armhf &&
         build armhf --cross-file "$WORK/armhf.ini" -Dman=disabled -Dwerror=true &&
-        BUILD=$BUILD bats --tap tests/project/generic.bats | tee -a "$results"
+        run_bats generic
 }
 
 stage_fuzz() {
@@ -40,7 +67,7 @@ stage_fuzz() {
 }
 
 stages=("$@")
-(($# > 0)) || stages=(native sanitize arm64 generic fuzz)
+(($# > 0)) || stages=(native sanitize musl old-libc arm64 generic fuzz)
 for stage in "${stages[@]}"; do
     declare -F "stage_$stage" >/dev/null || die "no stage is called $stage"
 done

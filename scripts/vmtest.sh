@@ -1,7 +1,23 @@
 #!/usr/bin/env bash
-# Boots a Debian guest twice, under emulation and with no network, and runs tests/vm/*.bats in it.
+# vmtest.sh [GUEST]...: boots a Debian guest for each of tests/vm/*.bats, under emulation and with
+# no network, and runs that file in it.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
+
+declare -A kernel_options=(
+    [reliable]='tsc=reliable'
+    [unstable]='possible_cpus=1100'
+    [hardened]='tsc=reliable isolcpus=1'
+    # Told a rate 3% too high, the kernel first takes the TSC and then demotes it.
+    [lowres]="highres=off nohz=off tsc_early_khz=$(awk '/^bogomips/ { print int($3 * 515); exit }' /proc/cpuinfo)"
+)
+# The kernel takes the counters of other makers' emulated CPUs to be unsynchronised from the start.
+declare -A cpu_options=([lowres]=,vendor=GenuineIntel)
+guests=("$@")
+(($# > 0)) || guests=(reliable unstable hardened lowres)
+for name in "${guests[@]}"; do
+    [[ -v kernel_options[$name] ]] || die "no guest is called $name"
+done
 
 guest=$WORK/guest
 results=$WORK/results/vm.tap
@@ -12,31 +28,29 @@ make_disk() {
     local tests=$guest/root/vmtest units=$guest/root/etc/systemd/system
 
     rm -rf "$tests"
-    mkdir -p "$tests"/{first,second} "$units"
-    cp "$BUILD"/tests/{readers,upset} tests/vm/*.bats tests/vm/guest.bash tests/support/common.bash "$tests"
+    mkdir -p "$tests"/{release,current} "$units"
+    cp "$BUILD"/tests/{hog,readers,upset} tests/vm/*.bats tests/vm/guest.bash tests/support/common.bash "$tests"
     cp tests/vm/vmtest.service "$units"
-    # The same source twice, to upgrade from one to the other.
-    scripts/package.sh "$guest/first" >/dev/null
-    scripts/package.sh "$guest/second" +1 >/dev/null
-    for version in first second; do
-        cp "$guest/$version"/{fastclock,libfastclock-client1}_*.deb "$tests/$version"
-    done
+    scripts/release.sh debs
+    scripts/package.sh "$guest/packages" >/dev/null
+    cp "$WORK"/release/{fastclock,libfastclock-client1}_*.deb "$tests/release"
+    cp "$guest"/packages/{fastclock,libfastclock-client1}{_*.deb,-[0-9]*.x86_64.rpm} "$tests/current"
     rm -f "$guest/disk"
     PATH=$PATH:/usr/sbin:/sbin quietly fakeroot mke2fs -t ext4 -d "$guest/root" "$guest/disk" 600M
 }
 
-# boot NAME [KERNEL OPTION]
+# boot NAME
 boot() {
     local tap=$guest/$1.tap planned
 
     echo "Booting the guest: $1"
     : >"$tap"
-    timeout --foreground 1200 qemu-system-x86_64 -accel tcg -cpu max -smp 2 -m 1G -nodefaults -nic none \
-        -display none -no-reboot -smbios type=1,product=fastclock-vmtest \
+    timeout --foreground 1200 qemu-system-x86_64 -accel tcg -cpu "max${cpu_options[$1]:-}" -smp 2 -m 1G \
+        -nodefaults -nic none -display none -no-reboot -smbios type=1,product=fastclock-vmtest \
         -drive "file=$guest/disk,format=raw,if=none,id=root,snapshot=on" \
         -device nvme,drive=root,serial=root -kernel "$guest/vmlinuz" \
         -append "root=/dev/nvme0n1 rootwait rw console=ttyS0 panic=-1 quiet init=/lib/systemd/systemd \
-            systemd.unit=vmtest.service fastclock_vmtest=$1 ${2:-}" \
+            systemd.unit=vmtest.service fastclock_vmtest=$1 ${kernel_options[$1]}" \
         -serial "file:$guest/$1.console" -serial "file:$tap" || true
 
     tr -d '\r' <"$tap" | tee -a "$results"
@@ -53,6 +67,7 @@ build run -Djava=disabled -Dman=disabled
 scripts/guest.sh
 make_disk
 : >"$results"
-boot reliable tsc=reliable
-boot unstable
+for name in "${guests[@]}"; do
+    boot "$name"
+done
 scripts/totals.sh "$results"

@@ -25,3 +25,18 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The daemon keeps restarting. See journalctl -u fastclockd.
+      - alert: FastclockMetricsStale
+        expr: time() - fastclock_metrics_timestamp_seconds > 300
+        labels: {severity: warning}
+        annotations:
+          summary: The metrics file is old, so its values mean nothing. See fastclock-metrics.timer.
+      # For a host that had the file within a day, and for when no host has it.
+      - alert: FastclockMetricsAbsent
+        expr: >
+          (last_over_time(fastclock_metrics_timestamp_seconds[1d])
+          unless fastclock_metrics_timestamp_seconds)
+          or absent_over_time(fastclock_metrics_timestamp_seconds[1d])
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The metrics file is not being collected. See fastclock-metrics.timer.

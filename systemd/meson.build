@@ -1,11 +1,14 @@
 # systemd reads these folders under /usr and /usr/local, whatever libdir is.
-unit = configure_file(
-  input: 'fastclockd.service.in',
-  output: 'fastclockd.service',
-  configuration: {'sbindir': get_option('prefix') / get_option('sbindir')},
-  install_dir: 'lib/systemd/system',
-)
+paths = {
+  'bindir': get_option('prefix') / get_option('bindir'),
+  'sbindir': get_option('prefix') / get_option('sbindir'),
+}
+foreach unit : ['fastclockd.service', 'fastclock-metrics.service']
+  configure_file(input: unit + '.in', output: unit, configuration: paths, install_dir: 'lib/systemd/system')
+endforeach
+install_data('fastclockd-retry.timer', 'fastclock-metrics.timer', install_dir: 'lib/systemd/system')
 install_data('fastclock.sysusers', rename: 'fastclock.conf', install_dir: 'lib/sysusers.d')
+install_data('fastclock.tmpfiles', rename: 'fastclock.conf', install_dir: 'lib/tmpfiles.d')
 
 # Examples, so that installing again never overwrites an operator's own file.
 install_data(

@@ -32,7 +32,8 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 
 *metrics* [*--output* _FILE_]
 	Prometheus text. *--output* replaces the file in one step, as
-	node_exporter's textfile collector needs.
+	node_exporter's textfile collector needs. _fastclock-metrics.timer_ runs
+	that every minute.
 
 *dump* [_FILE_]
 	The header and every slot of the segment, or of a copy.
@@ -43,6 +44,9 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	libc's, but can be compared only within a thread. Ordered reads keep libc's
 	guarantee at about its cost. *mixed*, the default, orders monotonic and
 	boottime only.
+
+*help*
+	Print the usage.
 
 # OPTIONS
 

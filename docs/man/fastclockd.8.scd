@@ -16,12 +16,14 @@ fastclockd - publish the kernel's time for programs to read from the CPU's count
 publishes that in a shared segment, one epoch ahead. It never sets a clock. It
 runs in the foreground and needs neither root nor systemd.
 
-It pins itself to one CPU and takes the lowest real-time priority if it may. At
+It pins its publishing thread to one CPU, at the lowest real-time priority if it
+may, and moves it if another task takes that CPU. It lifts its soft limits. At
 start, after a counter jump, and when CPUs or clocksources come or go, it runs a
 thread on each other CPU for about 0.1 ms to compare their counters.
 
 Under systemd it reports ready once clients are fast, or once it has found that
-the counter cannot be used.
+the counter cannot be used. It waits up to 5 s for a kernel that is still on
+*tsc-early*.
 
 # OPTIONS
 
@@ -56,11 +58,13 @@ the counter cannot be used.
 Lines go to the journal, or else to standard error. The journal field
 *FASTCLOCK_EVENT* is one of *life*, *verdict*, *step*, *missed*, *counter_jump*,
 *restart*, *cpu* and *segment*. Each but the first is limited to 10 lines a
-minute.
+minute. A log that is not read costs lines, which *fastclockctl status* counts,
+and never holds up the clock.
 
 # EXIT STATUS
 
-0 when asked to stop; 1 if it cannot publish; 2 for wrong usage; 78 for a bad
+0 when asked to stop; 1 if it cannot start, or another daemon has taken its
+place; 2 for wrong usage; 78 for a bad
 configuration or a CPU that it may not use.
 
 # FILES
@@ -69,7 +73,7 @@ _/etc/fastclock/fastclockd.conf_
 	The configuration, if any.
 
 _/run/fastclock/clock_
-	The segment. It may be deleted, but never truncated: that kills clients
+	The segment. If it is deleted the daemon makes it again. It must never be truncated: that kills clients
 	with *SIGBUS*.
 
 _/run/fastclock/clock.lock_

@@ -26,14 +26,16 @@ A time needs its unit: *us*, *ms*, *s*, *min* or *h*, as in *1ms*, *1 ms*,
 
 *CPU=*
 	The CPU to run on. *auto*, the default, takes the first allowed one that is
-	in neither *isolcpus* nor *nohz_full*. If the CPU goes offline the daemon
-	moves, and it moves back to a named one that returns.
+	in neither *isolcpus* nor *nohz_full*. A number may name any CPU that the
+	kernel allows, whatever affinity the daemon inherits. If the CPU goes offline
+	or another task takes it, the daemon moves, and later returns to a named one.
 
 *Counter=*
 	*auto*, the default, uses the counter when it is the kernel's clocksource,
 	or when the CPU calls it invariant and the kernel still offers it. *force*
 	uses it although the kernel does not vouch for it. *off* sends every client
-	to the kernel. No setting uses a counter that differs between cores.
+	to the kernel. No setting uses a counter that differs between cores, or
+	follows a kernel whose clocksource is *jiffies*.
 
 *Epoch=*
 	The longest epoch, from *2ms* to *100ms*; *16ms* by default. An epoch is a

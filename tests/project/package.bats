@@ -1,9 +1,31 @@
 #!/usr/bin/env bats
-# The Debian packages. ./dev vmtest installs, upgrades and removes them.
+# The Debian and RPM packages. ./dev vmtest installs, upgrades and removes them.
 
-@test "the packages build, clean under lintian" {
-    "$SOURCE/scripts/package.sh" "$BATS_TEST_TMPDIR"
-    cd "$BATS_TEST_TMPDIR"
+setup_file() {
+    "$SOURCE/scripts/package.sh" "$BATS_FILE_TMPDIR"
+}
+
+setup() {
+    cd "$BATS_FILE_TMPDIR" || return
+}
+
+@test "the Debian packages are clean under lintian" {
     ls fastclock_*.deb libfastclock-client1_*.deb libfastclock-client-dev_*.deb
     lintian --profile debian --allow-root --fail-on error,warning fastclock_*.changes
+}
+
+@test "the RPM packages are clean under rpmlint" {
+    ls fastclock-[0-9]*.src.rpm libfastclock-client1-*.rpm libfastclock-client-devel-*.rpm
+    rpmlint --strict --config "$SOURCE/rpm/rpmlint.toml" ./*.rpm
+}
+
+@test "the library's package holds nothing that another soname's would" {
+    for files in "$(dpkg -c libfastclock-client1_*.deb)" "$(rpm -qlp libfastclock-client1-*.rpm)"; do
+        [[ $files == *libfastclock-client.so.1* && $files != *preload* ]]
+    done
+}
+
+@test "both kinds of package have the project's version" {
+    version=$(meson introspect --projectinfo "$BUILD" | jq -r .version)
+    ls "fastclock_${version}_"*.deb "fastclock-$version-"*.src.rpm
 }

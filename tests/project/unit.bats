@@ -3,10 +3,13 @@
 # shellcheck source=tests/support/common.bash
 . "$SOURCE/tests/support/common.bash"
 
-@test "the unit is clean under systemd-analyze verify" {
-    sed "s|@sbindir@|$BUILD/daemon|" "$SOURCE/systemd/fastclockd.service.in" >fastclockd.service
-    run -0 systemd-analyze verify --man=no ./fastclockd.service
-    [[ $output != *fastclockd* ]]
+@test "the units are clean under systemd-analyze verify" {
+    cp "$SOURCE"/systemd/*.timer .
+    for template in "$SOURCE"/systemd/*.service.in; do
+        sed "s|@sbindir@|${FASTCLOCKD%/*}|; s|@bindir@|${CTL%/*}|" "$template" >"$(basename "$template" .in)"
+    done
+    run -0 systemd-analyze verify --man=no ./*.service ./*.timer
+    [[ $output != *fastclock* ]]
 }
 
 @test "the unit's exposure is 1.5 or better" {

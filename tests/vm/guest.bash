@@ -12,6 +12,7 @@ UPSET=/vmtest/upset
 setup() {
     "$UPSET" guard
     cd "$BATS_TEST_TMPDIR" || return
+    systemctl reset-failed # tests start the daemon more often than its start limit allows
     [[ ! -e /usr/sbin/fastclockd ]] || open_readers "$READERS" 2 2
 }
 
@@ -27,6 +28,19 @@ note() {
 configure() {
     printf '%s\n' '[Clock]' "$@" >/etc/fastclock/fastclockd.conf
     systemctl reload fastclockd
+}
+
+install_and_start() {
+    dpkg -i /vmtest/current/*.deb
+    systemctl enable --now fastclockd
+}
+
+# noting COMMAND...: shows what it prints, whether or not it fails.
+noting() {
+    local said code=0
+    said=$("$@") || code=$?
+    note "$said"
+    return "$code"
 }
 
 status_of() {

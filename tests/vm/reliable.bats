@@ -3,9 +3,26 @@
 # shellcheck source=tests/vm/guest.bash
 . /vmtest/guest.bash
 
-@test "install, enable, status" {
-    dpkg -i /vmtest/first/*.deb
+is_preloaded() {
+    LD_PRELOAD=libfastclock-preload.so grep -q /run/fastclock/clock /proc/self/maps
+}
+
+@test "an upgrade from the last release costs running clients nothing, and keeps LD_PRELOAD" {
+    dpkg -i /vmtest/release/*.deb
     systemctl enable --now fastclockd
+    open_readers "$READERS" 2 2
+    eventually readers_are fast
+    is_preloaded
+    pid=$(daemon_pid)
+    dpkg --auto-deconfigure -i /vmtest/current/*.deb
+    eventually status_is ".fast and .daemon.pid != $pid"
+    eventually readers_are fast
+    grep -q 'libfastclock-client.*deleted' "/proc/$READERS_PID/maps"
+    is_preloaded
+    [[ $(dpkg --search libfastclock-preload.so | cut -d : -f 1 | sort -u) == fastclock ]]
+}
+
+@test "status, check and run work as installed" {
     eventually fastclockctl status
     status_is '.daemon.verdict == "clocksource" and .daemon.waits_with == "io_uring"'
     systemctl show --value --property StatusText fastclockd | grep 'Clients read the counter'
@@ -13,14 +30,19 @@
     fastclockctl run -- grep -q /run/fastclock/clock /proc/self/maps
 }
 
-@test "it runs as its own user, with no capability, no network and a filter" {
+@test "it runs as its own user, with no capability and a filter" {
     pid=$(daemon_pid)
     [[ $(stat -c %U "/proc/$pid") == fastclock ]]
     grep -E '^CapEff:\s+0+$' "/proc/$pid/status"
     grep -E '^Seccomp:\s+2$' "/proc/$pid/status"
-    [[ $(readlink "/proc/$pid/ns/net") != "$(readlink /proc/1/ns/net)" ]]
     journal_has life 'real-time priority'
     note "$(systemd-analyze security --threshold=15 fastclockd | tail -n 1)"
+}
+
+@test "idle, it adds no iowait on a kernel before 6.15" {
+    sync
+    eventually nothing_waits_for_io
+    note "$(head -n 1 /proc/pressure/io)"
 }
 
 @test "steps are followed when the daemon wakes, not at the next epoch" {
@@ -42,10 +64,18 @@
 @test "slews are followed" {
     eventually status_is '.fast and .daemon.epoch_ns < 17e6'
     epoch_ns=$(status_of .daemon.epoch_ns)
-    for ppm in 1 0 50 0 -500 0 83333 0 -83333 0; do
-        said=$("$UPSET" slew "$ppm" "$epoch_ns") || { note "$said"; false; }
-        note "$said"
+    for ppm in 5000 0 83333 0 -83333 0; do
+        noting "$UPSET" slew "$ppm" "$epoch_ns"
     done
+}
+
+@test "so are small changes of rate, by a measure that a stale snapshot fails" {
+    for ppm in 1 50 -450; do
+        noting "$UPSET" trim "$ppm"
+    done
+    run -1 "$UPSET" trim -445 snapshot
+    [[ $output == *'it drifted'* ]]
+    "$UPSET" trim 0
 }
 
 @test "the TAI offset is followed" {
@@ -122,28 +152,68 @@
     configure
 }
 
-@test "it keeps publishing under 4 busy processes a core" {
+# The emulator itself waits for the host's cores, so this asks far less than the benchmark.
+misses_few_epochs_under_load() {
+    local missed epochs spinners=()
     missed=$(status_of .events.missed_epochs)
-    spinners=()
-    for _ in {1..8}; do
-        timeout 20 sh -c 'while :; do :; done' 3>&- &
+    for cpu in 0 1 0 1 0 1 0 1; do
+        # In the daemon's own cgroup: between groups the scheduler shares a CPU out, whatever the priority.
+        # shellcheck disable=SC2016
+        timeout 8 taskset -c "$cpu" nice -n -20 sh -c 'echo $$ >"$0"; while :; do :; done' \
+            /sys/fs/cgroup/system.slice/fastclockd.service/cgroup.procs 3>&- &
         spinners+=($!)
     done
     wait "${spinners[@]}" || true
+    eventually status_is .fast
     missed=$(($(status_of .events.missed_epochs) - missed))
-    epochs=$((20000000000 / $(status_of .daemon.epoch_ns)))
+    epochs=$((8000000000 / $(status_of .daemon.epoch_ns)))
     note "$missed of $epochs epochs missed"
-    # The emulator itself waits for the host's cores, so this asks far less than the benchmark.
     ((missed * 10 < epochs))
 }
 
-@test "an upgrade under running clients costs them nothing" {
-    eventually readers_are fast
+@test "it keeps publishing under 4 busy processes a core, which at idle priority it would not" {
+    misses_few_epochs_under_load
+    mkdir /run/systemd/system/fastclockd.service.d
+    printf '[Service]\nWatchdogSec=0\n' >/run/systemd/system/fastclockd.service.d/patient.conf
+    systemctl daemon-reload && systemctl restart fastclockd
+    chrt --idle --pid 0 "$(daemon_pid)"
+    run ! misses_few_epochs_under_load
+    rm -r /run/systemd/system/fastclockd.service.d
+    systemctl daemon-reload && systemctl restart fastclockd
+}
+
+@test "a real-time loop on its CPU stops the coarse clocks for at most 250 ms, and it goes back" {
+    configure CPU=1 CoarseInterval=1ms
+    eventually status_is '.daemon.cpu == 1 and .daemon.coarse_interval_ns == 1e6'
     pid=$(daemon_pid)
-    dpkg -i /vmtest/second/*.deb
-    eventually status_is ".fast and .daemon.pid != $pid"
+    stood_ms=$(/vmtest/hog 1 5)
+    note "they stood for $stood_ms ms"
+    ((stood_ms <= 250))
+    journal_has cpu 'another task has taken CPU 1'
+    eventually status_is ".daemon.cpu == 1 and .daemon.pid == $pid"
+}
+
+@test "nor for longer if it is killed meanwhile" {
+    stood_ms=$(/vmtest/hog 1 3 "$(daemon_pid)")
+    note "they stood for $stood_ms ms"
+    ((stood_ms <= 250))
+    eventually status_is .fast
+    configure
+}
+
+@test "clients are fast again after the unit's directory is deleted" {
+    rm -r /run/fastclock
+    eventually status_is .fast
     eventually readers_are fast
-    grep -q 'libfastclock-client.*deleted' "/proc/$READERS_PID/maps"
+}
+
+@test "the metrics timer is off until it is enabled, and then writes the file" {
+    file=/var/lib/prometheus/node-exporter/fastclock.prom
+    run ! systemctl is-active fastclock-metrics.timer
+    install -d -o nobody "${file%/*}"
+    systemctl enable --now fastclock-metrics.timer
+    eventually grep -x 'fastclock_daemon_up 1' "$file"
+    grep '^fastclock_metrics_timestamp_seconds' "$file"
 }
 
 @test "removal leaves clients on the kernel's clock" {

@@ -1,12 +1,11 @@
 #!/usr/bin/env bats
-# A guest whose kernel has marked the TSC unstable and taken HPET.
+# A guest whose kernel has marked the TSC unstable and taken HPET. It has 1,100 possible CPUs.
 # shellcheck source=tests/vm/guest.bash
 . /vmtest/guest.bash
 
 @test "auto leaves the counter alone, and the unit still starts" {
     grep -x hpet /sys/devices/system/clocksource/clocksource0/current_clocksource
-    dpkg -i /vmtest/first/*.deb
-    systemctl enable --now fastclockd
+    install_and_start
     run -1 fastclockctl status
     [[ $output == *'marked tsc unstable'*'Counter=force'* ]]
     run -1 fastclockctl check
@@ -19,12 +18,17 @@
     eventually status_is '.fast and .daemon.verdict == "forced"'
     note "bound on HPET: $(status_of .error_bound_ns) ns"
     "$UPSET" step 3600000000000
-    said=$("$UPSET" slew 5000 "$(status_of .daemon.epoch_ns)") || { note "$said"; false; }
-    note "$said"
+    noting "$UPSET" slew 5000 "$(status_of .daemon.epoch_ns)"
 }
 
 @test "off sends clients back" {
     eventually readers_are fast
     configure Counter=off
     eventually readers_are slow
+}
+
+@test "CPU= works with over 1,024 possible CPUs" {
+    grep -x 0-1099 /sys/devices/system/cpu/possible
+    configure CPU=1
+    eventually status_is '.daemon.cpu == 1'
 }

@@ -1,5 +1,6 @@
 /* Sets the guest's clock, and checks at once how our clocks follow. Refuses to run anywhere else.
- *   upset guard | step NS | slew PPM EPOCH_NS | leap 1|-1 | tai SECONDS | clocksource NAME */
+ *   upset guard | step NS | slew PPM EPOCH_NS | trim PPM [snapshot] | leap 1|-1 | tai SECONDS
+ *   | clocksource NAME */
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -94,18 +95,23 @@ static void step(int64_t by_ns)
     require(outside_ns(FASTCLOCK_MONOTONIC) <= TOLERANCE_NS, "monotonic moved");
 }
 
-static void slew(long ppm, int64_t epoch_ns)
+/* Returns the size of the change. */
+static double set_rate(long ppm)
 {
     struct timex now = {0};
-    int64_t worst_ns = 0, settled_ns = 0, passed_ns;
 
     require(adjtimex(&now) >= 0, strerror(errno));
-    const double change_ppm =
-        fabs((double)(ppm - (now.tick - 10000) * 100) - (double)now.freq / 65536);
-    const int64_t allowed_ns = TOLERANCE_NS + (int64_t)(3e-6 * (double)epoch_ns * change_ppm);
-
     adjust((struct timex){
         .modes = ADJ_TICK | ADJ_FREQUENCY, .tick = 10000 + ppm / 100, .freq = ppm % 100 * 65536});
+    return fabs((double)(ppm - (now.tick - 10000) * 100) - (double)now.freq / 65536);
+}
+
+/* For a change that takes our clock well beyond the tolerance before it is seen. */
+static void slew(long ppm, int64_t epoch_ns)
+{
+    const double change_ppm = set_rate(ppm);
+    const int64_t allowed_ns = TOLERANCE_NS + (int64_t)(3e-6 * (double)epoch_ns * change_ppm);
+    int64_t worst_ns = 0, settled_ns = 0, passed_ns;
     const int64_t start_ns = kernel_ns(CLOCK_MONOTONIC);
     do {
         const int64_t distance_ns = outside_ns(FASTCLOCK_MONOTONIC);
@@ -121,6 +127,41 @@ static void slew(long ppm, int64_t epoch_ns)
     require(worst_ns <= allowed_ns, "it strayed too far");
     require(settled_ns <= 10 * epoch_ns, "it settled too slowly");
     await_agreement(FASTCLOCK_MONOTONIC);
+}
+
+static int compare_ns(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* Ours minus the kernel's, as a median, which sees through the emulator's noise. */
+static int64_t median_distance_ns(struct fastclock_snapshot *snapshot)
+{
+    static int64_t distances_ns[20001];
+
+    for (size_t i = 0; i < COUNT_OF(distances_ns); i++) {
+        const int64_t before_ns = kernel_ns(CLOCK_MONOTONIC);
+        const int64_t ns =
+            snapshot ? fastclock_snapshot_monotonic_ns(snapshot) : fastclock_monotonic_ns();
+        distances_ns[i] = ns - before_ns - (kernel_ns(CLOCK_MONOTONIC) - before_ns) / 2;
+    }
+    qsort(distances_ns, COUNT_OF(distances_ns), sizeof *distances_ns, compare_ns);
+    return distances_ns[COUNT_OF(distances_ns) / 2];
+}
+
+/* For a change too small to show within a few epochs. After 3 s, a clock that had kept its old rate
+ * would be 3 us away for each ppm. A snapshot is such a clock, which shows that this can fail. */
+static void trim(long ppm, bool as_snapshot)
+{
+    struct fastclock_snapshot copy = {0}, *snapshot = as_snapshot ? &copy : NULL;
+    const int64_t before_ns = median_distance_ns(snapshot);
+    const double change_ppm = set_rate(ppm);
+
+    sleep_ms(3000);
+    const int64_t drift_ns = median_distance_ns(snapshot) - before_ns;
+    printf("3 s after a change of %.0f ppm: %+" PRId64 " ns away\n", change_ppm, drift_ns);
+    require(llabs(drift_ns) <= NS_PER_US, "it drifted");
 }
 
 static int64_t tai_minus_realtime_s(void)
@@ -179,6 +220,8 @@ int main(int argc, char **argv)
         step(number);
     else if (strcmp(argv[1], "slew") == 0 && argc == 4)
         slew((long)number, strtoll(argv[3], NULL, 10));
+    else if (strcmp(argv[1], "trim") == 0)
+        trim((long)number, argc == 4);
     else if (strcmp(argv[1], "leap") == 0)
         leap((int)number);
     else if (strcmp(argv[1], "tai") == 0)

@@ -1,0 +1,127 @@
+# For RHEL 9 and its rebuilds. It uses no macro that Debian's rpm lacks, so that it is built and
+# tested there too.
+%global about %{expand:fastclock lets programs read the kernel's time at the cost of one read of the
+CPU's counter, with the same result in every process.}
+%global units fastclockd.service fastclockd-retry.timer fastclock-metrics.timer
+%{!?_unitdir:%global _unitdir %{_prefix}/lib/systemd/system}
+%{!?_sysusersdir:%global _sysusersdir %{_prefix}/lib/sysusers.d}
+%{!?_tmpfilesdir:%global _tmpfilesdir %{_prefix}/lib/tmpfiles.d}
+# As in the Debian packages: the static library must link with any compiler.
+%global _lto_cflags %{nil}
+
+Name:           fastclock
+Version:        0.2.0
+Release:        1%{?dist}
+Summary:        Shared CPU counter clock: daemon and tool
+License:        LicenseRef-All-Rights-Reserved
+Group:          System Environment/Daemons
+Source0:        fastclock-%{version}.tar.gz
+
+BuildRequires:  gcc
+BuildRequires:  meson >= 0.61
+BuildRequires:  pkgconfig(inih)
+BuildRequires:  pkgconfig(json-c)
+BuildRequires:  pkgconfig(libsystemd)
+BuildRequires:  pkgconfig(liburing) >= 2.0
+BuildRequires:  scdoc
+Requires:       libfastclock-client1%{?_isa} = %{version}-%{release}
+Requires(post): systemd
+
+%description
+%{about}
+
+This package has the daemon, which publishes the counter's calibration in
+shared memory; fastclockctl, which inspects it; and the preload library, for
+programs that cannot be rebuilt.
+
+%package -n libfastclock-client1
+Summary:        Shared CPU counter clock: client library
+Group:          System Environment/Libraries
+
+%description -n libfastclock-client1
+%{about}
+
+This package has the client library. Without the daemon, it uses the kernel's
+clock.
+
+%package -n libfastclock-client-devel
+Summary:        Shared CPU counter clock: development files
+Group:          Development/Libraries
+Requires:       libfastclock-client1%{?_isa} = %{version}-%{release}
+
+%description -n libfastclock-client-devel
+%{about}
+
+This package has the C and C++ headers and the static library.
+
+%prep
+%setup -q
+
+%build
+%{?set_build_flags}
+meson setup build --wrap-mode=nodownload --prefix=%{_prefix} --libdir=%{_lib} \
+    --sbindir=%{_sbindir} -Db_pie=true -Djava=disabled -Dman=enabled
+meson compile -C build
+
+%install
+# RHEL's rpm strips and compresses by itself, and Debian's does neither.
+meson install -C build --no-rebuild --destdir %{buildroot} %{!?_enable_debug_packages:--strip}
+gzip -9n %{buildroot}%{_mandir}/man*/*
+# Not a library to link with, so it has a folder of its own. The link is for LD_PRELOAD.
+mkdir %{buildroot}%{_libdir}/fastclock
+mv %{buildroot}%{_libdir}/libfastclock-preload.so %{buildroot}%{_libdir}/fastclock
+ln -s fastclock/libfastclock-preload.so %{buildroot}%{_libdir}
+install -D -m 644 systemd/fastclockd.conf %{buildroot}%{_sysconfdir}/fastclock/fastclockd.conf
+
+# As is usual with RPM, installing starts nothing.
+%post
+systemd-sysusers %{_sysusersdir}/fastclock.conf || :
+systemd-tmpfiles --create %{_tmpfilesdir}/fastclock.conf || :
+if [ -d /run/systemd/system ]; then
+    systemctl daemon-reload || :
+fi
+
+%preun
+if [ "$1" -eq 0 ]; then
+    systemctl disable --now %{units} >/dev/null 2>&1 || :
+fi
+
+%postun
+if [ -d /run/systemd/system ]; then
+    systemctl daemon-reload || :
+    if [ "$1" -ge 1 ]; then
+        systemctl try-restart fastclockd.service || :
+    fi
+fi
+
+%post -n libfastclock-client1 -p /sbin/ldconfig
+
+%postun -n libfastclock-client1 -p /sbin/ldconfig
+
+%files
+%dir %{_sysconfdir}/fastclock
+%config(noreplace) %{_sysconfdir}/fastclock/fastclockd.conf
+%{_bindir}/fastclockctl
+%{_sbindir}/fastclockd
+%{_libdir}/fastclock
+%{_libdir}/libfastclock-preload.so
+%{_unitdir}/fastclock*
+%{_sysusersdir}/fastclock.conf
+%{_tmpfilesdir}/fastclock.conf
+%{_datadir}/bash-completion/completions/fastclockctl
+%doc %{_datadir}/doc/fastclock
+%doc %{_mandir}/man[158]/*
+
+%files -n libfastclock-client1
+%{_libdir}/libfastclock-client.so.1*
+
+%files -n libfastclock-client-devel
+%{_includedir}/fastclock*
+%{_libdir}/libfastclock-client.a
+%{_libdir}/libfastclock-client.so
+%{_libdir}/pkgconfig/fastclock-client.pc
+%doc %{_mandir}/man3/*
+
+%changelog
+* Fri Dec 25 2026 fastclock maintainers <maintainers@fastclock.example> - 0.2.0-1
+- First RPM release.

@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# release.sh debs: builds the last release from git, once, in build-dev/release/, for tests that
+# cross it with this tree.
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/common.sh"
+
+RELEASE=7d66dc1
+folder=$WORK/release
+
+if [[ ! -d $folder/source ]]; then
+    git cat-file -e "$RELEASE" || die "release $RELEASE is not in this clone; run git fetch --unshallow"
+    mkdir -p "$folder/unpacking"
+    git archive "$RELEASE" | tar -x --no-same-owner -C "$folder/unpacking"
+    mv "$folder/unpacking" "$folder/source"
+fi
+case $1 in
+debs) compgen -G "$folder/*.deb" >/dev/null || (cd "$folder/source" && quietly dpkg-buildpackage --no-sign) ;;
+*) die "cannot build the release's $1" ;;
+esac
