@@ -20,6 +20,10 @@ dl_dep = compiler.find_library('dl', required: false)
 math_dep = compiler.find_library('m')
 threads_dep = dependency('threads')
 
+# Project headers are named from the root, as in "common/ns.h", which shows who uses whom.
+public_headers = include_directories('include')
+project_headers = [public_headers, include_directories('.')]
+
 subdir('include')
 subdir('client')
 
@@ -37,10 +41,12 @@ if build_programs
 endif
 
 subdir('client/preload')
-subdir('client/java')
+subdir('bindings/java')
 if build_programs
+  subdir('common')
+  subdir('host')
   subdir('daemon')
-  subdir('client/ctl')
+  subdir('ctl')
   subdir('systemd')
   subdir('docs/man')
 endif

@@ -1,6 +1,7 @@
 #include "gettime.h"
 
-#include "reader.h"
+#include "client/core/reader.h"
+#include "common/offsets.h"
 
 /* Where the kernel's time stands, so does its answer: a faked one may not fit in nanoseconds. */
 int fastclock_slow_gettime(enum fastclock_clock clock, struct timespec *time)

@@ -2,7 +2,8 @@
 #ifndef FASTCLOCK_GETTIME_H
 #define FASTCLOCK_GETTIME_H
 
-#include "system.h"
+#include "client/core/system.h"
+#include "common/offsets.h"
 
 /* False for a clock that libc must serve, which includes the coarse ones: it has no cheaper way. */
 static inline bool clock_for_id(clockid_t clock_id, enum fastclock_clock *clock)

@@ -1,5 +1,5 @@
 /* The library's way to the kernel's clock. The preload library replaces this file. */
-#include "system.h"
+#include "client/core/system.h"
 
 int fastclock_system_gettime(clockid_t clock_id, struct timespec *time)
 {

@@ -1,9 +1,7 @@
-client_headers = include_directories('.')
-
-# The reader reaches the machine only through system.h, so the simulation can run it as it is.
+# The core reaches the machine only through system.h, so the simulation can run it as it is.
 reader_sources = files(
-  'attach.c', 'coarse.c', 'convert.c', 'fallback.c', 'hold.c', 'reasons.c', 'snapshot.c',
-  'status.c',
+  'core/attach.c', 'core/coarse.c', 'core/convert.c', 'core/fallback.c', 'core/hold.c',
+  'core/reasons.c', 'core/snapshot.c', 'core/status.c',
 )
 client_sources = [reader_sources, files('gettime.c', 'process.c', 'system.c')]
 
@@ -13,7 +11,7 @@ client_link_args = ['-Wl,-z,nodelete', '-Wl,-z,now']
 
 client = both_libraries(
   'fastclock-client', client_sources, 'exports.c', 'kernel.c',
-  include_directories: public_headers,
+  include_directories: project_headers,
   dependencies: threads_dep,
   gnu_symbol_visibility: 'hidden',
   link_args: [

@@ -1,7 +1,7 @@
 /* The one reader of this process, and the public calls that use it. */
 #include <pthread.h>
 
-#include "reader.h"
+#include "client/core/reader.h"
 
 struct fastclock_view fastclock_process_view;
 struct reader fastclock_process_reader = {

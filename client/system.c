@@ -3,7 +3,8 @@
  * This runs inside a program's first read: perhaps in a signal handler, in an allocator, or under a
  * library that wraps open or mmap and reads the clock there. Hence bare system calls, which also
  * are no cancellation points. */
-#include "system.h"
+#include "client/core/system.h"
+#include "common/segment_check.h"
 
 #include <errno.h>
 #include <fcntl.h>

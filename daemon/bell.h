@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-#include "fastclock/protocol.h"
+#include "common/ns.h"
 
 #define UNTIL_RUNG (-1)
 

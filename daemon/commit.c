@@ -3,7 +3,8 @@
  * A slot that appeared after its epoch had begun could be behind a time that readers had meanwhile
  * taken from the kernel. So the check and the store form a restartable sequence: if the thread is
  * preempted, stopped or signalled inside it, the kernel resumes it at `abandon` instead. */
-#include "host.h"
+#include "daemon/core/commit.h"
+#include "host/host.h"
 
 #if FASTCLOCK_HAS_COUNTER
 #include <dlfcn.h>
@@ -44,7 +45,7 @@ static _Thread_local struct rseq_area own_area = {.cpu = -1};
 static _Thread_local struct rseq_area *libc_area;
 
 /* A thread can have one area only, so ours is for where libc has registered none. */
-bool host_prepare_commits(void)
+bool commit_prepare(void)
 {
     const ptrdiff_t *offset = dlsym(RTLD_DEFAULT, "__rseq_offset");
     const unsigned *size = dlsym(RTLD_DEFAULT, "__rseq_size");
@@ -117,7 +118,7 @@ abandon:
 
 #else
 
-bool host_prepare_commits(void)
+bool commit_prepare(void)
 {
     return false;
 }
@@ -133,7 +134,7 @@ static bool try_commit(uint64_t *word, uint64_t value, uint64_t deadline)
 
 #endif
 
-bool host_commit_before(uint64_t *word, uint64_t value, uint64_t deadline)
+bool commit_before(uint64_t *word, uint64_t value, uint64_t deadline)
 {
     do {
         if (try_commit(word, value, deadline))

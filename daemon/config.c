@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <strings.h>
 
-#include "cleanup.h"
+#include "common/cleanup.h"
 
 #define SECTION "Clock"
 #define BLANKS " \t"

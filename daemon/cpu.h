@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "affinity.h"
+#include "host/affinity.h"
 
 /* Where the publishing thread is. After the start, only the guard uses this. */
 struct placement {

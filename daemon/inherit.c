@@ -8,7 +8,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "fastclock/protocol.h"
+#include "common/ns.h"
 
 /* The kernel's default. A parent's can be longer than an epoch. */
 #define TIMER_SLACK_NS 50000ul

@@ -12,9 +12,9 @@
 #include <systemd/sd-journal.h>
 
 #include "bell.h"
+#include "common/text.h"
 #include "cpu.h"
-#include "host.h"
-#include "text.h"
+#include "host/host.h"
 
 #define BURST_LINES 10
 #define BURST_WINDOW_NS (60 * NS_PER_S)

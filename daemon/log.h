@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <syslog.h>
 
-#include "affinity.h"
+#include "host/affinity.h"
 
 /* Rate-limited apart from each other, so that a storm of one does not hide the rest. */
 enum event {

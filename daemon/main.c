@@ -5,6 +5,7 @@
 #include <sysexits.h>
 
 #include "bell.h"
+#include "daemon/core/commit.h"
 #include "inherit.h"
 #include "log.h"
 #include "loop.h"
@@ -115,7 +116,7 @@ static bool start(void)
         return false;
     log_event(EVENT_LIFE, LOG_INFO, "publishing %s from CPU %d, at %s priority",
               steward.options.segment_path, guard.placement.cpu, claim_priority());
-    if (FASTCLOCK_HAS_COUNTER && !host_prepare_commits())
+    if (FASTCLOCK_HAS_COUNTER && !commit_prepare())
         log_event(EVENT_LIFE, LOG_NOTICE,
                   "rseq is refused (%s), so preemption inside a commit could set clients' time "
                   "back by their distance from the kernel",

@@ -4,9 +4,9 @@
 #include <getopt.h>
 #include <stdlib.h>
 
+#include "common/text.h"
 #include "config.h"
 #include "log.h"
-#include "text.h"
 
 enum {
     OPTION_SETTING = 256,

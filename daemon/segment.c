@@ -9,7 +9,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "cleanup.h"
+#include "common/cleanup.h"
+#include "common/segment_check.h"
 #include "log.h"
 #include "service.h"
 

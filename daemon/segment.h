@@ -2,7 +2,7 @@
 #ifndef FASTCLOCKD_SEGMENT_H
 #define FASTCLOCKD_SEGMENT_H
 
-#include "fastclock/protocol.h"
+#include "common/ns.h"
 
 struct segment_file {
     const char *path;

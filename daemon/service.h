@@ -2,7 +2,7 @@
 #ifndef FASTCLOCKD_SERVICE_H
 #define FASTCLOCKD_SERVICE_H
 
-#include "fitness.h"
+#include "host/fitness.h"
 
 /* Whether systemd has started this process, and so will start another if it fails. */
 bool service_is_supervised(void);

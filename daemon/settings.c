@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "affinity.h"
-#include "text.h"
+#include "common/segment_check.h"
+#include "common/text.h"
+#include "host/affinity.h"
 
 /* The ring's slots are in the history too. */
 #define SPARE_RECORDS 4

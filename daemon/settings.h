@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "fitness.h"
+#include "host/fitness.h"
 
 #define CPU_AUTO (-1)
 

@@ -130,7 +130,9 @@ static void judge(struct steward *steward, bool reloaded)
     const struct fitness before = orders->fitness;
     const uint64_t jumps = FASTCLOCK_LOAD(steward->crew->jumps);
 
-    if (judge_host(&steward->judge, &steward->settings, jumps, orders) || reloaded)
+    orders->longest_epoch_ns = steward->settings.epoch_ns;
+    orders->tick_ns = steward->settings.coarse_interval_ns;
+    if (judge_host(&steward->judge, steward->settings.policy, jumps, orders) || reloaded)
         give_orders(steward);
     if (strcmp(orders->fitness.reason, before.reason) != 0)
         log_verdict(steward);

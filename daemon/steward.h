@@ -3,8 +3,8 @@
 #ifndef FASTCLOCKD_STEWARD_H
 #define FASTCLOCKD_STEWARD_H
 
+#include "daemon/core/judge.h"
 #include "guard.h"
-#include "judge.h"
 #include "options.h"
 #include "segment.h"
 
@@ -24,7 +24,8 @@ struct steward {
 /* Opens the segment that the options name. Logs why not. */
 bool steward_open_segment(struct steward *steward);
 
-/* The thread's body. It ends the process if the segment is lost for good. */
-void *steward_run(void *steward);
+/* The body of the thread, whose argument is the steward. It ends the process if the segment is lost
+ * for good. */
+void *steward_run(void *argument);
 
 #endif

@@ -1,5 +1,3 @@
-public_headers = include_directories('.')
-
 install_headers('fastclock.h', 'fastclock.hpp')
 install_headers(
   'fastclock/compiler.h', 'fastclock/counter.h', 'fastclock/layout.h', 'fastclock/read.h',

@@ -12,13 +12,13 @@ bench_native() {
 }
 
 bench_java() {
-    local classes=$BUILD/jmh jars="$BUILD/client/java/fastclock.jar:$WORK/jars/*"
+    local classes=$BUILD/jmh jars="$BUILD/bindings/java/fastclock.jar:$WORK/jars/*"
 
     scripts/fetch.sh jars
     quietly javac -cp "$jars" -processor org.openjdk.jmh.generators.BenchmarkProcessor \
         -d "$classes" tests/bench/ClockBench.java
     start_private_daemon --coarse-interval 1ms
-    java -cp "$classes:$jars" "-Djava.library.path=$BUILD/client/java" bench.ClockBench
+    java -cp "$classes:$jars" "-Djava.library.path=$BUILD/bindings/java" bench.ClockBench
 }
 
 scripts/packages.sh install bench

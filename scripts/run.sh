@@ -7,9 +7,9 @@ build run -Djava=disabled -Dman=disabled
 start_private_daemon
 sleep 0.3 # the first epochs rest on a short baseline
 echo
-if ! "$BUILD/client/ctl/fastclockctl" status; then
+if ! "$BUILD/ctl/fastclockctl" status; then
     echo
-    "$BUILD/client/ctl/fastclockctl" check
+    "$BUILD/ctl/fastclockctl" check
     exit 1
 fi
 "$BUILD/tests/fastclock-demo"

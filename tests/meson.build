@@ -2,7 +2,7 @@ if not build_programs and not get_option('tests')
   subdir_done()
 endif
 
-support_headers = [public_headers, include_directories('support', '../daemon')]
+support_headers = [project_headers, include_directories('support')]
 support_dep = declare_dependency(
   link_with: static_library(
     'support', 'support/daemon.c', 'support/witness.c',
@@ -15,7 +15,7 @@ if build_programs
   executable('fastclock-demo', 'demo/demo.c', dependencies: [support_dep, client_dep, math_dep])
   executable('soak', 'soak/soak.c', dependencies: [support_dep, client_dep])
   foreach name : ['hog', 'upset']
-    executable(name, 'vm' / name + '.c', dependencies: [support_dep, client_static_dep, daemon_host_dep, math_dep])
+    executable(name, 'vm' / name + '.c', dependencies: [support_dep, client_static_dep, host_dep, math_dep])
   endforeach
 endif
 
@@ -43,10 +43,10 @@ endif
 testing_dep = declare_dependency(
   link_with: static_library(
     'testing', 'support/testing.c',
-    include_directories: public_headers,
+    include_directories: project_headers,
     dependencies: cmocka_dep,
   ),
-  include_directories: [public_headers, 'support'],
+  include_directories: support_headers,
   dependencies: cmocka_dep,
 )
 
@@ -80,7 +80,7 @@ bats = find_program('bats')
 bats_files = {
   'system': ['config', 'ctl', 'daemon', 'host'],
   'model': ['model'],
-  'project': ['compat', 'header', 'install', 'lint', 'package', 'unit'],
+  'project': ['compat', 'header', 'install', 'layers', 'lint', 'package', 'unit'],
   # These load other runtimes or the preload library, which do not mix with a sanitized build.
   'hosts': ['container', 'java', 'preload', 'tools', 'users'],
 }

@@ -7,7 +7,7 @@ shared_library(
   'fastclock-preload', 'preload.c', client_sources,
   # It must not look for the segment before its constructor has found libc's clock.
   c_args: '-DLOOK_ONLY_WHEN_TOLD',
-  include_directories: [public_headers, client_headers],
+  include_directories: project_headers,
   dependencies: [dl_dep, threads_dep],
   gnu_symbol_visibility: 'hidden',
   link_args: [

@@ -8,8 +8,8 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "gettime.h"
-#include "reader.h"
+#include "client/core/reader.h"
+#include "client/gettime.h"
 
 /* Under names of our own, because libc declares that some arguments are never null, and the
  * compiler would drop the checks that hand those calls on. */

@@ -1,9 +1,11 @@
 /* The reader, and then a new daemon, over a segment with any damage. The input is laid over a live
  * segment by exclusive or, so that short inputs stay close to one that clients would trust. */
+#include "client/core/reader.h"
+#include "common/segment_check.h"
+#include "common/slot.h"
+#include "daemon/core/judge.h"
 #include "fuzz.h"
-#include "judge.h"
 #include "machine.h"
-#include "reader.h"
 #include "ring.h"
 
 #define CAPACITY 8
@@ -12,14 +14,17 @@
 
 static void run_daemon(int wakes)
 {
-    const struct settings settings = {.epoch_ns = EPOCH_NS, .coarse_interval_ns = EPOCH_NS};
-    struct orders orders = {.segment = machine.segment, .pid = 1, .tick_owner = 1};
+    struct orders orders = {.segment = machine.segment,
+                            .pid = 1,
+                            .tick_owner = 1,
+                            .tick_ns = EPOCH_NS,
+                            .longest_epoch_ns = EPOCH_NS};
     struct keeper_events events;
     struct agenda agenda = {0};
     struct judge judge = {0};
 
     while (wakes-- > 0) {
-        if (judge_host(&judge, &settings, agenda.jumps, &orders))
+        if (judge_host(&judge, POLICY_AUTO, agenda.jumps, &orders))
             agenda_take_orders(&agenda, &orders);
         const int64_t sleep_ns =
             agenda_work(&agenda, false, &events) - true_ns(FASTCLOCK_MONOTONIC);

@@ -2,7 +2,7 @@
 # shellcheck source=tests/support/common.bash
 . "$SOURCE/tests/support/common.bash"
 
-JAR=$BUILD/client/java/fastclock.jar
+JAR=$BUILD/bindings/java/fastclock.jar
 
 setup_file() {
     javac -Xlint:all -Werror -cp "$JAR" -d "$BATS_FILE_TMPDIR" "$SOURCE/tests/java/FastClockCheck.java"
@@ -16,7 +16,7 @@ setup_file() {
 }
 
 @test "every Java clock stays right as a ticking daemon comes, dies and returns" {
-    open_readers java -Xcheck:jni -cp "$JAR:$BATS_FILE_TMPDIR" "-Dfastclock.library=$BUILD/client/java/libfastclock-jni.so" FastClockCheck
+    open_readers java -Xcheck:jni -cp "$JAR:$BATS_FILE_TMPDIR" "-Dfastclock.library=$BUILD/bindings/java/libfastclock-jni.so" FastClockCheck
     readers_are slow
     for _ in 1 2; do
         start_daemon --coarse-interval 1ms

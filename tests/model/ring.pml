@@ -62,7 +62,7 @@ end:
        d_step { base[INDEX(start)] = line; base_epoch[INDEX(start)] = start; line = 0 }
        MAY_DIE;
 
-       /* host_commit_before: the deadline leaves as much room as the line can be behind. */
+       /* commit_before: the deadline leaves as much room as the line can be behind. */
 #ifdef WITHOUT_RESTARTABLE_COMMIT
        if
 #else

@@ -25,8 +25,8 @@ each() {
 # The fuzzers are not in this build: clang-tidy borrows a neighbour's flags, and these folders.
 @test "clang-tidy" {
     each '*.c' '*.cpp' -- -P "$(nproc)" -n 1 clang-tidy --quiet -p "$BUILD" \
-        "--extra-arg=-I$SOURCE/"{include,daemon,client,client/ctl,tests/sim} \
-        --extra-arg={-isystem/usr/include/json-c,-Wno-unknown-warning-option}
+        "--extra-arg=-I$SOURCE/"{.,include,tests/sim} \
+        --extra-arg={-isystem/usr/include/json-c,-Wno-unknown-warning-option,-fno-caret-diagnostics}
 }
 
 @test "shellcheck" {

@@ -1,6 +1,7 @@
 /* What can happen to the daemon. Most of it happens just after the kernel's rate has changed, when
  * the line and the kernel are a millisecond apart and a careless changeover would show. */
-#include "publisher.h"
+#include "common/slot.h"
+#include "daemon/core/publisher.h"
 #include "sim.h"
 
 static const double swings_ppm[] = {83333, -83333};

@@ -1,5 +1,5 @@
 /* Counter values converted later, and snapshots: parameters used after their epoch. */
-#include "history.h"
+#include "daemon/core/history.h"
 #include "ring.h"
 #include "sim.h"
 

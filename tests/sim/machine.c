@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "client/core/system.h"
+#include "common/segment_check.h"
+#include "daemon/core/commit.h"
 #include "random.h"
-#include "system.h"
 
 #define COUNTER_READ_NS 20
 #define START_OF_2027_NS (INT64_C(1798761600) * NS_PER_S)
@@ -194,7 +196,7 @@ int64_t host_clock_ns(clockid_t clock_id)
     return ns;
 }
 
-bool host_commit_before(uint64_t *word, uint64_t value, uint64_t deadline)
+bool commit_before(uint64_t *word, uint64_t value, uint64_t deadline)
 {
     enter();
     const bool in_time = true_counter() < deadline;

@@ -3,7 +3,7 @@
 #ifndef FASTCLOCK_SIM_MACHINE_H
 #define FASTCLOCK_SIM_MACHINE_H
 
-#include "host.h"
+#include "host/host.h"
 
 #define TICK_NS (4 * NS_PER_MS)
 

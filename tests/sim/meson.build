@@ -1,10 +1,8 @@
 sim_dep = declare_dependency(
   link_with: static_library(
     'sim', 'checks.c', 'machine.c', 'sim.c', 'stepper.c', reader_sources,
-    include_directories: client_headers,
     dependencies: [daemon_core_dep, testing_dep],
   ),
-  include_directories: client_headers,
   dependencies: [daemon_core_dep, testing_dep],
 )
 

@@ -67,11 +67,9 @@ void boot_and_settle(struct setup setup)
 /* The steward's part, which takes no simulated time. */
 static void judge_and_give_orders(bool reloaded)
 {
-    const struct settings settings = {.policy = sim.setup.policy,
-                                      .epoch_ns = sim.setup.epoch_ns,
-                                      .coarse_interval_ns = sim.setup.coarse_interval_ns};
-
-    if (judge_host(&sim.judge, &settings, sim.agenda.jumps, &sim.orders) || reloaded) {
+    sim.orders.longest_epoch_ns = sim.setup.epoch_ns;
+    sim.orders.tick_ns = sim.setup.coarse_interval_ns;
+    if (judge_host(&sim.judge, sim.setup.policy, sim.agenda.jumps, &sim.orders) || reloaded) {
         agenda_take_orders(&sim.agenda, &sim.orders);
         sim.due_ns = 0;
     }

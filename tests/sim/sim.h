@@ -3,9 +3,9 @@
 #ifndef FASTCLOCK_SIM_H
 #define FASTCLOCK_SIM_H
 
-#include "judge.h"
+#include "client/core/reader.h"
+#include "daemon/core/judge.h"
 #include "machine.h"
-#include "reader.h"
 #include "testing.h"
 
 #define CLIENTS 3

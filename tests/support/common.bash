@@ -4,7 +4,7 @@
 bats_require_minimum_version 1.5.0
 
 FASTCLOCKD=$BUILD/daemon/fastclockd
-CTL=$BUILD/client/ctl/fastclockctl
+CTL=$BUILD/ctl/fastclockctl
 PRELOAD=$BUILD/client/preload/libfastclock-preload.so
 PROBE=$BUILD/tests/system/probe
 READERS=$BUILD/tests/readers

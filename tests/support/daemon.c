@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "cleanup.h"
-#include "fastclock/protocol.h"
+#include "common/cleanup.h"
+#include "common/ns.h"
 
 #define PATIENCE_NS (10 * NS_PER_S)
 

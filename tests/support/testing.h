@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "fastclock/protocol.h"
+#include "common/ns.h"
 #include "random.h"
 
 /* cmocka's own range is unsigned. */

@@ -2,7 +2,7 @@
 #ifndef FASTCLOCK_TESTS_WITNESS_H
 #define FASTCLOCK_TESTS_WITNESS_H
 
-#include "fastclock/protocol.h"
+#include "common/ns.h"
 
 #define MOST_WITNESSES 1000
 

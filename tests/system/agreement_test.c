@@ -52,11 +52,11 @@ static void upset_daemon(void)
     }
 }
 
-static void expect_clean_record(struct witness total)
+static void expect_clean_record(const struct witness *total)
 {
-    assert_int_equal(total.steps_back, 0);
-    assert_int_equal(total.beyond_bound, 0);
-    assert_between(total.fast_reads, 1, total.reads - 1);
+    assert_int_equal(total->steps_back, 0);
+    assert_int_equal(total->beyond_bound, 0);
+    assert_between(total->fast_reads, 1, total->reads - 1);
 }
 
 PROCESS_TEST(monotonic_never_goes_back_across_processes_whatever_befalls_the_daemon)
@@ -66,7 +66,8 @@ PROCESS_TEST(monotonic_never_goes_back_across_processes_whatever_befalls_the_dae
 
     court_call(court, READERS, 0, pids);
     upset_daemon();
-    expect_clean_record(court_adjourn(court, READERS, pids));
+    const struct witness total = court_adjourn(court, READERS, pids);
+    expect_clean_record(&total);
     assert_int_equal(daemon_segment(&host).report.restarts, 11);
 }
 
@@ -95,7 +96,7 @@ PROCESS_TEST(monotonic_never_goes_back_across_threads_either)
     FASTCLOCK_STORE(shared_court->adjourned, true);
     for (int i = 0; i < READERS; i++) {
         pthread_join(threads[i], NULL);
-        expect_clean_record(shared_court->witnesses[i]);
+        expect_clean_record(&shared_court->witnesses[i]);
     }
 }
 

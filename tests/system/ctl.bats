@@ -163,8 +163,8 @@ completions() {
 }
 
 @test "bash completes commands, their options and their values" {
-    # shellcheck source=client/ctl/fastclockctl.bash
-    . "$SOURCE/client/ctl/fastclockctl.bash"
+    # shellcheck source=ctl/fastclockctl.bash
+    . "$SOURCE/ctl/fastclockctl.bash"
     [[ $(completions c) == 'check clocks' ]]
     [[ $(completions --segment x wa) == watch ]]
     [[ $(completions watch --i) == --interval ]]

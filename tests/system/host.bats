@@ -32,9 +32,13 @@ is_fast_with() {
 @test "with its standard descriptors closed it runs, and logs nothing into the segment" {
     start_daemon
     stop_daemon
-    "$FASTCLOCKD" --config /dev/null <&- >&- 2>&- 3>&- &
-    is_fast_with $!
-    run ! grep -q 'fastclockd:' "$FASTCLOCK_SEGMENT" "$FASTCLOCK_SEGMENT.lock"
+    for closed in '2>&-' '>&- 2>&-' '<&- >&- 2>&-'; do
+        sh -c "exec '$FASTCLOCKD' --config /dev/null $closed" 3>&- &
+        DAEMON=$!
+        is_fast_with "$DAEMON"
+        stop_daemon
+        run ! grep -q 'fastclockd:' "$FASTCLOCK_SEGMENT" "$FASTCLOCK_SEGMENT.lock"
+    done
 }
 
 @test "inherited signals, timers, priority and soft limits do not stop it" {

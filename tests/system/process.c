@@ -1,5 +1,7 @@
 #include "process.h"
 
+#include "common/offsets.h"
+
 #include <sys/wait.h>
 
 #define EXIT_SKIPPED 77

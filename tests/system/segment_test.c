@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "common/segment_check.h"
 #include "process.h"
 
 static void put_file(const void *bytes, size_t size, size_t file_size)

@@ -1,9 +1,10 @@
-/* host_commit_before, on the real kernel. */
+/* commit_before, on the real kernel. */
 #include <errno.h>
 #include <signal.h>
 #include <sys/time.h>
 
-#include "host.h"
+#include "daemon/core/commit.h"
+#include "host/host.h"
 #include "testing.h"
 
 #define STALLS 3000
@@ -16,9 +17,9 @@ static volatile int stalls;
 TEST(a_commit_lands_before_its_deadline_and_not_after)
 {
     word = 0;
-    assert_false(host_commit_before(&word, 7, host_counter()));
+    assert_false(commit_before(&word, 7, host_counter()));
     assert_int_equal(word, 0);
-    assert_true(host_commit_before(&word, 7, UINT64_MAX));
+    assert_true(commit_before(&word, 7, UINT64_MAX));
     assert_int_equal(word, 7);
 }
 
@@ -38,7 +39,7 @@ TEST(a_thread_stalled_between_check_and_store_does_not_store)
     const struct itimerval often = {{0, 200}, {0, 200}};
     int late = 0;
 
-    if (!host_prepare_commits()) {
+    if (!commit_prepare()) {
         /* As under emulation. Any other error is ours. */
         assert_int_equal(errno, ENOSYS);
         skip();
@@ -49,7 +50,7 @@ TEST(a_thread_stalled_between_check_and_store_does_not_store)
         deadline = host_counter() + 10000;
         stalled_before_store = false;
         __atomic_store_n(&word, 0, __ATOMIC_SEQ_CST);
-        late += host_commit_before(&word, 1, deadline) && stalled_before_store;
+        late += commit_before(&word, 1, deadline) && stalled_before_store;
         __atomic_store_n(&word, 1, __ATOMIC_SEQ_CST);
     }
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);

@@ -1,6 +1,6 @@
-#include "config.h"
+#include "common/text.h"
+#include "daemon/config.h"
 #include "testing.h"
-#include "text.h"
 
 static struct config_error error;
 

@@ -1,9 +1,9 @@
 /* The comparison of cores, with real threads and a counter that one core has wrong. */
 #include <sched.h>
 
-#include "affinity.h"
 #include "daemon.h"
-#include "host.h"
+#include "host/affinity.h"
+#include "host/host.h"
 #include "testing.h"
 
 static int home_cpu;

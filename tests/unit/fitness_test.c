@@ -1,5 +1,5 @@
 /* The counter policy, and what `fastclockctl check` says of hosts that we do not have. */
-#include "findings.h"
+#include "ctl/findings.h"
 #include "testing.h"
 
 #include <errno.h>

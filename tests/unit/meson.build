@@ -1,7 +1,7 @@
 unit_tests = {
-  'commit': [[], [daemon_core_dep, daemon_host_dep]],
+  'commit': [['../../daemon/commit.c'], [host_dep]],
   'config': [[], [config_dep]],
-  'cores': [['../../daemon/affinity.c', '../../daemon/cores.c', '../../daemon/survey.c'], [daemon_core_dep, support_dep, threads_dep]],
+  'cores': [['../../host/affinity.c', '../../host/cores.c', '../../host/survey.c'], [support_dep, threads_dep]],
   'fitness': [[], [ctl_dep]],
   'ring': [[], [threads_dep]],
 }

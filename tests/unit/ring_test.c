@@ -1,6 +1,7 @@
 /* The inline read: its arithmetic against exact results, and the slots that it must refuse. */
 #include <pthread.h>
 
+#include "common/segment_check.h"
 #include "ring.h"
 #include "testing.h"
 

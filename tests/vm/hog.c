@@ -7,9 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "affinity.h"
+#include "common/ns.h"
 #include "daemon.h"
-#include "fastclock/protocol.h"
+#include "host/affinity.h"
 
 static void move_to(int cpu)
 {

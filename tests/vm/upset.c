@@ -8,8 +8,9 @@
 #include <stdlib.h>
 #include <sys/timex.h>
 
+#include "common/offsets.h"
 #include "daemon.h"
-#include "survey.h"
+#include "host/survey.h"
 #include "witness.h"
 
 /* Emulation is slow and uneven: what takes 20 ns on hardware gets this. */

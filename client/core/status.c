@@ -1,0 +1,114 @@
+/* Which source a process reads, why, and how far that is from the kernel's clock. */
+#include "common/slot.h"
+#include "reader.h"
+
+#define DISTANCE_TRIES 5
+/* A daemon with nothing to publish still wakes four times a second. */
+#define IDLE_SILENCE_NS NS_PER_S
+/* One that is calibrating wakes at least once an epoch. */
+#define BUSY_SILENCE_NS (110 * NS_PER_MS)
+
+static enum fastclock_reason reason_from_daemon(const struct reading *reading)
+{
+    const struct fastclock_segment *segment = reading->membership.mapping->segment;
+    const struct fastclock_report *report = &segment->report;
+    const int64_t silent_ns =
+        ns_minus(system_clock_ns(CLOCK_MONOTONIC), FASTCLOCK_LOAD(report->heartbeat_ns));
+    const uint32_t verdict = FASTCLOCK_LOAD(report->verdict);
+    const bool counter_used = FASTCLOCK_LOAD(report->counter_used);
+    const bool joined = reading->membership.joined_at_ns != NOT_JOINED;
+
+    if (FASTCLOCK_LOAD(report->pid) == 0)
+        return FASTCLOCK_REASON_DAEMON_SILENT;
+    if (reading->hold.state == HOLD_DAMAGED || silent_ns < -FURTHEST_AHEAD_NS ||
+        (!joined && !fastclock_offsets_agree(segment)))
+        return FASTCLOCK_REASON_CLOCKS_DISAGREE;
+    if (silent_ns > (counter_used ? BUSY_SILENCE_NS : IDLE_SILENCE_NS))
+        return FASTCLOCK_REASON_DAEMON_SILENT;
+    if (counter_used || verdict == FASTCLOCK_VERDICT_PENDING)
+        return FASTCLOCK_REASON_CALIBRATING;
+    return verdict == FASTCLOCK_VERDICT_OFF ? FASTCLOCK_REASON_COUNTER_OFF
+                                            : FASTCLOCK_REASON_COUNTER_UNFIT;
+}
+
+static enum fastclock_reason reason_for(const struct reader *reader, const struct reading *reading)
+{
+    const enum fastclock_reason file_reason = FASTCLOCK_LOAD(reader->file_reason);
+
+    if (reading->fast)
+        return FASTCLOCK_REASON_FAST;
+    if (file_reason != FASTCLOCK_REASON_FAST)
+        return file_reason;
+    /* With no mapping, another thread is in the middle of the first look. */
+    return reading->membership.mapping ? reason_from_daemon(reading) : FASTCLOCK_REASON_CALIBRATING;
+}
+
+enum fastclock_reason fastclock_reader_reason(struct reader *reader)
+{
+    struct reading reading;
+
+    fastclock_full_read(reader, FASTCLOCK_MONOTONIC, &reading);
+    return reason_for(reader, &reading);
+}
+
+/* Brackets the kernel's clock between two counter reads, as the daemon's samples do. False if the
+ * slot ended first. */
+static bool measure_slot(const struct fastclock_slot *slot, struct fastclock_status_info *status)
+{
+    int64_t narrowest_ns = INT64_MAX;
+
+    for (int attempt = 0; attempt < DISTANCE_TRIES; attempt++) {
+        const uint64_t before = fastclock_system_counter();
+        const int64_t kernel_ns = system_clock_ns(CLOCK_MONOTONIC);
+        const uint64_t after = fastclock_system_counter();
+        if (before < slot->cycle_last || after < before || after > slot->sequence)
+            break;
+
+        const int64_t before_ns = slot_monotonic_ns(slot, before);
+        const int64_t width_ns = slot_monotonic_ns(slot, after) - before_ns;
+        if (width_ns < narrowest_ns) {
+            const int64_t least_ns = ns_minus(before_ns, kernel_ns);
+            narrowest_ns = width_ns;
+            status->distance_ns = ns_plus(least_ns, width_ns / 2);
+            status->error_bound_ns = later_of(
+                slot->error_ns, later_of(ns_plus(least_ns, width_ns), ns_minus(0, least_ns)));
+        }
+    }
+    return narrowest_ns != INT64_MAX;
+}
+
+/* Off the counter, a reading differs from the kernel's only by what holding did to it. */
+static void measure_held(struct reader *reader, struct fastclock_status_info *status)
+{
+    const int64_t before_ns = system_clock_ns(CLOCK_MONOTONIC);
+    const int64_t held_ns = fastclock_checked_ns(reader, FASTCLOCK_MONOTONIC);
+    const int64_t after_ns = system_clock_ns(CLOCK_MONOTONIC);
+
+    status->distance_ns = ns_minus(held_ns, earlier_of(later_of(held_ns, before_ns), after_ns));
+    status->error_bound_ns = later_of(ns_minus(held_ns, before_ns), ns_minus(after_ns, held_ns));
+}
+
+void fastclock_reader_status(struct reader *reader, struct fastclock_status_info *status)
+{
+    struct reading reading;
+
+    fastclock_full_read(reader, FASTCLOCK_MONOTONIC, &reading);
+    *status = (struct fastclock_status_info){
+        .source = reading.fast ? FASTCLOCK_SOURCE_COUNTER : FASTCLOCK_SOURCE_KERNEL,
+        .reason = reason_for(reader, &reading),
+    };
+    if (!reading.membership.mapping)
+        return;
+
+    const bool is_kernels =
+        reading.hold.state == HOLD_RELEASED || reading.hold.state == HOLD_DAMAGED;
+    if (!is_kernels && !(reading.fast && measure_slot(&reading.hold.slot, status)))
+        measure_held(reader, status);
+
+    const struct fastclock_report *report = &reading.membership.mapping->segment->report;
+    const uint64_t mult = FASTCLOCK_LOAD(report->steady_mult);
+    if (reading.fast && mult)
+        status->counter_hz = ((uint64_t)NS_PER_S << FASTCLOCK_SHIFT) / mult;
+    for (size_t i = 0; i < sizeof status->detail - 1; i++)
+        status->detail[i] = FASTCLOCK_LOAD(report->reason[i]);
+}

@@ -1,0 +1,78 @@
+/* What a slot means, and when it cannot be believed. */
+#ifndef FASTCLOCK_SLOT_H
+#define FASTCLOCK_SLOT_H
+
+#include "ns.h"
+
+#define MULT_ONE ((double)(UINT64_C(1) << FASTCLOCK_SHIFT))
+
+/* Three of the longest epochs fit well within this, so a time further ahead is damage. */
+#define FURTHEST_AHEAD_NS NS_PER_S
+
+static inline uint64_t slot_cycles(const struct fastclock_slot *slot)
+{
+    return slot->sequence - slot->cycle_last;
+}
+
+/* For a counter value from the slot's first to its end. */
+static inline int64_t slot_monotonic_ns(const struct fastclock_slot *slot, uint64_t counter)
+{
+    return fastclock_add(slot->base_ns[FASTCLOCK_MONOTONIC],
+                         fastclock_scale(counter - slot->cycle_last, slot->mult));
+}
+
+static inline int64_t slot_end_ns(const struct fastclock_slot *slot)
+{
+    return slot_monotonic_ns(slot, slot->sequence);
+}
+
+static inline int64_t slot_length_ns(const struct fastclock_slot *slot)
+{
+    return (int64_t)fastclock_scale(slot_cycles(slot), slot->mult);
+}
+
+static inline int64_t slot_offset_ns(const struct fastclock_slot *slot, enum fastclock_clock clock)
+{
+    return ns_minus(slot->base_ns[clock], slot->base_ns[FASTCLOCK_MONOTONIC]);
+}
+
+/* False if the slot is empty, is being written, or holds what no daemon writes. */
+static inline bool slot_copy(const struct fastclock_slot *shared, struct fastclock_slot *copy)
+{
+    uint64_t product;
+
+    copy->sequence = FASTCLOCK_LOAD(shared->sequence);
+    copy->cycle_last = FASTCLOCK_LOAD(shared->cycle_last);
+    copy->mult = FASTCLOCK_LOAD(shared->mult);
+    for (int clock = 0; clock < FASTCLOCK_CLOCKS; clock++)
+        copy->base_ns[clock] = FASTCLOCK_LOAD(shared->base_ns[clock]);
+    copy->error_ns = FASTCLOCK_LOAD(shared->error_ns);
+    copy->shift = FASTCLOCK_LOAD(shared->shift);
+    return FASTCLOCK_LOAD(shared->sequence) == copy->sequence &&
+           copy->sequence > copy->cycle_last && slot_cycles(copy) <= UINT32_MAX &&
+           !__builtin_mul_overflow(slot_cycles(copy), copy->mult, &product) &&
+           (uint64_t)copy->base_ns[FASTCLOCK_MONOTONIC] < UINT64_C(1) << 62;
+}
+
+/* Whether a slot that has not ended belongs to a counter that has since been set back. Read
+ * `counter` after both the slot and `kernel_ns`: then a pause between any two
+ * reads cannot make a good slot look stale. */
+static inline bool slot_is_stale(const struct fastclock_slot *slot, uint64_t counter,
+                                 int64_t kernel_ns)
+{
+    int64_t line_ns;
+
+    if (counter >= slot->cycle_last) {
+        line_ns = slot_monotonic_ns(slot, counter);
+    } else {
+        const uint64_t cycles_ahead = slot->cycle_last - counter;
+        if (cycles_ahead > 2 * slot_cycles(slot))
+            return true;
+        line_ns =
+            slot->base_ns[FASTCLOCK_MONOTONIC] - (int64_t)fastclock_scale(cycles_ahead, slot->mult);
+    }
+    /* The kernel's fastest change of rate leaves a line under half an epoch behind. */
+    return ns_minus(kernel_ns, line_ns) > slot_length_ns(slot);
+}
+
+#endif

@@ -1,0 +1,81 @@
+/* fastclockctl: what its subcommands share. */
+#ifndef FASTCLOCKCTL_H
+#define FASTCLOCKCTL_H
+
+#include <json.h>
+#include <stdio.h>
+
+#include "common/ns.h"
+
+#define EXIT_USAGE 2
+
+struct request {
+    const char *segment_path;
+    bool json;
+    int64_t interval_ns;     /* watch */
+    long count;              /* watch; 0 for no end */
+    const char *output_path; /* metrics */
+    const char *reads;       /* run */
+    char **program;          /* run */
+};
+
+/* Each returns the exit status. */
+int command_status(const struct request *request);
+int command_dump(const struct request *request);
+int command_watch(const struct request *request);
+int command_check(const struct request *request);
+int command_clocks(const struct request *request);
+int command_metrics(const struct request *request);
+int command_run(const struct request *request);
+
+/* observe.c: the clock as a client gets it, and the daemon's report beside it. */
+struct observation {
+    struct fastclock_status_info status;
+    bool has_segment;
+    bool from_other_boot;
+    struct fastclock_segment segment; /* zeros without one */
+    bool daemon_running;
+    int64_t daemon_age_ns;
+    int64_t epoch_ns; /* 0 with an empty ring */
+};
+
+void observe(const char *segment_path, struct observation *observation);
+
+/* A copy of the file's first page. Returns FASTCLOCK_REASON_FAST, or why it is no segment. */
+enum fastclock_reason read_segment(const char *path, struct fastclock_segment *segment);
+
+const char *verdict_name(uint32_t verdict);
+
+/* dump.c, apart from its file so that it can be fuzzed */
+void dump_segment(const struct fastclock_segment *segment, bool json, FILE *stream);
+
+/* output.c */
+enum colour {
+    PLAIN = 0,
+    BOLD = 1,
+    RED = 31,
+    GREEN = 32,
+    YELLOW = 33
+};
+
+bool is_terminal(FILE *stream);
+int terminal_columns(void);
+/* To standard output, in colour only on a terminal. */
+__attribute__((format(printf, 2, 3))) void print_in(enum colour colour, const char *format, ...);
+/* One line on standard error. */
+__attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
+
+void put_text(json_object *object, const char *key, const char *text);
+void put_int(json_object *object, const char *key, int64_t value);
+void put_uint(json_object *object, const char *key, uint64_t value);
+void put_bool(json_object *object, const char *key, bool value);
+void put_decimal(json_object *object, const char *key, double value);
+void put_null(json_object *object, const char *key);
+json_object *put_object(json_object *object, const char *key);
+json_object *put_array(json_object *object, const char *key);
+json_object *append_object(json_object *array);
+void put_events(json_object *object, const struct fastclock_report *report);
+/* Prints it and frees it. */
+void print_json(json_object *object, bool one_line, FILE *stream);
+
+#endif

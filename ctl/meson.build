@@ -1,0 +1,27 @@
+# Apart from main.c, so that tests and the fuzzer can call into it.
+ctl_dep = declare_dependency(
+  link_with: static_library(
+    'ctl',
+    'candidates.c', 'check.c', 'clocks.c', 'dump.c', 'findings.c', 'metrics.c', 'observe.c',
+    'output.c', 'run.c', 'status.c', 'watch.c',
+    c_args: [
+      '-DLIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
+      '-DLIBDIR_FROM_BINDIR="../@0@"'.format(get_option('libdir')),
+    ],
+    dependencies: [fitness_dep, json_dep, systemd_dep],
+  ),
+  dependencies: [fitness_dep, json_dep, systemd_dep],
+)
+
+# It judges the host with the daemon's own code, so that `check` and the daemon cannot disagree.
+fastclockctl = executable(
+  'fastclockctl', 'main.c',
+  dependencies: [ctl_dep, host_dep, client_static_dep],
+  install: true,
+)
+
+install_data(
+  'fastclockctl.bash',
+  rename: 'fastclockctl',
+  install_dir: get_option('datadir') / 'bash-completion' / 'completions',
+)

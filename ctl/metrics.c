@@ -1,0 +1,105 @@
+/* fastclockctl metrics: Prometheus text, for node_exporter's textfile collector. */
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "ctl.h"
+#include "host/host.h"
+
+struct metric {
+    const char *name;
+    const char *type;
+    const char *help;
+    double value;
+};
+
+static void print_metrics(const struct observation *seen, bool json, FILE *stream)
+{
+    const struct fastclock_status_info *status = &seen->status;
+    const struct fastclock_report *report = &seen->segment.report;
+    const struct metric metrics[] = {
+        {"fastclock_fast", "gauge", "1 if clients read the counter, 0 if the kernel's clock.",
+         status->source == FASTCLOCK_SOURCE_COUNTER},
+        {"fastclock_daemon_up", "gauge", "1 if the daemon is running.", seen->daemon_running},
+        {"fastclock_daemon_uptime_seconds", "gauge", "How long the daemon has run.",
+         seen->daemon_running ? (double)seen->daemon_age_ns / 1e9 : 0},
+        {"fastclock_distance_seconds", "gauge", "Clients' monotonic time minus the kernel's.",
+         (double)status->distance_ns / 1e9},
+        {"fastclock_error_bound_seconds", "gauge", "The most that clients are from the kernel.",
+         (double)status->error_bound_ns / 1e9},
+        {"fastclock_frequency_hertz", "gauge", "The counter's rate; 0 while it is not used.",
+         (double)status->counter_hz},
+        {"fastclock_epoch_seconds", "gauge", "The length of an epoch.",
+         (double)seen->epoch_ns / 1e9},
+        {"fastclock_missed_epochs_total", "counter", "Epochs that the daemon was too late for.",
+         (double)report->missed_epochs},
+        {"fastclock_steps_total", "counter", "Steps of realtime, TAI or boottime followed.",
+         (double)report->steps},
+        {"fastclock_restarts_total", "counter", "Daemons that took this segment over.",
+         (double)report->restarts},
+        {"fastclock_jumps_total", "counter", "Jumps of the counter, as in a suspend or migration.",
+         (double)report->counter_jumps},
+        {"fastclock_dropped_log_lines_total", "counter",
+         "Lines that the daemon's log did not take.", (double)report->dropped_log_lines},
+        {"fastclock_metrics_timestamp_seconds", "gauge", "When these metrics were taken.",
+         (double)host_clock_ns(CLOCK_REALTIME) / 1e9},
+    };
+    const char *reason = fastclock_reason_name(status->reason);
+
+    if (json) {
+        json_object *root = json_object_new_object();
+        put_text(root, "reason", reason);
+        for (size_t i = 0; i < COUNT_OF(metrics); i++)
+            json_object_object_add(root, metrics[i].name, json_object_new_double(metrics[i].value));
+        print_json(root, false, stream);
+        return;
+    }
+    /* The labels are our own fixed words, never a user's text. */
+    fprintf(stream,
+            "# HELP fastclock_info Why clients read what they do, and the tool's version.\n"
+            "# TYPE fastclock_info gauge\n"
+            "fastclock_info{reason=\"%s\",version=\"" FASTCLOCK_VERSION "\"} 1\n",
+            reason);
+    for (const struct metric *metric = metrics; metric < metrics + COUNT_OF(metrics); metric++)
+        fprintf(stream, "# HELP %s %s\n# TYPE %s %s\n%s %.15g\n", metric->name, metric->help,
+                metric->name, metric->type, metric->name, metric->value);
+}
+
+/* Whole or not at all, since the collector may read at any moment. */
+static bool replace_file(const struct request *request, const struct observation *seen)
+{
+    char draft[PATH_MAX + 8];
+    struct stat old;
+
+    if (lstat(request->output_path, &old) == 0 && !S_ISREG(old.st_mode)) {
+        complain("cannot write %s: it is not a regular file", request->output_path);
+        return false;
+    }
+    snprintf(draft, sizeof draft, "%s.XXXXXX", request->output_path);
+    const int descriptor = mkstemp(draft);
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (stream) {
+        fchmod(descriptor, 0644);
+        print_metrics(seen, request->json, stream);
+        if (fclose(stream) == 0 && rename(draft, request->output_path) == 0)
+            return true;
+    }
+    complain("cannot write %s: %s", request->output_path, strerror(errno));
+    if (descriptor >= 0)
+        unlink(draft);
+    return false;
+}
+
+/* Succeeds on the kernel's clock too: that is a value to report, not a failure to. */
+int command_metrics(const struct request *request)
+{
+    struct observation seen;
+
+    observe(request->segment_path, &seen);
+    if (request->output_path)
+        return replace_file(request, &seen) ? EXIT_SUCCESS : EXIT_FAILURE;
+    print_metrics(&seen, request->json, stdout);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,16 @@
+/* A store that cannot land late. daemon/commit.c has the real one, and the simulation its own. */
+#ifndef FASTCLOCKD_COMMIT_H
+#define FASTCLOCKD_COMMIT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Readies the calling thread for commit_before. False, with errno set, if the kernel cannot make
+ * that one step. */
+bool commit_prepare(void);
+
+/* Stores `value` if the counter has not reached `deadline`, and says whether it did. The check and
+ * the store are one step as far as the kernel's scheduler and signals go. */
+bool commit_before(uint64_t *word, uint64_t value, uint64_t deadline);
+
+#endif

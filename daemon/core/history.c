@@ -1,0 +1,132 @@
+#include "history.h"
+
+#include "common/slot.h"
+
+#include <math.h>
+
+/* A gap is bridged only if its two ends lie this close to one straight line. */
+#define BRIDGE_TOLERANCE_NS 1000.0
+
+static struct fastclock_record *records(struct fastclock_segment *segment)
+{
+    return (struct fastclock_record *)(segment + 1);
+}
+
+static struct fastclock_record *place_of(struct fastclock_segment *segment, uint64_t sequence,
+                                         uint64_t cycles, uint32_t capacity)
+{
+    return &records(segment)[(sequence / cycles - 1) & (capacity - 1)];
+}
+
+static struct fastclock_record *record_of(struct fastclock_segment *segment,
+                                          const struct fastclock_slot *slot)
+{
+    return place_of(segment, slot->sequence, slot_cycles(slot), segment->timeline.history_capacity);
+}
+
+/* The same seqlock as a slot's. */
+static void write_record(struct fastclock_record *shared, const struct fastclock_record *record)
+{
+    FASTCLOCK_STORE(shared->sequence, 0);
+    FASTCLOCK_STORE(shared->mult, record->mult);
+    FASTCLOCK_STORE(shared->realtime_ns, record->realtime_ns);
+    FASTCLOCK_STORE(shared->stepped_realtime_ns, record->stepped_realtime_ns);
+    FASTCLOCK_STORE(shared->cycles, record->cycles);
+    FASTCLOCK_STORE(shared->step_from, record->step_from);
+    FASTCLOCK_STORE(shared->step_to, record->step_to);
+    FASTCLOCK_STORE(shared->sequence, record->sequence);
+}
+
+void history_record(struct fastclock_segment *segment, const struct fastclock_slot *slot)
+{
+    const uint32_t cycles = (uint32_t)slot_cycles(slot);
+    const uint32_t epoch_shift = (uint32_t)__builtin_ctz(cycles);
+
+    write_record(record_of(segment, slot), &(struct fastclock_record){
+                                               .sequence = slot->sequence,
+                                               .mult = slot->mult,
+                                               .realtime_ns = slot->base_ns[FASTCLOCK_REALTIME],
+                                               .cycles = cycles,
+                                               .step_from = cycles,
+                                               .step_to = cycles,
+                                           });
+    if (segment->timeline.history_epoch_shift != epoch_shift)
+        FASTCLOCK_STORE(segment->timeline.history_epoch_shift, epoch_shift);
+}
+
+void history_bridge(struct fastclock_segment *segment, const struct fastclock_slot *before,
+                    const struct fastclock_slot *after)
+{
+    const uint64_t cycles = slot_cycles(after);
+    const uint64_t gap_cycles = after->cycle_last - before->sequence;
+    const double gap_ns = (double)(after->base_ns[FASTCLOCK_MONOTONIC] - slot_end_ns(before));
+    const double expected_ns = (double)gap_cycles * (double)segment->report.steady_mult / MULT_ONE;
+
+    if (gap_cycles == 0 || slot_cycles(before) != cycles ||
+        gap_cycles / cycles >= segment->timeline.history_capacity ||
+        slot_offset_ns(before, FASTCLOCK_REALTIME) != slot_offset_ns(after, FASTCLOCK_REALTIME) ||
+        fabs(gap_ns - expected_ns) > BRIDGE_TOLERANCE_NS)
+        return;
+
+    const double ns_per_cycle = gap_ns / (double)gap_cycles;
+    struct fastclock_slot missed = {.mult = (uint64_t)(ns_per_cycle * MULT_ONE)};
+    for (uint64_t left = gap_cycles; left >= cycles; left -= cycles) {
+        missed.cycle_last = after->cycle_last - left;
+        missed.sequence = missed.cycle_last + cycles;
+        missed.base_ns[FASTCLOCK_REALTIME] =
+            after->base_ns[FASTCLOCK_REALTIME] - llround((double)left * ns_per_cycle);
+        history_record(segment, &missed);
+    }
+}
+
+static uint32_t cycles_into(const struct fastclock_slot *slot, uint64_t counter)
+{
+    if (counter < slot->cycle_last)
+        return 0;
+    return (uint32_t)((counter < slot->sequence ? counter : slot->sequence) - slot->cycle_last);
+}
+
+void history_begin_step(struct fastclock_segment *segment, const struct fastclock_slot *slot,
+                        uint64_t counter)
+{
+    struct fastclock_record *record = record_of(segment, slot);
+
+    if (record->sequence != slot->sequence)
+        return;
+    FASTCLOCK_STORE(record->step_to, record->cycles);
+    if (cycles_into(slot, counter) < record->step_from)
+        FASTCLOCK_STORE(record->step_from, cycles_into(slot, counter));
+}
+
+void history_end_step(struct fastclock_segment *segment, const struct fastclock_slot *slot,
+                      uint64_t counter)
+{
+    struct fastclock_record *record = record_of(segment, slot);
+
+    if (record->sequence != slot->sequence)
+        return;
+    FASTCLOCK_STORE(record->stepped_realtime_ns, slot->base_ns[FASTCLOCK_REALTIME]);
+    FASTCLOCK_STORE(record->step_to, cycles_into(slot, counter));
+}
+
+void history_clear(struct fastclock_segment *segment)
+{
+    for (uint32_t i = 0; i < segment->timeline.history_capacity; i++)
+        FASTCLOCK_STORE(records(segment)[i].sequence, 0);
+}
+
+/* A record's new place is its old one or lies in the new room, so readers lose nothing meanwhile.
+ */
+void history_grow(struct fastclock_segment *segment, uint32_t capacity)
+{
+    for (uint32_t i = 0; i < segment->timeline.history_capacity; i++) {
+        const struct fastclock_record *record = &records(segment)[i];
+        if (record->sequence == 0 || record->cycles == 0)
+            continue;
+        struct fastclock_record *place =
+            place_of(segment, record->sequence, record->cycles, capacity);
+        if (place != record)
+            write_record(place, record);
+    }
+    FASTCLOCK_STORE(segment->timeline.history_capacity, capacity);
+}

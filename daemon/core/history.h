@@ -1,0 +1,24 @@
+/* The records from which clients convert counter values later. */
+#ifndef FASTCLOCKD_HISTORY_H
+#define FASTCLOCKD_HISTORY_H
+
+#include "common/ns.h"
+
+void history_record(struct fastclock_segment *segment, const struct fastclock_slot *slot);
+
+/* Fills the epochs missed between two slots, if the kernel's clock ran straight through them. */
+void history_bridge(struct fastclock_segment *segment, const struct fastclock_slot *before,
+                    const struct fastclock_slot *after);
+
+/* These go round the store of a slot's realtime base. A counter value between them is unknown. */
+void history_begin_step(struct fastclock_segment *segment, const struct fastclock_slot *slot,
+                        uint64_t counter);
+void history_end_step(struct fastclock_segment *segment, const struct fastclock_slot *slot,
+                      uint64_t counter);
+
+void history_clear(struct fastclock_segment *segment);
+
+/* Keeps every record. The file must already have room for `capacity`. */
+void history_grow(struct fastclock_segment *segment, uint32_t capacity);
+
+#endif

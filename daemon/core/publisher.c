@@ -1,0 +1,144 @@
+#include "publisher.h"
+
+#include "commit.h"
+#include "common/slot.h"
+#include "history.h"
+#include "host/host.h"
+
+/* The kernel's rate stays within this share of any rate that it had before. */
+#define WIDEST_RATE_CHANGE 0.25
+
+static size_t slot_index(uint64_t cycle_last, uint64_t cycles)
+{
+    return (cycle_last & cycles) != 0;
+}
+
+static size_t newest_index(const struct fastclock_segment *segment)
+{
+    return segment->ring[1].sequence > segment->ring[0].sequence;
+}
+
+bool publisher_newest(const struct fastclock_segment *segment, struct fastclock_slot *newest)
+{
+    return slot_copy(&segment->ring[newest_index(segment)], newest);
+}
+
+uint64_t publisher_free_at(const struct fastclock_segment *segment, uint64_t cycle_last,
+                           uint64_t cycles)
+{
+    return segment->ring[slot_index(cycle_last, cycles)].sequence;
+}
+
+/* The floor first: pairs with fastclock_hold, which loads it after the slots. */
+static void retire(struct fastclock_segment *segment, struct fastclock_slot *slot)
+{
+    struct fastclock_slot old;
+
+    if (slot_copy(slot, &old) && slot_end_ns(&old) > segment->timeline.floor_ns)
+        FASTCLOCK_STORE(segment->timeline.floor_ns, slot_end_ns(&old));
+    FASTCLOCK_STORE(slot->sequence, 0);
+}
+
+bool publisher_publish(struct fastclock_segment *segment, const struct line *line,
+                       uint64_t deadline)
+{
+    struct fastclock_slot *slot = &segment->ring[slot_index(line->cycle_last, line->cycles)];
+    struct fastclock_slot previous;
+    const bool has_previous = publisher_newest(segment, &previous);
+
+    retire(segment, slot);
+    FASTCLOCK_STORE(slot->cycle_last, line->cycle_last);
+    FASTCLOCK_STORE(slot->mult, line->mult);
+    for (int clock = 0; clock < FASTCLOCK_CLOCKS; clock++)
+        FASTCLOCK_STORE(slot->base_ns[clock],
+                        ns_plus(line->base_ns, segment->timeline.offset_ns[clock]));
+    FASTCLOCK_STORE(slot->error_ns, line->error_ns);
+    FASTCLOCK_STORE(slot->shift, FASTCLOCK_SHIFT);
+    if (!commit_before(&slot->sequence, line->cycle_last + line->cycles, deadline))
+        return false;
+
+    history_record(segment, slot);
+    if (has_previous)
+        history_bridge(segment, &previous, slot);
+    return true;
+}
+
+static void step_slot(struct fastclock_segment *segment, struct fastclock_slot *slot)
+{
+    const int64_t *offset_ns = segment->timeline.offset_ns;
+    const bool realtime_moves =
+        slot_offset_ns(slot, FASTCLOCK_REALTIME) != offset_ns[FASTCLOCK_REALTIME];
+
+    if (realtime_moves)
+        history_begin_step(segment, slot, host_counter());
+    /* One store a clock, with no change of sequence: a reader gets the old base or the new. */
+    for (int clock = FASTCLOCK_REALTIME; clock < FASTCLOCK_CLOCKS; clock++)
+        FASTCLOCK_STORE(slot->base_ns[clock],
+                        ns_plus(slot->base_ns[FASTCLOCK_MONOTONIC], offset_ns[clock]));
+    if (realtime_moves) {
+        __atomic_thread_fence(__ATOMIC_SEQ_CST); /* readers have the base by the counter's read */
+        history_end_step(segment, slot, host_counter());
+    }
+}
+
+/* Latest times first, so that a reader who has seen the step never meets a slot without it. */
+void publisher_set_offsets(struct fastclock_segment *segment,
+                           const int64_t offset_ns[FASTCLOCK_CLOCKS])
+{
+    const size_t newest = newest_index(segment);
+
+    for (int clock = 0; clock < FASTCLOCK_CLOCKS; clock++)
+        FASTCLOCK_STORE(segment->timeline.offset_ns[clock], offset_ns[clock]);
+    for (size_t age = 0; age < FASTCLOCK_RING_SLOTS; age++) {
+        struct fastclock_slot *slot = &segment->ring[newest ^ age];
+        struct fastclock_slot whole;
+        if (slot_copy(slot, &whole) && host_counter() < whole.sequence)
+            step_slot(segment, slot);
+    }
+}
+
+static bool is_damaged(const struct fastclock_slot *shared, int64_t now_ns)
+{
+    struct fastclock_slot slot;
+
+    return shared->sequence != 0 &&
+           (!slot_copy(shared, &slot) || slot_end_ns(&slot) - now_ns > FURTHEST_AHEAD_NS);
+}
+
+static bool is_stale(const struct fastclock_slot *slot, const struct sample *now)
+{
+    if (now->counter < slot->sequence)
+        return slot_is_stale(slot, now->counter, now->ns);
+
+    /* It has ended; but a counter that was reset may have come past it again, late. */
+    const double counted_ns =
+        (double)(now->counter - slot->sequence) * (double)slot->mult / MULT_ONE;
+    const double passed_ns = (double)(now->ns - slot_end_ns(slot) - slot_length_ns(slot));
+    return counted_ns < (1 - WIDEST_RATE_CHANGE) * (1 - WIDEST_RATE_CHANGE) * passed_ns;
+}
+
+bool publisher_ring_is_stale(const struct fastclock_segment *segment, const struct sample *now)
+{
+    struct fastclock_slot newest;
+
+    return is_damaged(&segment->ring[0], now->ns) || is_damaged(&segment->ring[1], now->ns) ||
+           segment->timeline.floor_ns > now->ns + FURTHEST_AHEAD_NS ||
+           (publisher_newest(segment, &newest) && is_stale(&newest, now));
+}
+
+/* The newest first: while a later slot stands, readers would take it after holding beyond it. */
+void publisher_withdraw(struct fastclock_segment *segment, int64_t now_ns)
+{
+    const size_t newest = newest_index(segment);
+
+    if (segment->timeline.floor_ns > now_ns + FURTHEST_AHEAD_NS)
+        FASTCLOCK_STORE(segment->timeline.floor_ns, now_ns);
+    for (size_t age = 0; age < FASTCLOCK_RING_SLOTS; age++) {
+        struct fastclock_slot *slot = &segment->ring[newest ^ age];
+        if (is_damaged(slot, now_ns))
+            FASTCLOCK_STORE(slot->sequence, 0);
+        else
+            retire(segment, slot);
+    }
+    history_clear(segment);
+}

@@ -1,0 +1,42 @@
+/* Reading the machine: its counter, its clocks, and what bears on them. The simulation links its
+ * own. */
+#ifndef FASTCLOCKD_HOST_H
+#define FASTCLOCKD_HOST_H
+
+#include "common/ns.h"
+
+/* An ordered read. */
+uint64_t host_counter(void);
+int64_t host_clock_ns(clockid_t clock_id);
+
+/* The calls from here on can block. */
+
+#define CLOCKSOURCE_NAME_BYTES 32
+/* sysfs gives a page at most. */
+#define KERNEL_LINE_BYTES 4096
+
+struct survey {
+    bool has_counter;
+    bool invariant;             /* the CPU says that the rate holds in every power state */
+    bool kernel_moves_in_ticks; /* its fine clocks were seen to stand still between ticks */
+    const char *counter_name;   /* the counter's name as a clocksource */
+    char current[CLOCKSOURCE_NAME_BYTES];       /* empty where sysfs is hidden */
+    char available[8 * CLOCKSOURCE_NAME_BYTES]; /* separated by spaces, the best first */
+    char online_cpus[KERNEL_LINE_BYTES];
+};
+
+void host_survey(struct survey *survey);
+
+struct core_comparison {
+    int compared;   /* cores beside the caller's that answered */
+    int unanswered; /* cores too busy to */
+    int home_cpu;
+    int skewed_cpu;         /* -1 if none */
+    int64_t skew_cycles;    /* the least that it differs by */
+    uint64_t widest_cycles; /* a skew below this can go unseen */
+};
+
+/* Runs a thread on every other core in turn, for about 0.1 ms each. */
+void host_compare_cores(struct core_comparison *comparison);
+
+#endif

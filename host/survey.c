@@ -1,0 +1,78 @@
+/* What the CPU and the kernel say about the counter. */
+#include "survey.h"
+
+#include <fcntl.h>
+
+#include "common/cleanup.h"
+#include "host.h"
+
+#define CLOCKSOURCE_FOLDER "/sys/devices/system/clocksource/clocksource0/"
+#define SHORTEST_TICK_NS NS_PER_MS
+#define TICK_SEARCH_READS 2000
+
+#if FASTCLOCK_HAS_COUNTER && defined(__x86_64__)
+#include <cpuid.h>
+
+#define COUNTER_NAME "tsc"
+#define POWER_LEAF 0x80000007u
+#define INVARIANT_TSC_BIT (1u << 8)
+
+/* Asked once: under a hypervisor, cpuid is an exit to the host. */
+static bool counter_is_invariant(void)
+{
+    static int invariant = -1;
+    unsigned eax, ebx, ecx, edx;
+
+    if (invariant < 0)
+        invariant = __get_cpuid(POWER_LEAF, &eax, &ebx, &ecx, &edx) && (edx & INVARIANT_TSC_BIT);
+    return invariant;
+}
+#else
+#define COUNTER_NAME "arch_sys_counter"
+
+/* The Arm architecture requires it. */
+static bool counter_is_invariant(void)
+{
+    return FASTCLOCK_HAS_COUNTER;
+}
+#endif
+
+void read_kernel_line(const char *path, char *line, size_t size)
+{
+    AUTO_CLOSE const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    const ssize_t bytes = descriptor < 0 ? 0 : read(descriptor, line, size - 1);
+
+    line[bytes > 0 ? bytes : 0] = '\0';
+    size_t length = strcspn(line, "\n");
+    while (length > 0 && line[length - 1] == ' ')
+        length--;
+    line[length] = '\0';
+}
+
+/* A real clocksource soon shows a small step. Jiffies show none, or a whole tick. */
+static bool kernel_moves_in_ticks(void)
+{
+    int64_t last_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
+
+    for (int read = 0; read < TICK_SEARCH_READS; read++) {
+        const int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
+        if (now_ns > last_ns && now_ns - last_ns < SHORTEST_TICK_NS / 2)
+            return false;
+        last_ns = now_ns;
+    }
+    return true;
+}
+
+void host_survey(struct survey *survey)
+{
+    survey->has_counter = FASTCLOCK_HAS_COUNTER;
+    survey->invariant = counter_is_invariant();
+    survey->kernel_moves_in_ticks = kernel_moves_in_ticks();
+    survey->counter_name = COUNTER_NAME;
+    read_kernel_line(CLOCKSOURCE_FOLDER "current_clocksource", survey->current,
+                     sizeof survey->current);
+    read_kernel_line(CLOCKSOURCE_FOLDER "available_clocksource", survey->available,
+                     sizeof survey->available);
+    read_kernel_line("/sys/devices/system/cpu/online", survey->online_cpus,
+                     sizeof survey->online_cpus);
+}
