@@ -1,29 +1,47 @@
 #include "gettime.h"
 
-#include "client/core/reader.h"
-#include "common/offsets.h"
+#include "client/core/fine.h"
+#include "client/core/test_clock.h"
+#include "process.h"
 
-/* Where the kernel's time stands, so does its answer: a faked one may not fit in nanoseconds. */
+static struct reader *const reader = &fastclock_process_reader;
+
+/* For any time: a test's may be before 1970. */
+static int give(int64_t ns, struct timespec *time)
+{
+    *time = ns_timespec(ns);
+    if (time->tv_nsec < 0)
+        *time = (struct timespec){.tv_sec = time->tv_sec - 1,
+                                  .tv_nsec = time->tv_nsec + (long)NS_PER_S};
+    return 0;
+}
+
+/* A process that has never followed a segment keeps libc's answer: a faked time may not fit in
+ * nanoseconds. */
 int fastclock_slow_gettime(enum fastclock_clock clock, struct timespec *time)
 {
-    struct reader *reader = &fastclock_process_reader;
-    const uint64_t unchanged = FASTCLOCK_LOAD(reader->fine.fingerprint);
-    struct reading reading;
+    const uint64_t cached = FASTCLOCK_LOAD(reader->cached[FINE][clock]);
+    const int result = FASTCLOCK_LOAD(fastclock_system_gettime)(kernel_clock_id(clock), time);
 
-    const int result = fastclock_system_gettime(kernel_clock_id(clock), time);
-    if (result != 0 || fine_shortcut_holds(reader, unchanged, clock, timespec_ns(*time)))
+    if (result != 0 || verdict_holds(&fastclock_process_window, cached, FINE, timespec_ns(*time)))
         return result;
-    fastclock_full_read(reader, clock, &reading);
-    if (reading.membership.joined_at_ns != NOT_JOINED)
-        split_ns(reading.ns, time);
-    return 0;
+
+    const int64_t ns = fastclock_checked_ns(reader, clock);
+    if (FASTCLOCK_LOAD(reader->floor_ns[FINE]) == 0 && !(load_gate(reader) & GATE_TEST_CLOCK))
+        return 0;
+    return give(ns, time);
 }
 
 int(fastclock_gettime)(int clock_id, struct timespec *time)
 {
+    const bool is_wall = clock_id == CLOCK_REALTIME_COARSE;
     enum fastclock_clock clock;
+    int64_t ns;
 
-    if (FASTCLOCK_UNLIKELY(!time || !clock_for_id(clock_id, &clock)))
-        return fastclock_system_gettime(clock_id, time);
-    return serve_gettime(clock, true, time);
+    if (FASTCLOCK_LIKELY(time && clock_for_id(clock_id, &clock)))
+        return serve_gettime(clock, true, time);
+    if (time && (is_wall || clock_id == CLOCK_MONOTONIC_COARSE) &&
+        test_clock_ns(reader, is_wall ? FASTCLOCK_REALTIME : FASTCLOCK_MONOTONIC, &ns))
+        return give(ns, time);
+    return FASTCLOCK_LOAD(fastclock_system_gettime)(clock_id, time);
 }

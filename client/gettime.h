@@ -26,10 +26,11 @@ int fastclock_slow_gettime(enum fastclock_clock clock, struct timespec *time);
 static inline __attribute__((always_inline)) int serve_gettime(enum fastclock_clock clock,
                                                                bool ordered, struct timespec *time)
 {
-    const struct fastclock_slot *ring = FASTCLOCK_LOAD(fastclock_process_view.ring);
+    const struct fastclock_slot *ring = fastclock_process_window.page.segment.ring;
     int64_t ns;
 
-    if (FASTCLOCK_UNLIKELY(!ring || !fastclock_try_read(clock, ordered, &ns, NULL)))
+    if (FASTCLOCK_UNLIKELY(
+            !fastclock_window_read(&fastclock_process_window, clock, ordered, &ns, NULL)))
         return fastclock_slow_gettime(clock, time);
     if (ordered) {
         /* Either slot's base nearly always lies in the same second, and can be divided while the

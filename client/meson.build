@@ -1,7 +1,7 @@
 # The core reaches the machine only through system.h, so the simulation can run it as it is.
 reader_sources = files(
-  'core/attach.c', 'core/coarse.c', 'core/convert.c', 'core/fallback.c', 'core/hold.c',
-  'core/reasons.c', 'core/snapshot.c', 'core/status.c',
+  'core/coarse.c', 'core/convert.c', 'core/fine.c', 'core/fork.c', 'core/hold.c', 'core/look.c',
+  'core/reasons.c', 'core/snapshot.c', 'core/standing.c', 'core/status.c', 'core/view.c',
 )
 client_sources = [reader_sources, files('gettime.c', 'process.c', 'system.c')]
 
@@ -10,7 +10,7 @@ client_sources = [reader_sources, files('gettime.c', 'process.c', 'system.c')]
 client_link_args = ['-Wl,-z,nodelete', '-Wl,-z,now']
 
 client = both_libraries(
-  'fastclock-client', client_sources, 'exports.c', 'kernel.c',
+  'fastclock-client', client_sources, 'exports.c', 'lifetime.c', 'testing.c',
   include_directories: project_headers,
   dependencies: threads_dep,
   gnu_symbol_visibility: 'hidden',

@@ -1,24 +1,62 @@
-/* The one reader of this process, and the public calls that use it. */
-#include <pthread.h>
+/* The public calls that use this process's reader. */
+#include "process.h"
 
-#include "client/core/reader.h"
+#include "client/core/coarse.h"
+#include "client/core/convert.h"
+#include "client/core/fine.h"
+#include "client/core/fork.h"
+#include "client/core/look.h"
+#include "client/core/snapshot.h"
+#include "client/core/status.h"
+#include "client/core/view.h"
 
+struct fastclock_window fastclock_process_window;
 struct fastclock_view fastclock_process_view;
 struct reader fastclock_process_reader = {
+    .window = &fastclock_process_window,
     .view = &fastclock_process_view,
 #ifdef LOOK_ONLY_WHEN_TOLD
     .never_look = true,
 #endif
 };
 
+static struct reader *const reader = &fastclock_process_reader;
+
+int64_t fastclock_missed_ns(enum fastclock_clock clock)
+{
+    if (FASTCLOCK_UNLIKELY((unsigned)clock >= FASTCLOCK_CLOCKS))
+        return FASTCLOCK_UNKNOWN_NS;
+    return reader_ns(reader, &fastclock_process_window, clock);
+}
+
+int64_t fastclock_missed_realtime_coarse_ns(void)
+{
+    return reader_coarse_ns(reader, &fastclock_process_window, FASTCLOCK_REALTIME);
+}
+
+int64_t fastclock_missed_monotonic_coarse_ns(void)
+{
+    return reader_coarse_ns(reader, &fastclock_process_window, FASTCLOCK_MONOTONIC);
+}
+
 int64_t fastclock_slow_ns(enum fastclock_clock clock)
 {
-    return reader_ns(&fastclock_process_reader, clock);
+    const int64_t ns = fastclock_missed_ns(clock);
+
+    if (load_gate(reader) & GATE_RING)
+        fastclock_open_view(reader);
+    return ns;
 }
 
 int64_t fastclock_slow_coarse_ns(enum fastclock_clock clock)
 {
-    return fastclock_reader_coarse_ns(&fastclock_process_reader, clock);
+    if (clock != FASTCLOCK_MONOTONIC && clock != FASTCLOCK_REALTIME)
+        return FASTCLOCK_UNKNOWN_NS;
+
+    const int64_t ns = reader_coarse_ns(reader, &fastclock_process_window, clock);
+    if (load_gate(reader) & FASTCLOCK_GATE_TICK)
+        fastclock_open_view(reader);
+    return ns;
 }
 
 void fastclock_snapshot_init(struct fastclock_snapshot *snapshot)
@@ -29,55 +67,57 @@ void fastclock_snapshot_init(struct fastclock_snapshot *snapshot)
 
 void fastclock_snapshot_refresh(struct fastclock_snapshot *snapshot)
 {
-    fastclock_reader_refresh(&fastclock_process_reader, snapshot);
+    fastclock_reader_refresh(reader, snapshot);
 }
 
 size_t fastclock_counter_to_realtime(const uint64_t *counters, int64_t *ns, size_t count)
 {
-    return fastclock_reader_convert(&fastclock_process_reader, counters, ns, count);
+    return fastclock_reader_convert(reader, counters, ns, count);
+}
+
+static bool inline_read_hits(void)
+{
+    int64_t ns;
+
+    return fastclock_window_read(&fastclock_process_window, FASTCLOCK_MONOTONIC, false, &ns, NULL);
 }
 
 bool fastclock_is_fast(void)
 {
-    int64_t ns;
-
-    if (fastclock_try_read(FASTCLOCK_MONOTONIC, false, &ns, NULL))
+    if (inline_read_hits())
         return true;
-    fastclock_slow_ns(FASTCLOCK_MONOTONIC);
-    return fastclock_try_read(FASTCLOCK_MONOTONIC, false, &ns, NULL);
+    fastclock_missed_ns(FASTCLOCK_MONOTONIC);
+    return inline_read_hits();
 }
 
 enum fastclock_source fastclock_status(struct fastclock_status_info *status)
 {
-    fastclock_reader_status(&fastclock_process_reader, status);
+    fastclock_reader_status(reader, status);
     return status->source;
 }
 
 enum fastclock_reason fastclock_attach(unsigned flags)
 {
-    struct reader *reader = &fastclock_process_reader;
+    if (flags & FASTCLOCK_ATTACH_NO_RETRY || FASTCLOCK_LOAD(reader->never_look))
+        fastclock_look_for_good(reader);
+    else
+        fastclock_look(reader);
 
-    if (flags & FASTCLOCK_ATTACH_NO_RETRY)
-        FASTCLOCK_STORE(reader->never_look, true);
-    FASTCLOCK_STORE(reader->looked_ns, system_clock_ns(CLOCK_MONOTONIC));
-    fastclock_look(reader);
-    return fastclock_reader_reason(reader);
+    const enum fastclock_reason reason = fastclock_reader_reason(reader);
+    return flags & ~FASTCLOCK_ATTACH_NO_RETRY ? FASTCLOCK_REASON_UNKNOWN_FLAG : reason;
 }
 
-/* A child can be born into a time namespace. Its clocks are then its own: they stand at other
- * distances from each other than the segment's do. */
-static void recheck_in_child(void)
+const char *fastclock_version(void)
 {
-    struct reader *reader = &fastclock_process_reader;
-    const struct membership member = fastclock_membership(reader);
-
-    if (member.joined_at_ns != NOT_JOINED && !fastclock_offsets_agree(member.mapping->segment))
-        fastclock_leave(reader);
+    return FASTCLOCK_VERSION;
 }
 
-/* Here, since a first read in a signal handler could not call pthread_atfork. */
-__attribute__((constructor)) static void watch_forks(void)
+void fastclock_process_before_fork(void)
 {
-    if (FASTCLOCK_HAS_COUNTER)
-        pthread_atfork(NULL, NULL, recheck_in_child);
+    fastclock_before_fork(reader);
+}
+
+void fastclock_process_after_fork(void)
+{
+    fastclock_after_fork(reader);
 }

@@ -15,13 +15,22 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define PAUSE_NS 50000
+
 uint64_t fastclock_system_counter(void)
 {
-    fastclock_arch_order();
-    return fastclock_counter();
+    return fastclock_counter_ordered();
 }
 
 #if FASTCLOCK_HAS_COUNTER
+
+void fastclock_system_pause(void)
+{
+    const int saved_errno = errno;
+
+    syscall(SYS_nanosleep, (const long[]){0, PAUSE_NS}, NULL);
+    errno = saved_errno;
+}
 
 /* Copied once, because programs change their environment and some write their title over it. */
 static const char *segment_path(void)
@@ -45,13 +54,6 @@ static const char *segment_path(void)
     return path;
 }
 
-static void *map_pages(size_t bytes, int protection, int flags, long descriptor)
-{
-    const long address = syscall(SYS_mmap, NULL, bytes, protection, flags, descriptor, 0L);
-
-    return address == -1 ? NULL : (void *)address; // NOLINT(performance-no-int-to-ptr)
-}
-
 static enum fastclock_reason reason_for_errno(void)
 {
     switch (errno) {
@@ -70,85 +72,151 @@ static enum fastclock_reason reason_for_errno(void)
     }
 }
 
-static enum fastclock_reason map_file(long descriptor, const struct mapping *current,
-                                      struct mapping **fresh)
+/* The segment up to its ring. A whole page would be too much for a signal handler's stack. */
+struct segment_head {
+    uint64_t magic;
+    uint32_t major;
+    uint8_t identity[offsetof(struct fastclock_segment, timeline) - 12];
+    struct fastclock_timeline timeline;
+};
+
+static enum fastclock_reason check_file(struct segment_file *file)
 {
     const size_t largest_bytes = segment_bytes(HISTORY_MAX_CAPACITY);
-    struct stat file = {0};
+    struct segment_head head = {0};
+    struct stat info = {0};
 
-    if (syscall(SYS_fstat, descriptor, &file) != 0)
+    if (syscall(SYS_fstat, file->descriptor, &info) != 0)
         return reason_for_errno();
-    if (!S_ISREG(file.st_mode))
+    if (!S_ISREG(info.st_mode))
         return FASTCLOCK_REASON_SEGMENT_NOT_A_FILE;
-    if (file.st_mode & (S_IWGRP | S_IWOTH))
+    if (info.st_mode & (S_IWGRP | S_IWOTH))
         return FASTCLOCK_REASON_SEGMENT_WRITABLE;
-    if (file.st_size == 0)
-        return FASTCLOCK_REASON_SEGMENT_SHORT;
-
-    const size_t bytes =
-        (size_t)file.st_size < largest_bytes ? (size_t)file.st_size : largest_bytes;
-    if (current && current->device == file.st_dev && current->inode == file.st_ino &&
-        current->bytes >= bytes)
-        return segment_check(current->segment, bytes);
-
-    const struct fastclock_segment *segment = map_pages(bytes, PROT_READ, MAP_SHARED, descriptor);
-    if (!segment)
+    if (syscall(SYS_read, file->descriptor, &head, sizeof head) < 0)
         return reason_for_errno();
 
-    enum fastclock_reason reason = segment_check(segment, bytes);
-    if (reason == FASTCLOCK_REASON_FAST) {
-        *fresh = map_pages(sizeof **fresh, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-        if (*fresh) {
-            **fresh = (struct mapping){segment, bytes, file.st_dev, file.st_ino, NOT_JOINED};
-            return reason;
-        }
-        reason = reason_for_errno();
-    }
-    syscall(SYS_munmap, segment, bytes);
-    return reason;
+    file->device = info.st_dev;
+    file->inode = info.st_ino;
+    file->bytes = (size_t)info.st_size < largest_bytes ? (size_t)info.st_size : largest_bytes;
+    return segment_check_fields(head.magic, head.major, head.timeline.history_capacity,
+                                file->bytes);
 }
 
-enum fastclock_reason fastclock_system_map(const struct mapping *current, struct mapping **fresh)
+enum fastclock_reason fastclock_system_open(struct segment_file *file)
 {
     const char *path = segment_path();
     const int saved_errno = errno;
-    enum fastclock_reason reason;
 
-    *fresh = NULL;
     if (!*path)
         return FASTCLOCK_REASON_DISABLED;
 
     /* O_NONBLOCK: opening a FIFO would otherwise wait for a writer. */
-    const long descriptor =
+    file->descriptor =
         syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0);
-    if (descriptor < 0) {
-        reason = reason_for_errno();
-    } else {
-        reason = map_file(descriptor, current, fresh);
-        syscall(SYS_close, descriptor);
-    }
+    const enum fastclock_reason reason =
+        file->descriptor < 0 ? reason_for_errno() : check_file(file);
+    if (reason != FASTCLOCK_REASON_FAST && file->descriptor >= 0)
+        fastclock_system_close(file);
     errno = saved_errno;
     return reason;
 }
 
-void fastclock_system_unmap(struct mapping *mapping)
+void fastclock_system_close(const struct segment_file *file)
 {
-    syscall(SYS_munmap, mapping->segment, mapping->bytes);
-    syscall(SYS_munmap, mapping, sizeof *mapping);
+    syscall(SYS_close, file->descriptor);
+}
+
+/* Read-only: the file, or with none, zeros. In place of what is at `address`, if that is given.
+ * Null on failure. */
+static void *map_pages(const void *address, size_t bytes, const struct segment_file *file)
+{
+    const int saved_errno = errno;
+    const int flags = (file ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS) | (address ? MAP_FIXED : 0);
+    const long mapped =
+        syscall(SYS_mmap, address, bytes, PROT_READ, flags, file ? file->descriptor : -1L, 0L);
+
+    errno = saved_errno;
+    return mapped == -1 ? NULL : (void *)mapped; // NOLINT(performance-no-int-to-ptr)
+}
+
+/* The kernel rounds the size up to one page of its own, which the window has room for. */
+bool fastclock_system_show(struct fastclock_window *window, const struct segment_file *file)
+{
+    if (map_pages(window, sizeof window->page.segment, file))
+        return true;
+    map_pages(window, sizeof window->page.segment, NULL); /* a failure may have left a hole */
+    return false;
+}
+
+/* mremap(2): with an old size of 0, it makes another mapping of the same file. */
+static bool map_shown_file(const void *address, size_t bytes, const struct fastclock_window *window)
+{
+    const int saved_errno = errno;
+    const long mapped =
+        syscall(SYS_mremap, window, 0L, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, address);
+
+    errno = saved_errno;
+    return mapped != -1;
+}
+
+void fastclock_system_blank(const struct archive *archive)
+{
+    if (archive->segment)
+        map_pages(archive->segment, archive->room, NULL);
+}
+
+bool fastclock_system_archive(struct archive *archive, const struct fastclock_window *window,
+                              const struct segment_file *file, size_t bytes)
+{
+    fastclock_system_blank(archive);
+    if (bytes > archive->room) {
+        const struct fastclock_segment *larger = map_pages(NULL, bytes, NULL);
+        if (!larger)
+            return false;
+        FASTCLOCK_STORE(archive->segment, larger);
+        archive->room = bytes;
+    }
+    if (file ? !map_pages(archive->segment, bytes, file)
+             : !map_shown_file(archive->segment, bytes, window)) {
+        fastclock_system_blank(archive);
+        return false;
+    }
+    FASTCLOCK_STORE(archive->bytes, bytes);
+    return true;
 }
 
 #else
 
-enum fastclock_reason fastclock_system_map(const struct mapping *current, struct mapping **fresh)
+/* With no counter the open always fails, so nothing else here is reached. */
+enum fastclock_reason fastclock_system_open(struct segment_file *file)
 {
-    (void)current;
-    *fresh = NULL;
+    (void)file;
     return FASTCLOCK_REASON_UNSUPPORTED;
 }
 
-void fastclock_system_unmap(struct mapping *mapping)
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+void fastclock_system_pause(void)
 {
-    (void)mapping;
+}
+
+void fastclock_system_close(const struct segment_file *file)
+{
+}
+
+bool fastclock_system_show(struct fastclock_window *window, const struct segment_file *file)
+{
+    return false;
+}
+
+void fastclock_system_blank(const struct archive *archive)
+{
+}
+
+bool fastclock_system_archive(struct archive *archive, const struct fastclock_window *window,
+                              const struct segment_file *file, size_t bytes)
+{
+    return false;
 }
 
 #endif

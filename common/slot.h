@@ -9,21 +9,32 @@
 /* Three of the longest epochs fit well within this, so a time further ahead is damage. */
 #define FURTHEST_AHEAD_NS NS_PER_S
 
+/* The counter values at which a slot's epoch begins and ends. The fields' names are ABI. */
+static inline uint64_t slot_begin(const struct fastclock_slot *slot)
+{
+    return slot->cycle_last;
+}
+
+static inline uint64_t slot_end(const struct fastclock_slot *slot)
+{
+    return slot->sequence;
+}
+
 static inline uint64_t slot_cycles(const struct fastclock_slot *slot)
 {
-    return slot->sequence - slot->cycle_last;
+    return slot_end(slot) - slot_begin(slot);
 }
 
 /* For a counter value from the slot's first to its end. */
 static inline int64_t slot_monotonic_ns(const struct fastclock_slot *slot, uint64_t counter)
 {
     return fastclock_add(slot->base_ns[FASTCLOCK_MONOTONIC],
-                         fastclock_scale(counter - slot->cycle_last, slot->mult));
+                         fastclock_scale(counter - slot_begin(slot), slot->mult));
 }
 
 static inline int64_t slot_end_ns(const struct fastclock_slot *slot)
 {
-    return slot_monotonic_ns(slot, slot->sequence);
+    return slot_monotonic_ns(slot, slot_end(slot));
 }
 
 static inline int64_t slot_length_ns(const struct fastclock_slot *slot)
@@ -62,10 +73,10 @@ static inline bool slot_is_stale(const struct fastclock_slot *slot, uint64_t cou
 {
     int64_t line_ns;
 
-    if (counter >= slot->cycle_last) {
+    if (counter >= slot_begin(slot)) {
         line_ns = slot_monotonic_ns(slot, counter);
     } else {
-        const uint64_t cycles_ahead = slot->cycle_last - counter;
+        const uint64_t cycles_ahead = slot_begin(slot) - counter;
         if (cycles_ahead > 2 * slot_cycles(slot))
             return true;
         line_ns =

@@ -24,12 +24,6 @@ static inline int64_t kernel_ns(clockid_t clock_id)
     return timespec_ns(time);
 }
 
-static inline uint64_t ordered_counter(void)
-{
-    fastclock_arch_order();
-    return fastclock_counter();
-}
-
 #ifdef __x86_64__
 static inline uint64_t counter_after_cpuid(void)
 {
@@ -63,7 +57,7 @@ READER(read_monotonic_coarse, kernel_ns(CLOCK_MONOTONIC_COARSE))
 READER(read_boottime, kernel_ns(CLOCK_BOOTTIME))
 READER(read_tai, kernel_ns(CLOCK_TAI))
 READER(read_counter, fastclock_counter())
-READER(read_ordered_counter, ordered_counter())
+READER(read_ordered_counter, fastclock_counter_ordered())
 READER(read_our_realtime, fastclock_realtime_ns())
 READER(read_our_monotonic, fastclock_monotonic_ns())
 READER(read_our_ordered, fastclock_monotonic_ordered_ns())

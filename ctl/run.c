@@ -33,6 +33,26 @@ static char *find_library(void)
     return realpath(LIBDIR "/" LIBRARY, NULL);
 }
 
+/* The program may change its directory before it first reads the clock. */
+static void make_segment_path_absolute(const char *path)
+{
+    AUTO_FREE char *directory = getcwd(NULL, 0);
+    AUTO_FREE char *absolute = NULL;
+
+    if (*path && *path != '/' && directory && asprintf(&absolute, "%s/%s", directory, path) >= 0)
+        setenv("FASTCLOCK_SEGMENT", absolute, 1);
+}
+
+/* The preload library asks for this too, but a program's own default options would override it. */
+static void let_sanitized_programs_start(void)
+{
+    const char *others = getenv("ASAN_OPTIONS");
+    AUTO_FREE char *options = NULL;
+
+    if (asprintf(&options, "verify_asan_link_order=0:%s", others ? others : "") >= 0)
+        setenv("ASAN_OPTIONS", options, 1);
+}
+
 int command_run(const struct request *request)
 {
     AUTO_FREE char *library = find_library();
@@ -53,6 +73,8 @@ int command_run(const struct request *request)
         0)
         return EXIT_OWN_FAILURE;
     setenv("LD_PRELOAD", preload, 1);
+    make_segment_path_absolute(request->segment_path);
+    let_sanitized_programs_start();
     if (request->reads)
         setenv("FASTCLOCK_PRELOAD_READS", request->reads, 1);
 

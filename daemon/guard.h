@@ -6,7 +6,7 @@
 #define FASTCLOCKD_GUARD_H
 
 #include "cpu.h"
-#include "crew.h"
+#include "daemon/core/crew.h"
 
 /* The log's writer and the steward, which follow the guard to whichever CPUs it may use. */
 #define GUARDED_HELPERS 2

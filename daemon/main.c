@@ -6,6 +6,7 @@
 
 #include "bell.h"
 #include "daemon/core/commit.h"
+#include "daemon/core/turn.h"
 #include "inherit.h"
 #include "log.h"
 #include "loop.h"
@@ -37,51 +38,22 @@ static void log_events(const struct keeper_events *events)
                   "the counter jumped or changed its rate (suspend or migration); recalibrating");
 }
 
-static void take_orders(void)
-{
-    agenda_take_orders(&agenda, &crew.orders);
-    FASTCLOCK_STORE(crew.is_ticking, crew.orders.tick_ns != 0);
-    FASTCLOCK_STORE(crew.is_settled, false);
-    FASTCLOCK_STORE(crew.has_orders, false);
-    bell_ring(crew.steward_bell);
-}
-
-static void tell_crew(int64_t due_ns, bool reload_asked)
-{
-    const bool has_settled = !crew.is_settled && agenda_is_settled(&agenda);
-    const bool has_jumped = agenda.jumps != crew.jumps;
-
-    FASTCLOCK_STORE(crew.due_ns, due_ns);
-    FASTCLOCK_STORE(crew.last_ran_on, sched_getcpu());
-    FASTCLOCK_STORE(crew.jumps, agenda.jumps);
-    if (has_settled)
-        FASTCLOCK_STORE(crew.is_settled, true);
-    if (reload_asked)
-        FASTCLOCK_STORE(crew.reload_asked, true);
-    if (has_settled || has_jumped || reload_asked)
-        bell_ring(crew.steward_bell);
-}
-
-static void report_on_self(struct fastclock_report *report)
-{
-    FASTCLOCK_STORE(report->cpu, crew.last_ran_on);
-    FASTCLOCK_STORE(report->uses_io_uring, loop.uses_io_uring);
-    FASTCLOCK_STORE(report->dropped_log_lines, log_dropped_lines());
-}
-
 static void publish_until_stopped(void)
 {
     for (unsigned wakes = 0; !(wakes & WAKE_STOP);) {
-        struct keeper_events events;
+        const struct waking waking = {
+            .stepped = wakes & WAKE_STEP,
+            .reload_asked = wakes & WAKE_RELOAD,
+            .cpu = sched_getcpu(),
+            .uses_io_uring = loop.uses_io_uring,
+            .dropped_log_lines = log_dropped_lines(),
+        };
+        const struct turn turn = take_turn(&agenda, &crew, &waking);
 
-        if (FASTCLOCK_LOAD(crew.has_orders))
-            take_orders();
-        const int64_t due_ns = agenda_work(&agenda, wakes & WAKE_STEP, &events);
-        log_events(&events);
-        tell_crew(due_ns, wakes & WAKE_RELOAD);
-        if (agenda.orders.segment)
-            report_on_self(&agenda.orders.segment->report);
-        wakes = loop_wait(&loop, due_ns - host_clock_ns(CLOCK_MONOTONIC));
+        log_events(&turn.events);
+        if (turn.has_news_for_steward)
+            bell_ring(crew.steward_bell);
+        wakes = loop_wait(&loop, turn.due_ns - host_clock_ns(CLOCK_MONOTONIC));
     }
     agenda_take_orders(&agenda, &(struct orders){0});
 }

@@ -11,6 +11,7 @@
 
 #include "common/cleanup.h"
 #include "common/segment_check.h"
+#include "daemon/core/publisher.h"
 #include "log.h"
 #include "service.h"
 
@@ -126,6 +127,8 @@ static bool create(struct segment_file *file, uint32_t capacity, bool keep_old)
 {
     const struct name draft = with_suffix(file->path, ".new");
 
+    if (file->legacy && file->legacy->timeline.history_capacity > capacity)
+        capacity = file->legacy->timeline.history_capacity;
     unlink(draft.text);
     file->descriptor = open(draft.text, OPEN_FLAGS | O_CREAT | O_EXCL, SEGMENT_MODE);
     if (file->descriptor < 0) {
@@ -142,6 +145,8 @@ static bool create(struct segment_file *file, uint32_t capacity, bool keep_old)
     file->segment->minor = FASTCLOCK_LAYOUT_MINOR;
     file->segment->timeline.history_capacity = capacity;
     service_boot_id(file->segment->boot_id);
+    if (file->legacy)
+        publisher_inherit(file->segment, file->legacy);
 
     /* It may be someone's own file, named by mistake. */
     const struct name aside = with_suffix(file->path, LONGEST_SUFFIX);
@@ -187,11 +192,11 @@ static bool reuse_or_create(struct segment_file *file, uint32_t capacity)
 }
 
 enum segment_outcome segment_open(struct segment_file *file, const char *path,
-                                  uint32_t history_capacity)
+                                  uint32_t history_capacity, const struct fastclock_segment *legacy)
 {
     struct stat info;
 
-    *file = (struct segment_file){.path = path, .lock = -1, .descriptor = -1};
+    *file = (struct segment_file){.path = path, .legacy = legacy, .lock = -1, .descriptor = -1};
     if (strlen(path) + sizeof LONGEST_SUFFIX > PATH_MAX) {
         complain("the segment's path is too long (see --segment)");
         return SEGMENT_FAILED;
@@ -207,6 +212,19 @@ enum segment_outcome segment_open(struct segment_file *file, const char *path,
     }
     fchmod(file->descriptor, SEGMENT_MODE);
     return SEGMENT_OPENED;
+}
+
+struct fastclock_segment *segment_copy(const struct segment_file *file)
+{
+    struct stat info;
+
+    if (fstat(file->descriptor, &info) != 0 ||
+        segment_check(file->segment, (uint64_t)info.st_size) != FASTCLOCK_REASON_FAST)
+        return NULL;
+
+    const size_t bytes = segment_bytes(file->segment->timeline.history_capacity);
+    struct fastclock_segment *copy = malloc(bytes);
+    return copy ? memcpy(copy, file->segment, bytes) : NULL;
 }
 
 void segment_close(struct segment_file *file)

@@ -9,7 +9,8 @@ struct segment_file {
     int lock;
     int descriptor;
     struct fastclock_segment *segment;
-    bool is_taken; /* set by a call that has found another daemon there */
+    const struct fastclock_segment *legacy; /* during segment_open */
+    bool is_taken;                          /* set by a call that has found another daemon there */
 };
 
 enum segment_outcome {
@@ -18,9 +19,14 @@ enum segment_outcome {
     SEGMENT_FAILED
 };
 
-/* Takes the lock, then reuses the segment at `path` or puts a new one there. */
+/* Takes the lock, then reuses the segment at `path` or puts a new one there. A new one starts from
+ * `legacy`, if that is not null. */
 enum segment_outcome segment_open(struct segment_file *file, const char *path,
-                                  uint32_t history_capacity);
+                                  uint32_t history_capacity,
+                                  const struct fastclock_segment *legacy);
+
+/* A copy, to be freed; null if the segment is damaged or memory is short. */
+struct fastclock_segment *segment_copy(const struct segment_file *file);
 
 /* Lets go of the lock and the mapping. The file stays, for running clients. */
 void segment_close(struct segment_file *file);

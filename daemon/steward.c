@@ -32,7 +32,7 @@ static enum segment_outcome open_segment(struct steward *steward)
 {
     const uint32_t capacity = settings_history_capacity(&steward->settings);
     const enum segment_outcome outcome =
-        segment_open(&steward->file, steward->options.segment_path, capacity);
+        segment_open(&steward->file, steward->options.segment_path, capacity, steward->legacy);
     struct fastclock_segment *segment = steward->file.segment;
 
     if (outcome != SEGMENT_OPENED)
@@ -40,6 +40,8 @@ static enum segment_outcome open_segment(struct steward *steward)
     if (segment->report.started_ns != 0)
         log_event(EVENT_RESTART, LOG_INFO, "carrying on from a daemon that %s",
                   segment->report.pid ? "died" : "was stopped");
+    free(steward->legacy);
+    steward->legacy = NULL;
     guard_set_segment(segment);
     steward->orders.segment = segment;
     steward->orders.history_capacity = capacity;
@@ -56,6 +58,8 @@ static void close_segment(struct steward *steward)
     steward->orders.segment = NULL;
     give_orders(steward);
     guard_set_segment(NULL);
+    /* A copy, so that the old file's space is free for the new one. */
+    steward->legacy = segment_copy(&steward->file);
     segment_close(&steward->file);
 }
 

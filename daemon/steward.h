@@ -14,6 +14,7 @@ struct steward {
     struct options options;
     struct settings settings;
     struct segment_file file;
+    struct fastclock_segment *legacy; /* a deleted segment's contents, until a new one is made */
     struct judge judge;
     struct orders orders;
     int64_t started_ns;  /* monotonic */

@@ -21,8 +21,7 @@ __attribute__((constructor)) static void find_libc_gettime(void)
 
 uint64_t host_counter(void)
 {
-    fastclock_arch_order();
-    return fastclock_counter();
+    return fastclock_counter_ordered();
 }
 
 int64_t host_clock_ns(clockid_t clock_id)

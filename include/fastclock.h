@@ -12,6 +12,7 @@
 #include <time.h>
 
 #include "fastclock/read.h"
+#include "fastclock/view.h"
 
 /* The library compiles this header once more with this redefined, which gives every inline call a
  * real symbol for other languages. */
@@ -59,6 +60,16 @@ FASTCLOCK_INLINE int64_t fastclock_monotonic_ordered_ns(void)
     return fastclock_read(FASTCLOCK_MONOTONIC, true);
 }
 
+FASTCLOCK_INLINE int64_t fastclock_boottime_ordered_ns(void)
+{
+    return fastclock_read(FASTCLOCK_BOOTTIME, true);
+}
+
+FASTCLOCK_INLINE int64_t fastclock_tai_ordered_ns(void)
+{
+    return fastclock_read(FASTCLOCK_TAI, true);
+}
+
 /* A recent time: the daemon's last tick if CoarseInterval= is set, or else the kernel's. */
 
 FASTCLOCK_INLINE int64_t fastclock_realtime_coarse_ns(void)
@@ -90,10 +101,10 @@ FASTCLOCK_INLINE void fastclock_span_start(struct fastclock_span *span)
 {
     int64_t realtime_ns, monotonic_ns;
 
-    if (FASTCLOCK_UNLIKELY(
-            !fastclock_try_read(FASTCLOCK_REALTIME, false, &realtime_ns, &monotonic_ns))) {
-        realtime_ns = fastclock_slow_ns(FASTCLOCK_REALTIME);
-        monotonic_ns = fastclock_slow_ns(FASTCLOCK_MONOTONIC);
+    if (FASTCLOCK_UNLIKELY(!fastclock_window_read(&fastclock_process_window, FASTCLOCK_REALTIME,
+                                                  false, &realtime_ns, &monotonic_ns))) {
+        realtime_ns = fastclock_missed_ns(FASTCLOCK_REALTIME);
+        monotonic_ns = fastclock_missed_ns(FASTCLOCK_MONOTONIC);
     }
     span->start_realtime_ns = realtime_ns;
     span->start_monotonic_ns = monotonic_ns;
@@ -188,6 +199,14 @@ FASTCLOCK_INLINE uint64_t fastclock_counter(void)
     return fastclock_arch_counter(&low);
 }
 
+/* The same, not earlier than the instructions before it. */
+FASTCLOCK_INLINE uint64_t fastclock_counter_ordered(void)
+{
+    uint64_t low;
+
+    return fastclock_arch_ordered_counter(&low);
+}
+
 /* Stands for a counter value that is too old, is in the future, or had no daemon. */
 #define FASTCLOCK_UNKNOWN_NS INT64_MIN
 
@@ -221,7 +240,9 @@ enum fastclock_reason {
     FASTCLOCK_REASON_DAEMON_SILENT,
     FASTCLOCK_REASON_CALIBRATING,
     FASTCLOCK_REASON_COUNTER_OFF,
-    FASTCLOCK_REASON_COUNTER_UNFIT
+    FASTCLOCK_REASON_COUNTER_UNFIT,
+    FASTCLOCK_REASON_TEST_CLOCK,
+    FASTCLOCK_REASON_UNKNOWN_FLAG
 };
 
 struct fastclock_status_info {
@@ -249,8 +270,13 @@ FASTCLOCK_EXPORT const char *fastclock_reason_text(enum fastclock_reason reason)
 /* After this, no other call opens or maps a file. For a program about to forbid system calls. */
 #define FASTCLOCK_ATTACH_NO_RETRY 1u
 
-/* Does the first call's work now. Returns 0 (FASTCLOCK_REASON_FAST) or why reads are not fast. */
+/* Does the first call's work now. Returns 0 (FASTCLOCK_REASON_FAST) or why reads are not fast.
+ * Given a flag that this library does not know, it obeys the others and returns
+ * FASTCLOCK_REASON_UNKNOWN_FLAG. */
 FASTCLOCK_EXPORT enum fastclock_reason fastclock_attach(unsigned flags);
+
+/* The version of the library that is running, such as "0.2.0". */
+FASTCLOCK_EXPORT const char *fastclock_version(void);
 
 #ifdef __cplusplus
 }

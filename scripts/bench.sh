@@ -2,9 +2,24 @@
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
-bench_native() {
+run_in_build() {
     (cd "$BUILD" && FASTCLOCKD=$BUILD/daemon/fastclockd \
-        FASTCLOCK_PRELOAD=$BUILD/client/preload/libfastclock-preload.so tests/bench/fastclock-bench "$@")
+        FASTCLOCK_PRELOAD=$BUILD/client/preload/libfastclock-preload.so "$@")
+}
+
+bench_native() {
+    local part again=()
+
+    echo '== With the shared library'
+    run_in_build tests/bench/fastclock-bench "$@"
+    # The parts whose figures depend on how the library is linked.
+    for part in reads coarse no-tick cold no-daemon; do
+        [[ $# != 0 && " $* " != *" $part "* ]] || again+=("$part")
+    done
+    if ((${#again[@]} > 0)); then
+        echo $'\n== With the static library'
+        run_in_build tests/bench/fastclock-bench-static "${again[@]}"
+    fi
     if [[ $# == 0 || " $* " == *' tail '* ]]; then
         (cd "$BUILD" && gnuplot "$SOURCE/tests/bench/latency.gnuplot")
         echo "The plot is in ${BUILD#"$SOURCE"/}/latency.svg"

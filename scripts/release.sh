@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# release.sh debs: builds the last release from git, once, in build-dev/release/, for tests that
+# release.sh build|debs: builds the last release from git, once, in build-dev/release/, for tests that
 # cross it with this tree.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
@@ -14,6 +14,10 @@ if [[ ! -d $folder/source ]]; then
     mv "$folder/unpacking" "$folder/source"
 fi
 case $1 in
+build)
+    [[ -f $folder/build/build.ninja ]] || quietly meson setup "$folder/build" "$folder/source" -Djava=disabled -Dman=disabled
+    quietly ninja -C "$folder/build"
+    ;;
 debs) compgen -G "$folder/*.deb" >/dev/null || (cd "$folder/source" && quietly dpkg-buildpackage --no-sign) ;;
 *) die "cannot build the release's $1" ;;
 esac

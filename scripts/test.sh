@@ -13,7 +13,7 @@ meson_test() {
 }
 
 stage_native() {
-    scripts/fetch.sh promtool && scripts/fetch.sh jars &&
+    scripts/fetch.sh promtool && scripts/fetch.sh jars && scripts/release.sh build &&
         build test -Dtests=true -Dbench=true -Djava=enabled -Dman=enabled -Dwerror=true && meson_test
 }
 

@@ -12,7 +12,7 @@ declare -A kernel_options=(
     [lowres]="highres=off nohz=off tsc_early_khz=$(awk '/^bogomips/ { print int($3 * 515); exit }' /proc/cpuinfo)"
 )
 # The kernel takes the counters of other makers' emulated CPUs to be unsynchronised from the start.
-declare -A cpu_options=([lowres]=,vendor=GenuineIntel)
+declare -A cpu_options=([lowres]=',vendor=GenuineIntel')
 guests=("$@")
 (($# > 0)) || guests=(reliable unstable hardened lowres)
 for name in "${guests[@]}"; do

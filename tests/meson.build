@@ -80,7 +80,7 @@ bats = find_program('bats')
 bats_files = {
   'system': ['config', 'ctl', 'daemon', 'host'],
   'model': ['model'],
-  'project': ['compat', 'header', 'install', 'layers', 'lint', 'package', 'unit'],
+  'project': ['compat', 'header', 'install', 'layers', 'lint', 'package', 'release', 'unit'],
   # These load other runtimes or the preload library, which do not mix with a sanitized build.
   'hosts': ['container', 'java', 'preload', 'tools', 'users'],
 }

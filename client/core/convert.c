@@ -1,6 +1,8 @@
-/* Counter values recorded earlier, to realtime, through the segment's history. */
+#include "convert.h"
+
 #include "common/segment_check.h"
-#include "reader.h"
+#include "fine.h"
+#include "look.h"
 
 struct history {
     const struct fastclock_record *records;
@@ -22,21 +24,22 @@ static bool open_history(struct reader *reader, struct history *history)
     struct reading reading;
 
     fastclock_full_read(reader, FASTCLOCK_MONOTONIC, &reading);
-    const struct mapping *mapping = reading.membership.mapping;
     /* A dead daemon's history is still good, if its clocks are ours. */
-    if (!mapping || (reading.membership.joined_at_ns == NOT_JOINED &&
-                     !fastclock_offsets_agree(mapping->segment)))
+    if (standing_of(reading.gate) == DETACHED ||
+        (!follows_segment(reading.gate) &&
+         fastclock_disagreeing_clock(segment_of(reader)) != FASTCLOCK_CLOCKS))
         return false;
 
-    const uint32_t capacity = FASTCLOCK_LOAD(mapping->segment->timeline.history_capacity);
-    if (segment_bytes(capacity) > mapping->bytes && !FASTCLOCK_LOAD(reader->never_look)) {
-        fastclock_look(reader);
-        mapping = FASTCLOCK_LOAD(reader->mapping);
-    }
-    history->records = (const struct fastclock_record *)(mapping->segment + 1);
+    const struct fastclock_timeline *timeline = &segment_of(reader)->timeline;
+    const uint32_t capacity = FASTCLOCK_LOAD(timeline->history_capacity);
+    const struct fastclock_segment *archive =
+        fastclock_archive(reader, segment_bytes(capacity), true);
+    if (!archive || capacity == 0)
+        return false;
+    history->records = (const struct fastclock_record *)(archive + 1);
     history->index_mask = capacity - 1;
-    history->epoch_shift = FASTCLOCK_LOAD(mapping->segment->timeline.history_epoch_shift) & 63;
-    return capacity != 0 && segment_bytes(capacity) <= mapping->bytes;
+    history->epoch_shift = FASTCLOCK_LOAD(timeline->history_epoch_shift) & 63;
+    return true;
 }
 
 static inline bool find_stretch(const struct history *history, uint64_t counter,

@@ -20,27 +20,22 @@ void fastclock_hold(const struct fastclock_segment *segment, int64_t kernel_ns, 
     const struct fastclock_slot *next = NULL;
     int count = 0;
 
-    hold->ring_fingerprint = 0;
-    for (int i = 0; i < FASTCLOCK_RING_SLOTS; i++) {
-        const bool whole = slot_copy(&segment->ring[i], &slots[count]);
-        hold->ring_fingerprint += slots[count].sequence;
-        count += whole;
-    }
+    for (int i = 0; i < FASTCLOCK_RING_SLOTS; i++)
+        count += slot_copy(&segment->ring[i], &slots[count]);
     int64_t floor_ns = FASTCLOCK_LOAD(segment->timeline.floor_ns);
-    hold->ring_fingerprint += (uint64_t)floor_ns;
     hold->counter = fastclock_system_counter();
 
     for (const struct fastclock_slot *slot = slots; slot < slots + count; slot++) {
-        if (hold->counter >= slot->sequence || slot_is_stale(slot, hold->counter, kernel_ns))
+        if (hold->counter >= slot_end(slot) || slot_is_stale(slot, hold->counter, kernel_ns))
             floor_ns = later_of(floor_ns, slot_end_ns(slot));
-        else if (!next || slot->cycle_last < next->cycle_last)
+        else if (!next || slot_begin(slot) < slot_begin(next))
             next = slot;
     }
 
     hold->monotonic_ns = later_of(kernel_ns, floor_ns);
     if (!next) {
         hold->state = floor_ns > kernel_ns ? HOLD_AFTER_SLOTS : HOLD_RELEASED;
-    } else if (hold->counter < next->cycle_last) {
+    } else if (hold->counter < slot_begin(next)) {
         hold->state = HOLD_BEFORE_SLOT;
         hold->slot = *next;
         hold->monotonic_ns = earlier_of(hold->monotonic_ns, next->base_ns[FASTCLOCK_MONOTONIC]);

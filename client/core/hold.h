@@ -17,18 +17,7 @@ struct hold {
     int64_t monotonic_ns;
     uint64_t counter;
     struct fastclock_slot slot; /* the live slot, or the one to come */
-    uint64_t ring_fingerprint;
 };
-
-/* Changes whenever a slot is published or withdrawn. */
-static inline uint64_t ring_fingerprint(const struct fastclock_segment *segment)
-{
-    uint64_t sum = 0;
-
-    for (int i = 0; i < FASTCLOCK_RING_SLOTS; i++)
-        sum += FASTCLOCK_LOAD(segment->ring[i].sequence);
-    return sum + (uint64_t)FASTCLOCK_LOAD(segment->timeline.floor_ns);
-}
 
 /* The live slot's time; or `kernel_ns`, which the caller has just read, held between the end of
  * the last slot and the start of the next. */

@@ -25,6 +25,9 @@ static const struct {
     [FASTCLOCK_REASON_CALIBRATING] = {"calibrating", "the daemon has not published this epoch"},
     [FASTCLOCK_REASON_COUNTER_OFF] = {"counter_off", "the daemon runs with Counter=off"},
     [FASTCLOCK_REASON_COUNTER_UNFIT] = {"counter_unfit", "the daemon finds the counter unfit"},
+    [FASTCLOCK_REASON_TEST_CLOCK] = {"test_clock", "a test has taken over this process's clock"},
+    [FASTCLOCK_REASON_UNKNOWN_FLAG] = {"unknown_flag",
+                                       "this library does not know one of the flags"},
 };
 
 const char *fastclock_reason_name(enum fastclock_reason reason)

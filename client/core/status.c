@@ -1,6 +1,7 @@
-/* Which source a process reads, why, and how far that is from the kernel's clock. */
+#include "status.h"
+
 #include "common/slot.h"
-#include "reader.h"
+#include "fine.h"
 
 #define DISTANCE_TRIES 5
 /* A daemon with nothing to publish still wakes four times a second. */
@@ -8,20 +9,20 @@
 /* One that is calibrating wakes at least once an epoch. */
 #define BUSY_SILENCE_NS (110 * NS_PER_MS)
 
-static enum fastclock_reason reason_from_daemon(const struct reading *reading)
+static enum fastclock_reason reason_from_daemon(const struct fastclock_segment *segment,
+                                                const struct reading *reading)
 {
-    const struct fastclock_segment *segment = reading->membership.mapping->segment;
     const struct fastclock_report *report = &segment->report;
     const int64_t silent_ns =
         ns_minus(system_clock_ns(CLOCK_MONOTONIC), FASTCLOCK_LOAD(report->heartbeat_ns));
     const uint32_t verdict = FASTCLOCK_LOAD(report->verdict);
     const bool counter_used = FASTCLOCK_LOAD(report->counter_used);
-    const bool joined = reading->membership.joined_at_ns != NOT_JOINED;
+    const bool joined = standing_of(reading->gate) == FOLLOWING;
 
     if (FASTCLOCK_LOAD(report->pid) == 0)
         return FASTCLOCK_REASON_DAEMON_SILENT;
     if (reading->hold.state == HOLD_DAMAGED || silent_ns < -FURTHEST_AHEAD_NS ||
-        (!joined && !fastclock_offsets_agree(segment)))
+        (!joined && fastclock_disagreeing_clock(segment) != FASTCLOCK_CLOCKS))
         return FASTCLOCK_REASON_CLOCKS_DISAGREE;
     if (silent_ns > (counter_used ? BUSY_SILENCE_NS : IDLE_SILENCE_NS))
         return FASTCLOCK_REASON_DAEMON_SILENT;
@@ -37,10 +38,13 @@ static enum fastclock_reason reason_for(const struct reader *reader, const struc
 
     if (reading->fast)
         return FASTCLOCK_REASON_FAST;
+    if (reading->gate & GATE_TEST_CLOCK)
+        return FASTCLOCK_REASON_TEST_CLOCK;
     if (file_reason != FASTCLOCK_REASON_FAST)
         return file_reason;
-    /* With no mapping, another thread is in the middle of the first look. */
-    return reading->membership.mapping ? reason_from_daemon(reading) : FASTCLOCK_REASON_CALIBRATING;
+    if (standing_of(reading->gate) == DETACHED)
+        return FASTCLOCK_REASON_CALIBRATING; /* another thread is in the middle of a look */
+    return reason_from_daemon(segment_of(reader), reading);
 }
 
 enum fastclock_reason fastclock_reader_reason(struct reader *reader)
@@ -61,7 +65,7 @@ static bool measure_slot(const struct fastclock_slot *slot, struct fastclock_sta
         const uint64_t before = fastclock_system_counter();
         const int64_t kernel_ns = system_clock_ns(CLOCK_MONOTONIC);
         const uint64_t after = fastclock_system_counter();
-        if (before < slot->cycle_last || after < before || after > slot->sequence)
+        if (before < slot_begin(slot) || after < before || after > slot_end(slot))
             break;
 
         const int64_t before_ns = slot_monotonic_ns(slot, before);
@@ -97,18 +101,16 @@ void fastclock_reader_status(struct reader *reader, struct fastclock_status_info
         .source = reading.fast ? FASTCLOCK_SOURCE_COUNTER : FASTCLOCK_SOURCE_KERNEL,
         .reason = reason_for(reader, &reading),
     };
-    if (!reading.membership.mapping)
+    if (standing_of(reading.gate) == DETACHED || (reading.gate & GATE_TEST_CLOCK))
         return;
 
-    const bool is_kernels =
-        reading.hold.state == HOLD_RELEASED || reading.hold.state == HOLD_DAMAGED;
+    const bool is_kernels = reading.is_kernels || reading.hold.state == HOLD_DAMAGED;
     if (!is_kernels && !(reading.fast && measure_slot(&reading.hold.slot, status)))
         measure_held(reader, status);
 
-    const struct fastclock_report *report = &reading.membership.mapping->segment->report;
-    const uint64_t mult = FASTCLOCK_LOAD(report->steady_mult);
-    if (reading.fast && mult)
-        status->counter_hz = ((uint64_t)NS_PER_S << FASTCLOCK_SHIFT) / mult;
+    const struct fastclock_report *report = &segment_of(reader)->report;
+    if (reading.fast && reading.steady_mult)
+        status->counter_hz = ((uint64_t)NS_PER_S << FASTCLOCK_SHIFT) / reading.steady_mult;
     for (size_t i = 0; i < sizeof status->detail - 1; i++)
         status->detail[i] = FASTCLOCK_LOAD(report->reason[i]);
 }

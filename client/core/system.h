@@ -1,39 +1,52 @@
 /* All that the reader needs of the machine. The simulation links its own. */
-#ifndef FASTCLOCK_SYSTEM_H
-#define FASTCLOCK_SYSTEM_H
+#ifndef FASTCLOCK_CORE_SYSTEM_H
+#define FASTCLOCK_CORE_SYSTEM_H
 
 #include "common/ns.h"
 
-/* One mapping of a segment. Once other threads can see it, it is never freed. */
-struct mapping {
-    const struct fastclock_segment *segment;
-    size_t bytes;
-    uint64_t device;
-    uint64_t inode;
-    /* NOT_JOINED, JOINING, or a monotonic time that nothing this process told before exceeds. */
-    int64_t joined_at_ns;
-};
-
-#define NOT_JOINED 0
-#define JOINING (-1)
-
-/* libc's clock_gettime; in the preload library, the next one in the search order. */
-int fastclock_system_gettime(clockid_t clock_id, struct timespec *time);
+/* libc's clock_gettime; under the preload library, the one that it stands in front of. */
+extern int (*fastclock_system_gettime)(clockid_t clock_id, struct timespec *time);
 
 static inline int64_t system_clock_ns(clockid_t clock_id)
 {
-    struct timespec time = {0, 0};
+    struct timespec time;
 
-    fastclock_system_gettime(clock_id, &time);
-    return timespec_ns(time);
+    return FASTCLOCK_LOAD(fastclock_system_gettime)(clock_id, &time) == 0 ? timespec_ns(time) : 0;
 }
 
 /* An ordered read. */
 uint64_t fastclock_system_counter(void);
 
-/* Maps the segment, unless `current` already maps all of that file. Leaves *fresh null if it made
- * no mapping. Returns FASTCLOCK_REASON_FAST if the file is good. */
-enum fastclock_reason fastclock_system_map(const struct mapping *current, struct mapping **fresh);
-void fastclock_system_unmap(struct mapping *mapping);
+/* Lets other threads run for a moment. */
+void fastclock_system_pause(void);
+
+struct segment_file {
+    long descriptor;
+    uint64_t device;
+    uint64_t inode;
+    size_t bytes;
+};
+
+/* Opens the segment's path, and returns FASTCLOCK_REASON_FAST if a good segment is there. Only then
+ * is there a file to close. */
+enum fastclock_reason fastclock_system_open(struct segment_file *file);
+void fastclock_system_close(const struct segment_file *file);
+
+/* Maps the file's first page over the window's, in one step. If it cannot, the page is zeros. */
+bool fastclock_system_show(struct fastclock_window *window, const struct segment_file *file);
+
+/* A mapping of a whole file. Its addresses are never given back, since some thread may still be
+ * reading there; they are blanked, which releases the file, and used again. */
+struct archive {
+    const struct fastclock_segment *segment;
+    size_t bytes; /* of the file that it maps; load this before `segment`, which only grows */
+    size_t room;  /* the addresses that it has */
+};
+
+/* Maps `bytes` of `file`; or, with none, of the file that the window shows. */
+bool fastclock_system_archive(struct archive *archive, const struct fastclock_window *window,
+                              const struct segment_file *file, size_t bytes);
+/* From now on it reads as zeros. */
+void fastclock_system_blank(const struct archive *archive);
 
 #endif

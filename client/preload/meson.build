@@ -6,7 +6,8 @@ endif
 shared_library(
   'fastclock-preload', 'preload.c', client_sources,
   # It must not look for the segment before its constructor has found libc's clock.
-  c_args: '-DLOOK_ONLY_WHEN_TOLD',
+  # The other two flags keep out symbols that only glibc has.
+  c_args: ['-DLOOK_ONLY_WHEN_TOLD', '-Wp,-U_FORTIFY_SOURCE', '-fno-stack-protector'],
   include_directories: project_headers,
   dependencies: [dl_dep, threads_dep],
   gnu_symbol_visibility: 'hidden',

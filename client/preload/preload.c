@@ -1,5 +1,8 @@
 /* libfastclock-preload.so: libc's clock calls, served from the segment. It holds a private copy of
- * the client library, whose way to the kernel's clock is defined here. */
+ * the client library, whose way to the kernel's clock is defined here.
+ *
+ * A script may start a musl program with a glibc build of this in its environment, so it refers
+ * only to symbols that both C libraries have. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -8,8 +11,9 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "client/core/reader.h"
+#include "client/beneath.h"
 #include "client/gettime.h"
+#include "client/process.h"
 
 /* Under names of our own, because libc declares that some arguments are never null, and the
  * compiler would drop the checks that hand those calls on. */
@@ -35,19 +39,53 @@ static int early_timespec_get(struct timespec *time, int base)
     return base == TIME_UTC && early_clock_gettime(CLOCK_REALTIME, time) == 0 ? base : 0;
 }
 
+int (*fastclock_system_gettime)(clockid_t, struct timespec *) = early_clock_gettime;
+
 static struct {
-    int (*clock_gettime)(clockid_t, struct timespec *);
     int (*gettimeofday)(struct timeval *, void *);
     int (*timespec_get)(struct timespec *, int);
-} next = {early_clock_gettime, early_gettimeofday, early_timespec_get};
+} next = {early_gettimeofday, early_timespec_get};
 
 /* Programs compare monotonic times across threads, so by default those are ordered. */
 static bool is_ordered[FASTCLOCK_CLOCKS] = {
     [FASTCLOCK_MONOTONIC] = true, [FASTCLOCK_BOOTTIME] = true};
 
-int fastclock_system_gettime(clockid_t clock_id, struct timespec *time)
+/* Through a hidden name, which cannot resolve to another library's clock_gettime. */
+static int own_clock_gettime(clockid_t clock_id, struct timespec *time)
+    __attribute__((alias("clock_gettime")));
+
+/* Its own constructor may not have run yet. */
+static int beneath_clock_gettime(clockid_t clock_id, struct timespec *time)
 {
-    return FASTCLOCK_LOAD(next.clock_gettime)(clock_id, time);
+    return FASTCLOCK_LOAD(fastclock_system_gettime)(clock_id, time);
+}
+
+fastclock_gettime_function *fastclock_preload_beneath(fastclock_gettime_function *function)
+{
+    return function == own_clock_gettime ? beneath_clock_gettime : function;
+}
+
+/* AddressSanitizer ends a program that loads any library before it, lest that replace malloc. This
+ * one does not. A program's own default options take the place of these. */
+FASTCLOCK_EXPORT const char *default_asan_options(void) __asm__("__asan_default_options");
+
+const char *default_asan_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+
+/* glibc's pthread_atfork is a static wrapper round a function that musl lacks. */
+static void watch_forks(void)
+{
+    typedef int register_function(void (*)(void), void (*)(void), void (*)(void), void *library);
+    void *symbol = dlsym(RTLD_DEFAULT, "__register_atfork");
+    register_function *function;
+
+    if (!symbol)
+        symbol = dlsym(RTLD_DEFAULT, "pthread_atfork"); /* which ignores the last argument */
+    memcpy(&function, &symbol, sizeof function);
+    if (function)
+        function(fastclock_process_before_fork, NULL, fastclock_process_after_fork, NULL);
 }
 
 static void find_next(const char *name, void *function)
@@ -74,10 +112,12 @@ __attribute__((constructor)) static void start(void)
 {
     const int saved_errno = errno;
 
-    find_next("clock_gettime", &next.clock_gettime);
+    find_next("clock_gettime", &fastclock_system_gettime);
     find_next("gettimeofday", &next.gettimeofday);
     find_next("timespec_get", &next.timespec_get);
     choose_ordering();
+    watch_forks();
+    dlerror(); /* a failed look-up of ours is not the program's to find */
     FASTCLOCK_STORE(fastclock_process_reader.never_look, false);
     fastclock_attach(0);
     errno = saved_errno;
@@ -100,7 +140,7 @@ int our_clock_gettime(clockid_t clock_id, struct timespec *time)
     if (FASTCLOCK_LIKELY(time && clock_id == CLOCK_MONOTONIC))
         return serve(FASTCLOCK_MONOTONIC, time);
     if (!time || !clock_for_id(clock_id, &clock))
-        return fastclock_system_gettime(clock_id, time);
+        return beneath_clock_gettime(clock_id, time);
     return serve(clock, time);
 }
 

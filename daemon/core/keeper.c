@@ -108,8 +108,8 @@ static uint64_t epoch_cycles_for(const struct keeper *keeper)
 }
 
 struct plan {
-    uint64_t cycle_last; /* of the next epoch to publish */
-    uint64_t due;        /* the counter value from which it may be */
+    uint64_t begin; /* of the next epoch to publish */
+    uint64_t due;   /* the counter value from which it may be */
 };
 
 static struct plan plan_next(const struct keeper *keeper, uint64_t counter)
@@ -119,54 +119,54 @@ static struct plan plan_next(const struct keeper *keeper, uint64_t counter)
     struct fastclock_slot newest;
     uint64_t earliest = counter + lead;
 
-    if (publisher_newest(keeper->segment, &newest) && newest.sequence > earliest)
-        earliest = newest.sequence;
+    if (publisher_newest(keeper->segment, &newest) && slot_end(&newest) > earliest)
+        earliest = slot_end(&newest);
 
-    const uint64_t cycle_last = (earliest + cycles - 1) & ~(cycles - 1);
-    const uint64_t free_at = publisher_free_at(keeper->segment, cycle_last, cycles);
-    const uint64_t epoch_before = cycle_last - cycles;
-    return (struct plan){cycle_last, free_at > epoch_before ? free_at : epoch_before};
+    const uint64_t begin = (earliest + cycles - 1) & ~(cycles - 1);
+    const uint64_t free_at = publisher_free_at(keeper->segment, begin, cycles);
+    const uint64_t epoch_before = begin - cycles;
+    return (struct plan){begin, free_at > epoch_before ? free_at : epoch_before};
 }
 
 /* Where the epoch's line starts. False if readers are still held too far ahead of the kernel. */
-static bool choose_base(const struct keeper *keeper, uint64_t cycle_last, int64_t *base_ns)
+static bool choose_base(const struct keeper *keeper, uint64_t begin, int64_t *base_ns)
 {
-    const int64_t kernel_ns = servo_predict_ns(&keeper->servo, cycle_last);
+    const int64_t kernel_ns = servo_predict_ns(&keeper->servo, begin);
     const int64_t length_ns =
-        servo_predict_ns(&keeper->servo, cycle_last + keeper->epoch_cycles) - kernel_ns;
+        servo_predict_ns(&keeper->servo, begin + keeper->epoch_cycles) - kernel_ns;
     int64_t floor_ns = keeper->segment->timeline.floor_ns;
     struct fastclock_slot newest;
     bool adjoins = false;
 
     if (publisher_newest(keeper->segment, &newest)) {
         floor_ns = later_of(floor_ns, slot_end_ns(&newest));
-        adjoins = newest.sequence == cycle_last && kernel_ns - floor_ns < length_ns / 2;
+        adjoins = slot_end(&newest) == begin && kernel_ns - floor_ns < length_ns / 2;
     }
     *base_ns = adjoins ? floor_ns : later_of(floor_ns, kernel_ns);
     return *base_ns - kernel_ns < length_ns / 2;
 }
 
-static void publish(struct keeper *keeper, uint64_t cycle_last, uint64_t sampled_at,
+static void publish(struct keeper *keeper, uint64_t begin, uint64_t sampled_at,
                     struct keeper_events *events)
 {
     struct fastclock_report *report = &keeper->segment->report;
-    /* Until the commit, readers may be taking the kernel's time. Leaving a quarter of the way keeps
-     * that below the line's start, whatever has become of the kernel's rate since the sample. */
-    const uint64_t deadline = cycle_last - (cycle_last - sampled_at) / 4;
+    /* Until the commit, readers may be taking the kernel's time. So commit within 3/4 of the time
+     * from sample to epoch: a kernel running up to 4/3 as fast has then not reached the base. */
+    const uint64_t deadline = begin - (begin - sampled_at) / 4;
     int64_t base_ns;
 
-    if (!choose_base(keeper, cycle_last, &base_ns))
+    if (!choose_base(keeper, begin, &base_ns))
         return;
-    const struct line line = servo_steer(&keeper->servo, cycle_last, keeper->epoch_cycles, base_ns);
+    const struct line line = servo_steer(&keeper->servo, begin, keeper->epoch_cycles, base_ns);
     FASTCLOCK_STORE(report->steady_mult, servo_steady_mult(&keeper->servo));
     if (!publisher_publish(keeper->segment, &line, deadline))
         return;
 
-    if (keeper->published_until != 0 && cycle_last > keeper->published_until) {
-        events->missed_epochs = (cycle_last - keeper->published_until) / line.cycles;
+    if (keeper->published_until != 0 && begin > keeper->published_until) {
+        events->missed_epochs = (begin - keeper->published_until) / line.cycles;
         count(&report->missed_epochs, events->missed_epochs);
     }
-    keeper->published_until = cycle_last + line.cycles;
+    keeper->published_until = begin + line.cycles;
 }
 
 static int64_t keep_time(struct keeper *keeper, const struct sample *now,
@@ -190,7 +190,7 @@ static int64_t keep_time(struct keeper *keeper, const struct sample *now,
     if (!servo_is_locked(&keeper->servo))
         return now->ns + RETRY_NS;
     if (now->counter >= plan.due) {
-        publish(keeper, plan.cycle_last, now->counter, events);
+        publish(keeper, plan.begin, now->counter, events);
         plan = plan_next(keeper, now->counter);
     }
     return now->counter >= plan.due ? now->ns + RETRY_NS
@@ -232,8 +232,8 @@ bool keeper_clients_are_fast(const struct keeper *keeper)
     const uint64_t counter = host_counter();
 
     for (int i = 0; i < FASTCLOCK_RING_SLOTS; i++)
-        if (counter >= keeper->segment->ring[i].cycle_last &&
-            counter < keeper->segment->ring[i].sequence)
+        if (counter >= slot_begin(&keeper->segment->ring[i]) &&
+            counter < slot_end(&keeper->segment->ring[i]))
             return true;
     return false;
 }

@@ -8,9 +8,9 @@
 /* The kernel's rate stays within this share of any rate that it had before. */
 #define WIDEST_RATE_CHANGE 0.25
 
-static size_t slot_index(uint64_t cycle_last, uint64_t cycles)
+static size_t slot_index(uint64_t begin, uint64_t cycles)
 {
-    return (cycle_last & cycles) != 0;
+    return (begin & cycles) != 0;
 }
 
 static size_t newest_index(const struct fastclock_segment *segment)
@@ -23,10 +23,9 @@ bool publisher_newest(const struct fastclock_segment *segment, struct fastclock_
     return slot_copy(&segment->ring[newest_index(segment)], newest);
 }
 
-uint64_t publisher_free_at(const struct fastclock_segment *segment, uint64_t cycle_last,
-                           uint64_t cycles)
+uint64_t publisher_free_at(const struct fastclock_segment *segment, uint64_t begin, uint64_t cycles)
 {
-    return segment->ring[slot_index(cycle_last, cycles)].sequence;
+    return segment->ring[slot_index(begin, cycles)].sequence;
 }
 
 /* The floor first: pairs with fastclock_hold, which loads it after the slots. */
@@ -42,19 +41,19 @@ static void retire(struct fastclock_segment *segment, struct fastclock_slot *slo
 bool publisher_publish(struct fastclock_segment *segment, const struct line *line,
                        uint64_t deadline)
 {
-    struct fastclock_slot *slot = &segment->ring[slot_index(line->cycle_last, line->cycles)];
+    struct fastclock_slot *slot = &segment->ring[slot_index(line->begin, line->cycles)];
     struct fastclock_slot previous;
     const bool has_previous = publisher_newest(segment, &previous);
 
     retire(segment, slot);
-    FASTCLOCK_STORE(slot->cycle_last, line->cycle_last);
+    FASTCLOCK_STORE(slot->cycle_last, line->begin);
     FASTCLOCK_STORE(slot->mult, line->mult);
     for (int clock = 0; clock < FASTCLOCK_CLOCKS; clock++)
         FASTCLOCK_STORE(slot->base_ns[clock],
                         ns_plus(line->base_ns, segment->timeline.offset_ns[clock]));
     FASTCLOCK_STORE(slot->error_ns, line->error_ns);
     FASTCLOCK_STORE(slot->shift, FASTCLOCK_SHIFT);
-    if (!commit_before(&slot->sequence, line->cycle_last + line->cycles, deadline))
+    if (!commit_before(&slot->sequence, line->begin + line->cycles, deadline))
         return false;
 
     history_record(segment, slot);
@@ -87,7 +86,9 @@ void publisher_set_offsets(struct fastclock_segment *segment,
 {
     const size_t newest = newest_index(segment);
 
-    for (int clock = 0; clock < FASTCLOCK_CLOCKS; clock++)
+    /* Realtime's after boottime's. A forked child that finds the first right and the second wrong
+     * takes that for a time namespace, and not for a resume that is half published. */
+    for (int clock = FASTCLOCK_CLOCKS - 1; clock >= 0; clock--)
         FASTCLOCK_STORE(segment->timeline.offset_ns[clock], offset_ns[clock]);
     for (size_t age = 0; age < FASTCLOCK_RING_SLOTS; age++) {
         struct fastclock_slot *slot = &segment->ring[newest ^ age];
@@ -141,4 +142,11 @@ void publisher_withdraw(struct fastclock_segment *segment, int64_t now_ns)
             retire(segment, slot);
     }
     history_clear(segment);
+}
+
+void publisher_inherit(struct fastclock_segment *fresh, const struct fastclock_segment *old)
+{
+    fresh->timeline = old->timeline;
+    memcpy(fresh->ring, old->ring, sizeof fresh->ring);
+    memcpy(fresh + 1, old + 1, old->timeline.history_capacity * sizeof(struct fastclock_record));
 }

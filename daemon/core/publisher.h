@@ -9,7 +9,7 @@
 bool publisher_newest(const struct fastclock_segment *segment, struct fastclock_slot *newest);
 
 /* The counter value at which the slot for this epoch comes free. */
-uint64_t publisher_free_at(const struct fastclock_segment *segment, uint64_t cycle_last,
+uint64_t publisher_free_at(const struct fastclock_segment *segment, uint64_t begin,
                            uint64_t cycles);
 
 /* The line's slot must be free. False if the counter reached `deadline` first. */
@@ -25,5 +25,9 @@ bool publisher_ring_is_stale(const struct fastclock_segment *segment, const stru
 
 /* Empties the ring and the history. Readers hold at the end of the last slot. */
 void publisher_withdraw(struct fastclock_segment *segment, int64_t now_ns);
+
+/* Fills a new segment, which nobody can see yet, from one that was deleted. The daemon then carries
+ * on from the same slots, and clients keep their history. `fresh` has the same capacity. */
+void publisher_inherit(struct fastclock_segment *fresh, const struct fastclock_segment *old);
 
 #endif

@@ -111,11 +111,10 @@ uint64_t servo_steady_mult(const struct servo *servo)
     return (uint64_t)llround(servo->fit.ns_per_cycle * MULT_ONE);
 }
 
-struct line servo_steer(const struct servo *servo, uint64_t cycle_last, uint64_t cycles,
-                        int64_t base_ns)
+struct line servo_steer(const struct servo *servo, uint64_t begin, uint64_t cycles, int64_t base_ns)
 {
     const struct fit *fit = &servo->fit;
-    const double start = cycles_to(servo, cycle_last);
+    const double start = cycles_to(servo, begin);
     const double end = start + (double)cycles;
     const double length_ns = (double)cycles * fit->ns_per_cycle;
     const double step_ns = servo->samples[0].step_cycles * fit->ns_per_cycle;
@@ -126,7 +125,7 @@ struct line servo_steer(const struct servo *servo, uint64_t cycle_last, uint64_t
                                  fabs(offset_ns + steering_ns) + fit_error_ns(fit, end));
 
     return (struct line){
-        .cycle_last = cycle_last,
+        .begin = begin,
         .cycles = cycles,
         .mult = (uint64_t)llround((length_ns + steering_ns) / (double)cycles * MULT_ONE),
         .base_ns = base_ns,

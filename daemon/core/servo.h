@@ -26,7 +26,7 @@ struct servo {
 
 /* Monotonic time through one epoch. */
 struct line {
-    uint64_t cycle_last;
+    uint64_t begin;
     uint64_t cycles;
     uint64_t mult;
     int64_t base_ns;
@@ -43,7 +43,7 @@ int64_t servo_predict_ns(const struct servo *servo, uint64_t counter);
 uint64_t servo_steady_mult(const struct servo *servo);
 
 /* The line that starts at `base_ns` and meets the kernel's clock by the epoch's end. */
-struct line servo_steer(const struct servo *servo, uint64_t cycle_last, uint64_t cycles,
+struct line servo_steer(const struct servo *servo, uint64_t begin, uint64_t cycles,
                         int64_t base_ns);
 
 #endif

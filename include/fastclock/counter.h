@@ -1,5 +1,5 @@
-/* An architecture supplies FASTCLOCK_HAS_COUNTER, a read of its counter, and a barrier to put
- * before it. */
+/* An architecture supplies FASTCLOCK_HAS_COUNTER, its largest page, a plain and an ordered read of
+ * its counter, and a barrier that later instructions wait behind. */
 #ifndef FASTCLOCK_COUNTER_H
 #define FASTCLOCK_COUNTER_H
 

@@ -11,17 +11,31 @@
 extern "C" {
 #endif
 
-/* A process's private way into the segment. Only the slow path writes it. */
-struct fastclock_view {
-    const struct fastclock_slot *ring;          /* null while reads must take the slow path */
-    uint64_t epoch_cycles;                      /* only picks a slot: a stale value costs a miss */
-    const struct fastclock_coarse_line *coarse; /* null as above */
-    uint64_t reserved[5];
-} __attribute__((aligned(64)));
+/* All that the inline read touches. The library maps the segment's first page over `page`, so the
+ * slots have an address that the linker knows. After a program has emptied its caches, their misses
+ * then overlap with the gate's, where following a pointer would take one after the other. */
+struct fastclock_window {
+    union {
+        struct fastclock_segment segment; /* zeros while there is none */
+        char bytes[FASTCLOCK_PAGE_BYTES];
+    } page;
+    /* Only the slow path writes it. A read stands only if the gate is the same before and after,
+     * since meanwhile another segment may have been mapped. */
+    uint64_t gate;
+    uint64_t reserved[7];
+};
 
-extern FASTCLOCK_EXPORT struct fastclock_view fastclock_process_view;
-FASTCLOCK_EXPORT int64_t fastclock_slow_ns(enum fastclock_clock clock);
-FASTCLOCK_EXPORT int64_t fastclock_slow_coarse_ns(enum fastclock_clock clock);
+/* The gate's low half is the length of an epoch in cycles while the ring may be read, or else 0.
+ * This bit is set while the coarse line may be. The rest is the library's. */
+#define FASTCLOCK_GATE_TICK (UINT64_C(1) << 32)
+
+extern FASTCLOCK_EXPORT struct fastclock_window fastclock_process_window
+    __attribute__((aligned(FASTCLOCK_PAGE_BYTES)));
+
+/* The slow path. A clock that it does not have gives FASTCLOCK_UNKNOWN_NS. */
+FASTCLOCK_EXPORT int64_t fastclock_missed_ns(enum fastclock_clock clock);
+FASTCLOCK_EXPORT int64_t fastclock_missed_realtime_coarse_ns(void);
+FASTCLOCK_EXPORT int64_t fastclock_missed_monotonic_coarse_ns(void);
 
 /* Exact while the result is under 2^32 ns, which no epoch comes near. */
 FASTCLOCK_HELPER uint64_t fastclock_scale(uint64_t cycles, uint64_t mult)
@@ -38,14 +52,11 @@ FASTCLOCK_HELPER int64_t fastclock_add(int64_t base_ns, uint64_t elapsed_ns)
 /* A predicted branch lets the slot load while the counter is still being read. An index computed
  * from the counter would have to wait for it. */
 FASTCLOCK_HELPER const struct fastclock_slot *
-fastclock_pick_slot(const struct fastclock_slot *ring, uint64_t epoch_cycles, uint64_t counter_low)
+fastclock_pick_slot(const struct fastclock_slot *ring, uint32_t epoch_cycles, uint64_t counter_low)
 {
     const struct fastclock_slot *slot = ring;
 
-    /* One of these is the next epoch's slot, which the daemon has just written. */
-    __builtin_prefetch(ring);
-    __builtin_prefetch(ring + 1);
-    if (counter_low & epoch_cycles) {
+    if (FASTCLOCK_CAST(uint32_t, counter_low) & epoch_cycles) {
         slot++;
         __asm__ __volatile__("" : "+r"(slot)); /* keeps the branch a branch */
     }
@@ -79,50 +90,60 @@ FASTCLOCK_HELPER bool fastclock_slot_read(const struct fastclock_slot *slot, uin
 #define FASTCLOCK_NO_MONOTONIC NULL
 #endif
 
-FASTCLOCK_HELPER bool fastclock_try_read(enum fastclock_clock clock, bool ordered, int64_t *ns,
-                                         int64_t *monotonic_ns)
+FASTCLOCK_HELPER bool fastclock_window_read(const struct fastclock_window *window,
+                                            enum fastclock_clock clock, bool ordered, int64_t *ns,
+                                            int64_t *monotonic_ns)
 {
-    const struct fastclock_slot *ring = FASTCLOCK_LOAD(fastclock_process_view.ring);
+    const struct fastclock_slot *ring = window->page.segment.ring;
     uint64_t low;
 
-    if (!FASTCLOCK_HAS_COUNTER || FASTCLOCK_UNLIKELY(!ring))
+    /* Before the branch on the gate, which a cold CPU may predict wrongly. One of the two is the
+     * next epoch's slot, which the daemon has just written. */
+    __builtin_prefetch(ring);
+    __builtin_prefetch(ring + 1);
+    const uint64_t gate = FASTCLOCK_LOAD(window->gate);
+    const uint32_t epoch_cycles = FASTCLOCK_CAST(uint32_t, gate);
+    if (!FASTCLOCK_HAS_COUNTER || FASTCLOCK_UNLIKELY(epoch_cycles == 0))
         return false;
-    if (ordered)
-        fastclock_arch_order();
-    const uint64_t counter = fastclock_arch_counter(&low);
-    const uint64_t epoch_cycles = FASTCLOCK_LOAD(fastclock_process_view.epoch_cycles);
+    const uint64_t counter =
+        ordered ? fastclock_arch_ordered_counter(&low) : fastclock_arch_counter(&low);
     return fastclock_slot_read(fastclock_pick_slot(ring, epoch_cycles, low), counter, clock, ns,
-                               monotonic_ns);
+                               monotonic_ns) &&
+           FASTCLOCK_LIKELY(FASTCLOCK_LOAD(window->gate) == gate);
 }
 
 FASTCLOCK_HELPER int64_t fastclock_read(enum fastclock_clock clock, bool ordered)
 {
     int64_t ns;
 
-    if (FASTCLOCK_LIKELY(fastclock_try_read(clock, ordered, &ns, FASTCLOCK_NO_MONOTONIC)))
+    if (FASTCLOCK_LIKELY(fastclock_window_read(&fastclock_process_window, clock, ordered, &ns,
+                                               FASTCLOCK_NO_MONOTONIC)))
         return ns;
-    return fastclock_slow_ns(clock);
+    return fastclock_missed_ns(clock);
 }
 
-FASTCLOCK_HELPER bool fastclock_line_read(const struct fastclock_coarse_line *line,
-                                          enum fastclock_clock clock, int64_t *ns)
+FASTCLOCK_HELPER bool fastclock_window_read_coarse(const struct fastclock_window *window,
+                                                   enum fastclock_clock clock, int64_t *ns)
 {
-    /* The owner first: pairs with the daemon's claim, which follows its first time. */
-    if (FASTCLOCK_UNLIKELY(!line) ||
+    const struct fastclock_coarse_line *line = &window->page.segment.coarse;
+    const uint64_t gate = FASTCLOCK_LOAD(window->gate);
+
+    /* The owner before the time: pairs with the daemon's claim, which follows its first time. */
+    if (!FASTCLOCK_HAS_COUNTER || !(gate & FASTCLOCK_GATE_TICK) ||
         FASTCLOCK_UNLIKELY(!(FASTCLOCK_LOAD(line->owner) & FASTCLOCK_OWNER_ALIVE)))
         return false;
     *ns = FASTCLOCK_LOAD(line->time_ns[clock]);
-    return true;
+    return FASTCLOCK_LIKELY(FASTCLOCK_LOAD(window->gate) == gate);
 }
 
 FASTCLOCK_HELPER int64_t fastclock_read_coarse(enum fastclock_clock clock)
 {
     int64_t ns;
 
-    if (FASTCLOCK_HAS_COUNTER &&
-        fastclock_line_read(FASTCLOCK_LOAD(fastclock_process_view.coarse), clock, &ns))
+    if (fastclock_window_read_coarse(&fastclock_process_window, clock, &ns))
         return ns;
-    return fastclock_slow_coarse_ns(clock);
+    return clock == FASTCLOCK_REALTIME ? fastclock_missed_realtime_coarse_ns()
+                                       : fastclock_missed_monotonic_coarse_ns();
 }
 
 #ifdef __cplusplus

@@ -39,8 +39,7 @@ inline int64_t bare_counter()
 
 inline int64_t bare_ordered_counter()
 {
-    fastclock_arch_order();
-    return bare_counter();
+    return static_cast<int64_t>(fastclock_counter_ordered());
 }
 
 inline int64_t gettime_ns(clockid_t clock_id)
@@ -82,6 +81,9 @@ void bench_reads();
 void bench_coarse();
 void bench_no_daemon();
 void bench_preload(const std::string &reads);
+void bench_coarse_without_tick();
+// cold.cpp
+void bench_cold();
 // scaling.cpp
 void bench_scaling();
 // tail.cpp

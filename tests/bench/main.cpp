@@ -80,6 +80,8 @@ constexpr const char *usual = "--counter=auto";
 constexpr part parts[] = {
     {"reads", usual, [](const test_daemon &) { bench_reads(); }},
     {"coarse", "--coarse-interval=1ms", [](const test_daemon &) { bench_coarse(); }},
+    {"no-tick", usual, [](const test_daemon &) { bench_coarse_without_tick(); }},
+    {"cold", usual, [](const test_daemon &) { bench_cold(); }},
     {"no-daemon", nullptr, [](const test_daemon &) { bench_no_daemon(); }},
     {"preload", usual, preload},
     {"scaling", usual, [](const test_daemon &) { bench_scaling(); }},

@@ -1,11 +1,25 @@
-# Linked with the shared library, and built with the project's ordinary flags, as a user would.
-executable(
-  'fastclock-bench',
-  'accuracy.cpp', 'main.cpp', 'reads.cpp', 'report.cpp', 'rounds.cpp', 'scaling.cpp',
-  'startup.cpp', 'tail.cpp',
+bench_dep = declare_dependency(
   dependencies: [
-    client_dep, support_dep, dl_dep, threads_dep,
+    support_dep, dl_dep, threads_dep,
     dependency('benchmark', include_type: 'system'),
     dependency('absl_time', include_type: 'system'),
   ],
+)
+
+# Built with the project's ordinary flags, as a user would, and linked each way.
+bench_objects = static_library(
+  'bench',
+  'accuracy.cpp', 'cold.cpp', 'main.cpp', 'reads.cpp', 'report.cpp', 'rounds.cpp', 'scaling.cpp',
+  'startup.cpp', 'tail.cpp',
+  pic: false,
+  dependencies: bench_dep,
+).extract_all_objects(recursive: false)
+executable('fastclock-bench', objects: bench_objects, dependencies: [bench_dep, client_dep], link_language: 'cpp')
+executable(
+  'fastclock-bench-static',
+  objects: bench_objects,
+  dependencies: [bench_dep, client_static_dep],
+  link_args: '-Wl,--undefined=fastclock_realtime_ns',
+  link_language: 'cpp',
+  export_dynamic: true,
 )

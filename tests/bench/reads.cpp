@@ -199,6 +199,18 @@ void bench_coarse()
     show("coarse / CLOCK_REALTIME_COARSE", run.ratio("coarse", "CLOCK_REALTIME_COARSE"), "x", 0.2);
 }
 
+void bench_coarse_without_tick()
+{
+    require_fast();
+    add("no tick:coarse", [] { return fastclock_realtime_coarse_ns(); });
+    add("no tick:CLOCK_REALTIME_COARSE", [] { return gettime_ns(CLOCK_REALTIME_COARSE); });
+    const rounds run("^no tick:", true);
+
+    heading("With default settings");
+    run.print();
+    show("coarse / CLOCK_REALTIME_COARSE", run.ratio("coarse", "CLOCK_REALTIME_COARSE"), "x", 1.2);
+}
+
 void bench_no_daemon()
 {
     add("alone:plain", [] { return fastclock_realtime_ns(); });
@@ -221,7 +233,10 @@ void bench_no_daemon()
          1.5);
     show("plain / clock_gettime, after the daemon died", dead.ratio("plain", "clock_gettime"), "x",
          1.5);
-    show("coarse / CLOCK_REALTIME_COARSE", dead.ratio("coarse", "CLOCK_REALTIME_COARSE"), "x");
+    show("coarse / the kernel's, with no segment", missing.ratio("coarse", "CLOCK_REALTIME_COARSE"),
+         "x", 1.2);
+    show("coarse / the kernel's, after the daemon died",
+         dead.ratio("coarse", "CLOCK_REALTIME_COARSE"), "x", 1.2);
 }
 
 // The process runs under the preload. Both functions are called through a pointer.

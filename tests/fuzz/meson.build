@@ -1,13 +1,14 @@
 fuzzers = {
   'config': [[], [config_dep]],
   'dump': [[], [ctl_dep, host_dep, client_static_dep]],
-  'segment': [['../sim/machine.c', reader_sources], [daemon_core_dep]],
+  'segment': [['../sim/machine.c', '../sim/process.c', reader_sources], [daemon_core_dep]],
 }
 
 foreach name, parts : fuzzers
   executable(
     name + '_fuzz', name + '_fuzz.c', parts[0],
     include_directories: ['../sim', '../support'],
+    c_args: name == 'segment' ? ['-include', meson.current_source_dir() / '../sim/arch.h'] : [],
     dependencies: parts[1],
     link_args: '-fsanitize=fuzzer',
   )

@@ -1,12 +1,15 @@
 /* The reader, and then a new daemon, over a segment with any damage. The input is laid over a live
  * segment by exclusive or, so that short inputs stay close to one that clients would trust. */
-#include "client/core/reader.h"
+#include "client/core/convert.h"
+#include "client/core/fine.h"
+#include "client/core/snapshot.h"
+#include "client/core/status.h"
 #include "common/segment_check.h"
 #include "common/slot.h"
 #include "daemon/core/judge.h"
 #include "fuzz.h"
 #include "machine.h"
-#include "ring.h"
+#include "process.h"
 
 #define CAPACITY 8
 #define USED_BYTES offsetof(struct fastclock_segment, reserved)
@@ -33,23 +36,22 @@ static void run_daemon(int wakes)
     }
 }
 
-static void use_every_call(struct reader *reader)
+static void use_every_call(struct process *process)
 {
+    struct reader *reader = process_reader(process);
+    bool hit;
     const uint64_t counters[] = {true_counter(), true_counter() - 40000000, 0, UINT64_MAX};
     struct fastclock_status_info status;
     struct fastclock_snapshot snapshot = {0};
     int64_t ns[COUNT_OF(counters)];
 
-    for (enum fastclock_clock clock = 0; clock < FASTCLOCK_CLOCKS; clock++) {
-        ring_read(machine.segment->ring, reader->view->epoch_cycles, counters[0], clock, ns,
-                  ns + 1);
-        reader_ns(reader, clock);
-    }
-    const int64_t ahead_ns =
-        ns_minus(reader_ns(reader, FASTCLOCK_MONOTONIC), true_ns(FASTCLOCK_MONOTONIC));
+    for (enum fastclock_clock clock = 0; clock < FASTCLOCK_CLOCKS; clock++)
+        process_ns(process, clock, &hit);
+    const int64_t ahead_ns = ns_minus(reader_ns(reader, reader->window, FASTCLOCK_MONOTONIC),
+                                      true_ns(FASTCLOCK_MONOTONIC));
     require(ahead_ns >= -FURTHEST_AHEAD_NS * 5 && ahead_ns <= FURTHEST_AHEAD_NS);
-    fastclock_reader_coarse_ns(reader, FASTCLOCK_MONOTONIC);
-    fastclock_reader_coarse_ns(reader, FASTCLOCK_REALTIME);
+    process_coarse_ns(process, FASTCLOCK_MONOTONIC, &hit);
+    process_coarse_ns(process, FASTCLOCK_REALTIME, &hit);
     fastclock_reader_refresh(reader, &snapshot);
     fastclock_snapshot_advance(&snapshot, true_counter());
     fastclock_reader_convert(reader, counters, ns, COUNT_OF(counters));
@@ -59,16 +61,17 @@ static void use_every_call(struct reader *reader)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct fastclock_view old_view = {0}, new_view = {0};
-    struct reader attached = {.view = &old_view}, newcomer = {.view = &new_view};
+    static struct process attached, newcomer;
 
+    process_start(&attached);
+    process_start(&newcomer);
     machine_reset(2600000000, UINT64_C(1) << 40, 400 * NS_PER_S, 1);
     machine_create_segment(CAPACITY);
     machine.segment->magic = FASTCLOCK_MAGIC;
     machine.segment->major = FASTCLOCK_LAYOUT_MAJOR;
     run_daemon(8);
     use_every_call(&attached);
-    require(old_view.ring);
+    require(attached.window.gate & GATE_RING);
 
     uint8_t *bytes = (uint8_t *)machine.segment;
     for (size_t i = 0; i < size && i < USED_BYTES + CAPACITY * sizeof(struct fastclock_record); i++)

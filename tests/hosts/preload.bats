@@ -5,6 +5,7 @@
 
 SPY=$BUILD/tests/system/libspy.so
 HERMIT=$BUILD/tests/system/hermit
+AWKWARD=$BUILD/tests/system/awkward
 
 # is_now SECONDS
 is_now() {
@@ -101,6 +102,70 @@ END
     launch env FAKETIME=-1d "LD_PRELOAD=$PRELOAD:$faketime" "$FASTCLOCKD" --config /dev/null
     eventually status_is .fast
     stop_daemon # killed, libfaketime would leave its files in /dev/shm
+}
+
+@test "a linked program under it measures itself against the kernel, not against us" {
+    start_daemon --epoch 100ms
+    cat >bound.c <<'END'
+#include <fastclock.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+/* With the daemon stopped, moves both slots 1 ms ahead, and asks how far off they are. */
+int main(int argc, char **argv)
+{
+    struct fastclock_status_info status;
+    struct fastclock_segment *segment = mmap(NULL, 4096, PROT_WRITE, MAP_SHARED, open(argv[1], O_RDWR), 0);
+
+    if (argc != 2 || !fastclock_is_fast() || kill(segment->report.pid, SIGSTOP) != 0)
+        return EXIT_FAILURE;
+    for (int i = 0; i < 2; i++)
+        segment->ring[i].base_ns[FASTCLOCK_MONOTONIC] += 1000000;
+    fastclock_status(&status);
+    kill(segment->report.pid, SIGCONT);
+    return status.source != FASTCLOCK_SOURCE_COUNTER || status.error_bound_ns < 990000;
+}
+END
+    for library in "$BUILD"/client/libfastclock-client.{a,so}; do
+        gcc "-I$SOURCE/include" bound.c "$library" "-Wl,-rpath,$BUILD/client" -o bound
+        eventually "$CTL" run ./bound "$FASTCLOCK_SEGMENT"
+    done
+}
+
+@test "it costs no locked memory for a long history" {
+    start_daemon --history 10min --epoch 2ms
+    # Root's capability would lift the limit.
+    locked=(prlimit --memlock=8388608 setpriv --bounding-set -ipc_lock --inh-caps -ipc_lock)
+    ((EUID == 0)) || locked=(prlimit --memlock=8388608)
+    "${locked[@]}" "$AWKWARD" lock-memory || skip 'not even a bare program can lock its memory'
+    "${locked[@]}" "$CTL" run "$AWKWARD" lock-memory
+}
+
+@test "a program that has forbidden itself the counter can fork" {
+    [[ $(uname -m) == x86_64 ]] || skip 'PR_SET_TSC is x86'"'"'s'
+    start_daemon
+    "$CTL" run "$AWKWARD" fork-without-counter
+}
+
+@test "programs built with musl or ASan run under it, also as a script's child" {
+    start_daemon
+    musl-gcc -D_GNU_SOURCE "$SOURCE/tests/system/hermit.c" -o with-musl
+    gcc -D_GNU_SOURCE -fsanitize=address "$SOURCE/tests/system/hermit.c" -o with-asan
+    echo 'const char *__asan_default_options(void) { return "detect_leaks=0"; }' |
+        gcc -D_GNU_SOURCE -fsanitize=address "$SOURCE/tests/system/hermit.c" -xc - -o with-own-options
+    for program in with-musl with-asan with-own-options; do
+        setarch -R "$CTL" run "./$program"
+        setarch -R "$CTL" run sh -c "./$program; exit"
+    done
+    setarch -R "$CTL" run env ASAN_OPTIONS=detect_leaks=0 ./with-asan
+}
+
+@test "a relative --segment still leads there after the program changes directory" {
+    start_daemon
+    cd "$DIRECTORY"
+    "$CTL" --segment clock run sh -c "cd / && grep -q '$FASTCLOCK_SEGMENT' /proc/self/maps"
 }
 
 @test "run hands on arguments, the environment and the exit status" {

@@ -1,27 +1,29 @@
 #!/usr/bin/env bats
-# spin checks the ring protocol, and finds a fault whenever one of its guards is taken out.
+# spin checks the ring protocol and the client's state machine, and finds a fault whenever one of
+# their guards is taken out.
 
 # check_model SEARCH [SPIN OPTION]
 check_model() {
     cd "$BATS_TEST_TMPDIR" || return
-    spin "${@:2}" -a "$BATS_TEST_DIRNAME/ring.pml"
-    cc -O2 -w -DSAFETY "$1" -o pan pan.c
+    spin "${@:2}" -a "$BATS_TEST_DIRNAME/${MODEL:-ring}.pml"
+    cc "$OPTIMISE" -w -DSAFETY "$1" -o pan pan.c
     run ./pan -w24
     [[ $output != *'too small'* && $output != *'out of memory'* ]]
 }
 
 # Breadth first, which finds a short fault soonest.
 fails_without() {
-    check_model -DBFS "-DWITHOUT_$1"
+    OPTIMISE=-O1 check_model -DBFS "-DWITHOUT_$1"
     [[ $output == *"assertion violated"*"$2"* ]]
 }
 
-@test "no torn read and no step back, in any interleaving" {
-    check_model -DCOLLAPSE
+holds() {
+    OPTIMISE=-O2 check_model -DCOLLAPSE
     [[ $output == *'errors: 0'* && $output != *'not completed'* ]]
     grep 'states, stored' <<<"$output" | sed 's/^ */# /' >&3
 }
 
+@test "no torn read and no step back, in any interleaving" { holds; }
 @test "a read is torn without the second look at the sequence" { fails_without SECOND_LOOK value_epoch; }
 @test "a read is torn if a slot is not emptied first" { fails_without EMPTYING value_epoch; }
 @test "time goes back without the deadline" { fails_without DEADLINE latest; }
@@ -31,3 +33,16 @@ fails_without() {
 @test "time goes back if the kernel is read after the slots" { fails_without KERNEL_FIRST latest; }
 @test "time goes back without the hold at the last slot's end" { fails_without HOLD_AT_END latest; }
 @test "time goes back without the hold at the next slot's start" { fails_without HOLD_AT_START latest; }
+
+client_fails_without() {
+    MODEL=client fails_without "$1" least
+}
+
+@test "no step back in any join, changeover or fork" { MODEL=client holds; }
+@test "time goes back if the inline read does not check the gate afterwards" { client_fails_without GATE_AFTERWARDS; }
+@test "time goes back if a full read does not check the standing afterwards" { client_fails_without SECOND_LOOK; }
+@test "time goes back if the gate can be opened under another standing" { client_fails_without OPENING_BY_EXCHANGE; }
+@test "time goes back without the floor of a join" { client_fails_without JOIN_FLOOR; }
+@test "time goes back without the floor of a leave" { client_fails_without LEAVE_FLOOR; }
+@test "time goes back if a floor can be raised twice in one change" { client_fails_without ONE_RAISE; }
+@test "time goes back if a child just drops the segment" { client_fails_without FORKED; }

@@ -9,7 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 
 FORBIDDEN = re.compile(r"call|bl\b|blr|lock|xchg.*\(|syscall|svc|lda?xr|cas|ldadd|swp")
 NO_FALL_THROUGH = re.compile(r"(jmp|ret|b)\b(?!\.)")
-SLOW_PATH = re.compile(r"fastclock_(slow_|snapshot_refresh)")
+SLOW_PATH = re.compile(r"fastclock_(missed_|snapshot_refresh)")
 JUMP = re.compile(r"(j\w+|b|b\.\w+|cbn?z|tbn?z)\s.*?\b([0-9a-f]+) <")
 
 

@@ -26,7 +26,7 @@ STRICT=(-O2 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Wcast-qual -
 
 @test "the fast path has no call, no lock and no loop" {
     for call in realtime_ns monotonic_ns tai_ns boottime_ns realtime_ordered_ns monotonic_ordered_ns \
-        realtime_coarse_ns monotonic_coarse_ns ticks_ordered; do
+        realtime_coarse_ns monotonic_coarse_ns ticks_ordered tai_ordered_ns boottime_ordered_ns; do
         echo "int64_t read_$call(void) { return fastclock_$call(); }"
     done >reads.c
     echo 'void read_span(void *span) { fastclock_span_start(span); }
@@ -35,8 +35,14 @@ STRICT=(-O2 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Wcast-qual -
     for compiler in gcc clang aarch64-linux-gnu-gcc; do
         "$compiler" -O2 "-I$SOURCE/include" -include fastclock.h -c reads.c
         "$("$compiler" -print-prog-name=objdump)" -dr --no-show-raw-insn reads.o |
-            python3 "$BATS_TEST_DIRNAME/fast_path.py" 12
+            python3 "$BATS_TEST_DIRNAME/fast_path.py" 14
     done
+}
+
+@test "an ordered read on arm64 has the barriers of the kernel's own" {
+    echo 'int64_t read_ordered(void) { return fastclock_monotonic_ordered_ns(); }' |
+        aarch64-linux-gnu-gcc -O2 "-I$SOURCE/include" -include fastclock.h -xc -c - -o read.o
+    [[ $(aarch64-linux-gnu-objdump -d --no-show-raw-insn read.o | cut -f 2 | xargs) == *' dmb isb mrs eor add ldr dmb '* ]]
 }
 
 @test "that check finds a call, a lock and a loop" {
@@ -49,18 +55,18 @@ STRICT=(-O2 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Wcast-qual -
 }
 
 symbols_of() {
-    nm --dynamic --defined-only --format=just-symbols "$1" | grep -v '^FASTCLOCK_' | sed 's/@.*//' | sort
+    nm --dynamic --defined-only --format=just-symbols "$1" | grep -v '^FASTCLOCK_' | sed 's/@.*//' | LC_ALL=C sort
 }
 
 @test "every public call is a versioned symbol, nothing else is, and only libc is needed" {
     library=$BUILD/client/libfastclock-client.so
-    cat "$SOURCE/include/fastclock.h" "$SOURCE/include/fastclock/read.h" |
-        grep -E '^(extern )?FASTCLOCK_(INLINE|EXPORT) ' | grep -oE 'fastclock_[a-z_]+[(;]' | tr -d '(;' | sort >declared
+    cat "$SOURCE"/include/fastclock{.h,/*.h} |
+        grep -E '^(extern )?FASTCLOCK_(INLINE|EXPORT) ' | grep -oE 'fastclock_[a-z_]+([(;]|$)' | tr -d '(;' | LC_ALL=C sort >declared
     symbols_of "$library" | diff declared -
     [[ $(nm --dynamic "$library" | grep -c '@@FASTCLOCK_1') == "$(wc -l <declared)" ]]
     [[ $(readelf --dynamic "$library" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p') == libc.so.6 ]]
 
     nm --extern-only --defined-only --format=just-symbols "${library%.so}.a" >static
     run ! grep -vE '^(fastclock_|$)|:$' static
-    [[ $(symbols_of "$PRELOAD" | xargs) == 'clock_gettime gettimeofday timespec_get' ]]
+    [[ $(symbols_of "$PRELOAD" | xargs) == '__asan_default_options clock_gettime fastclock_preload_beneath gettimeofday timespec_get' ]]
 }

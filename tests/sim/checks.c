@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "ring.h"
+#include "client/core/standing.h"
+#include "client/core/status.h"
 #include "sim.h"
 
 bool broken_exits;
@@ -22,29 +23,30 @@ void broken(const char *format, ...)
     fail();
 }
 
-/* fastclock_read, for a simulated process. */
+static bool has_open_gate(const struct client *client)
+{
+    return client->process.window.gate & GATE_RING;
+}
+
 int64_t client_ns(struct client *client, enum fastclock_clock clock, bool *fast)
 {
-    const struct fastclock_slot *ring = FASTCLOCK_LOAD(client->view.ring);
-    int64_t ns;
+    const int64_t ns = process_ns(&client->process, clock, fast);
 
-    if (ring) {
-        const uint64_t counter = host_counter();
-        *fast =
-            ring_read(ring, FASTCLOCK_LOAD(client->view.epoch_cycles), counter, clock, &ns, NULL);
-        if (*fast)
-            return ns;
-    }
-    ns = reader_ns(&client->reader, clock);
-    *fast = client->view.ring != NULL;
+    *fast |= has_open_gate(client);
     return ns;
 }
 
-static int64_t published_bound_ns(void)
+static int64_t published_bound_ns(const struct client *client)
 {
-    const struct fastclock_slot *ring = machine.segment ? machine.segment->ring : NULL;
+    const struct fastclock_slot *ring = client->process.window.page.segment.ring;
 
-    return ring ? later_of(ring[0].error_ns, ring[1].error_ns) : 0;
+    return later_of(ring[0].error_ns, ring[1].error_ns);
+}
+
+/* Agreement across processes is promised on one segment only. */
+static bool must_agree(const struct client *client)
+{
+    return client->attached && client->attached == machine.segment;
 }
 
 static int64_t allowance_ns(void)
@@ -65,7 +67,7 @@ static void check_order(struct client *client, enum fastclock_clock clock, int64
 
     if (ns < client->latest_ns[clock] && !stepped_back)
         broken("clock %d went back by %" PRId64 " ns", clock, client->latest_ns[clock] - ns);
-    if (clock == FASTCLOCK_MONOTONIC && client->attached && ns < sim.latest_ns)
+    if (clock == FASTCLOCK_MONOTONIC && must_agree(client) && ns < sim.latest_ns)
         broken("monotonic went back across processes by %" PRId64 " ns", sim.latest_ns - ns);
     client->latest_ns[clock] = ns;
     client->read_at_ns[clock] = machine.now_ns;
@@ -77,7 +79,7 @@ void accept_reading(struct client *client, int64_t monotonic_ns)
 {
     client->latest_ns[FASTCLOCK_MONOTONIC] =
         later_of(client->latest_ns[FASTCLOCK_MONOTONIC], monotonic_ns);
-    if (client->attached)
+    if (must_agree(client))
         sim.latest_ns = later_of(sim.latest_ns, monotonic_ns);
 }
 
@@ -98,7 +100,7 @@ int64_t checked_read(struct client *client, enum fastclock_clock clock)
 {
     const int64_t before_ns = true_ns(clock);
     const int64_t started_ns = machine.now_ns;
-    const bool had_fast_path = client->view.ring != NULL;
+    const bool had_fast_path = has_open_gate(client);
     bool fast;
     const int64_t ns = client_ns(client, clock, &fast);
     const int64_t after_ns = true_ns(clock);
@@ -108,18 +110,22 @@ int64_t checked_read(struct client *client, enum fastclock_clock clock)
                                            : distance_from(ns, before_ns, after_ns);
 
     check_order(client, clock, ns);
-    client->attached |= fast;
+    if (fast)
+        client->attached = client->process.shown;
     if (clock == FASTCLOCK_MONOTONIC)
         measure(fast, distance_ns);
 
     /* Boottime's offset is sampled, to within a call of the kernel's. */
-    const int64_t bound_ns =
-        published_bound_ns() + allowance_ns() + (clock == FASTCLOCK_BOOTTIME) * machine.call_ns;
+    const int64_t bound_ns = published_bound_ns(client) + allowance_ns() +
+                             (clock == FASTCLOCK_BOOTTIME) * machine.call_ns;
     if (distance_ns > bound_ns &&
         (clock == FASTCLOCK_MONOTONIC || started_ns > sim.may_lag_step_until_ns))
         broken("clock %d is %" PRId64 " ns from the kernel's, beyond the published %" PRId64, clock,
                distance_ns, bound_ns);
-    if (!fast && sim.daemon == DAEMON_RUNNING && sim.counter_is_fit &&
+    /* A child stays off the inline read until the daemon has published any step. */
+    const bool awaits_step = standing_of(client->process.window.gate) == FORKED &&
+                             started_ns <= sim.may_lag_step_until_ns;
+    if (!fast && !awaits_step && sim.daemon == DAEMON_RUNNING && sim.counter_is_fit &&
         started_ns > sim.may_be_slow_until_ns)
         broken("a client is on the kernel's clock for no reason");
     if (fast && !sim.counter_is_fit && sim.daemon == DAEMON_RUNNING &&
@@ -135,7 +141,7 @@ static void check_stated_bound(struct client *client)
     bool fast;
 
     const int64_t asked_ns = machine.now_ns;
-    fastclock_reader_status(&client->reader, &status);
+    fastclock_reader_status(reader_of(client), &status);
     const int64_t before_ns = true_ns(FASTCLOCK_MONOTONIC);
     const int64_t ns = client_ns(client, FASTCLOCK_MONOTONIC, &fast);
     const int64_t distance_ns = distance_from(ns, before_ns, true_ns(FASTCLOCK_MONOTONIC));
@@ -150,12 +156,10 @@ static void check_stated_bound(struct client *client)
                distance_ns, status.error_bound_ns);
 }
 
-static void check_coarse(struct client *client, enum fastclock_clock clock)
+int64_t checked_coarse_read(struct client *client, enum fastclock_clock clock)
 {
-    int64_t ns;
-
-    if (!fastclock_line_read(client->view.coarse, clock, &ns))
-        ns = fastclock_reader_coarse_ns(&client->reader, clock);
+    bool hit;
+    const int64_t ns = process_coarse_ns(&client->process, clock, &hit);
 
     /* A stalled daemon's line stands still, until the watchdog ends it. */
     const bool may_stand =
@@ -170,6 +174,7 @@ static void check_coarse(struct client *client, enum fastclock_clock clock)
     if (!near_step && (age_ns < -50 * NS_PER_US || (!may_stand && age_ns > TICK_NS * 5 / 4)))
         broken("coarse clock %d is %" PRId64 " ns old", clock, age_ns);
     client->latest_coarse_ns[clock] = ns;
+    return ns;
 }
 
 void check_everything(struct client *client)
@@ -177,11 +182,13 @@ void check_everything(struct client *client)
     const enum fastclock_clock other =
         (enum fastclock_clock)random_between(&machine.random, FASTCLOCK_REALTIME, FASTCLOCK_TAI);
 
-    /* Either clock may be the one that meets a change first. */
+    /* Any clock may be the one that meets a change first. */
+    if (random_between(&machine.random, 0, 3) == 0)
+        checked_coarse_read(client, FASTCLOCK_MONOTONIC);
     checked_read(client, random_between(&machine.random, 0, 1) ? FASTCLOCK_MONOTONIC : other);
     checked_read(client, other);
     checked_read(client, FASTCLOCK_MONOTONIC);
-    check_coarse(client, other == FASTCLOCK_REALTIME ? other : FASTCLOCK_MONOTONIC);
+    checked_coarse_read(client, other == FASTCLOCK_REALTIME ? other : FASTCLOCK_MONOTONIC);
     /* Asking refreshes a client's state, which could hide a fault; so only one of them asks. */
     if (client == &sim.clients[0])
         check_stated_bound(client);
@@ -191,7 +198,7 @@ void expect_reason(enum fastclock_reason reason, const char *detail)
 {
     struct fastclock_status_info status;
 
-    fastclock_reader_status(&sim.clients[0].reader, &status);
+    fastclock_reader_status(reader_of(&sim.clients[0]), &status);
     assert_string_equal(fastclock_reason_name(status.reason), fastclock_reason_name(reason));
     assert_contains(status.detail, detail);
 }

@@ -150,31 +150,14 @@ TEST(a_successor_mends_a_damaged_ring)
     expect_fast_within_3_epochs();
 }
 
-TEST(clients_move_to_a_segment_that_was_made_again)
-{
-    boot_and_settle((struct setup){0});
-    change_rate(-83333);
-    kill_daemon();
-    machine.segment = NULL;
-    start_daemon();
-    /* Agreement across processes is promised on one segment only. */
-    for (int64_t end_ns = machine.now_ns + epochs(3); machine.now_ns < end_ns; sim.latest_ns = 0) {
-        for (int i = 0; i < CLIENTS; i++)
-            sim.clients[i].attached = false;
-        sim.allowance_until_ns = sim.held_until_ns = machine.now_ns + epochs(1);
-        run_for(epochs(0.01));
-    }
-    run_for(NS_PER_S);
-    assert_ptr_equal(sim.clients[1].view.ring, machine.segment->ring);
-}
-
 TEST(coarse_clocks_never_go_back_when_their_source_changes)
 {
     boot_and_settle((struct setup){.coarse_interval_ns = NS_PER_MS});
     sim.read_gap_ns = 20 * NS_PER_US;
     for (int trial = 0; trial < 60; trial++) {
-        int64_t ns = 0;
-        assert_true(fastclock_line_read(sim.clients[1].view.coarse, FASTCLOCK_MONOTONIC, &ns));
+        bool hit;
+        const int64_t ns = process_coarse_ns(&sim.clients[1].process, FASTCLOCK_MONOTONIC, &hit);
+        assert_true(hit);
         assert_between(true_ns(FASTCLOCK_MONOTONIC) - ns, 0, NS_PER_MS * 11 / 10);
         kill_daemon();
         run_for((int64_t)trial * 170 * NS_PER_US);

@@ -1,6 +1,7 @@
 /* The writer stopped between any two stores, and a reader between any two instructions. */
 #include <inttypes.h>
 
+#include "client/core/convert.h"
 #include "sim.h"
 #include "stepper.h"
 
@@ -138,6 +139,7 @@ static bool world_goes_on(void)
     run_for(epochs(0.3));
     change_rate(-machine.rate_ppm);
     run_for(pause_ns);
+    reader_of(frozen);
     return true;
 }
 
@@ -187,4 +189,88 @@ TEST(a_reader_is_frozen_anywhere_in_a_miss)
 TEST(a_reader_is_frozen_anywhere_in_its_first_read)
 {
     freeze_reader_everywhere(0.9, true);
+}
+
+/* The frozen reader's other threads change over to a segment that is made meanwhile. */
+static bool segment_is_replaced(void)
+{
+    kill_daemon();
+    delete_segment();
+    run_for(epochs(0.5));
+    start_daemon();
+    run_for(epochs(1));
+    change_rate(-machine.rate_ppm);
+    run_for(pause_ns);
+    reader_of(frozen);
+    return true;
+}
+
+TEST(a_reader_is_frozen_anywhere_on_the_fast_path_while_its_window_changes)
+{
+    for (size_t trial = 0; trial < 12; trial++) {
+        boot_and_settle((struct setup){.seed = trial});
+        sim.read_gap_ns = epochs(0.05);
+        change_rate(trial % 2 ? 83333 : -83333);
+        run_for(epochs(0.9));
+        least_ns = sim.latest_ns;
+        pause_ns = epochs(0.2 * (double)trial);
+        const struct branching branching = {read_monotonic, often, segment_is_replaced,
+                                            check_time_is_within_call};
+        assert_true(branch_at_every_step(&branching) >= 1);
+    }
+}
+
+static bool sometimes(void)
+{
+    static unsigned steps;
+
+    return steps++ % 3 == 0 && often();
+}
+
+TEST(a_reader_is_frozen_anywhere_in_a_changeover)
+{
+    for (size_t trial = 0; trial < 2; trial++) {
+        boot_and_settle((struct setup){.seed = trial, .coarse_interval_ns = NS_PER_MS});
+        sim.read_gap_ns = NS_PER_S; /* so that nobody notices before the frozen one does */
+        delete_segment();
+        while (machine.now_ns < sim.orphaned_until_ns + epochs(1)) {
+            wake_daemon();
+            machine.now_ns += NS_PER_MS / 2;
+        }
+        sim.read_gap_ns = epochs(0.1);
+        change_rate(trial % 2 ? 83333 : -83333);
+        least_ns = frozen->latest_ns[FASTCLOCK_MONOTONIC];
+        pause_ns = epochs(1);
+        const struct branching branching = {read_monotonic, sometimes, world_goes_on,
+                                            check_time_is_within_call};
+        assert_true(branch_at_every_step(&branching) >= 1);
+    }
+}
+
+static void convert_a_value(void)
+{
+    fastclock_reader_convert(reader_of(frozen), &(uint64_t){0}, &frozen_ns, 1);
+}
+
+static void check_still_joined(void)
+{
+    bool fast;
+
+    client_ns(frozen, FASTCLOCK_MONOTONIC, &fast);
+    if (!fast)
+        broken("the join was lost");
+}
+
+TEST(a_join_is_kept_while_another_thread_maps_the_history)
+{
+    boot_and_settle((struct setup){0});
+    sim.read_gap_ns = epochs(0.1);
+    stall_daemon();
+    run_for(epochs(3));
+    restart_client(frozen);
+    checked_read(frozen, FASTCLOCK_MONOTONIC);
+    pause_ns = epochs(8);
+    const struct branching branching = {convert_a_value, sometimes, world_goes_on,
+                                        check_still_joined};
+    assert_true(branch_at_every_step(&branching) >= 1);
 }

@@ -1,4 +1,6 @@
 /* Counter values converted later, and snapshots: parameters used after their epoch. */
+#include "client/core/convert.h"
+#include "client/core/snapshot.h"
 #include "daemon/core/history.h"
 #include "ring.h"
 #include "sim.h"
@@ -22,7 +24,7 @@ static void take_stamps(size_t from, size_t to, int64_t gap_ns)
 
 static size_t convert(size_t count)
 {
-    return fastclock_reader_convert(&client->reader, counters, later_ns, count);
+    return fastclock_reader_convert(reader_of(client), counters, later_ns, count);
 }
 
 TEST(a_minute_of_values_converts_to_what_live_reads_gave)
@@ -122,7 +124,7 @@ TEST(a_history_that_grows_keeps_its_records)
 static int64_t snapshot_ns(struct fastclock_snapshot *snapshot)
 {
     if (!fastclock_snapshot_advance(snapshot, true_counter()))
-        fastclock_reader_refresh(&client->reader, snapshot);
+        fastclock_reader_refresh(reader_of(client), snapshot);
     return snapshot->latest_ns;
 }
 
@@ -146,13 +148,13 @@ TEST(a_snapshot_never_goes_back_across_a_refresh)
 
     boot_and_settle((struct setup){0});
     for (int daemon_dies = 0; daemon_dies <= 1; daemon_dies++) {
-        fastclock_reader_refresh(&client->reader, &snapshot);
+        fastclock_reader_refresh(reader_of(client), &snapshot);
         change_rate(machine.rate_ppm - 500);
         if (daemon_dies)
             kill_daemon();
         run_for(NS_PER_S);
         const int64_t ahead_ns = snapshot_ns(&snapshot);
-        fastclock_reader_refresh(&client->reader, &snapshot);
+        fastclock_reader_refresh(reader_of(client), &snapshot);
         assert_int_equal(snapshot_ns(&snapshot), ahead_ns);
         run_for(NS_PER_MS);
         assert_between(snapshot_ns(&snapshot) - true_ns(FASTCLOCK_MONOTONIC), -200, 200);

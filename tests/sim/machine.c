@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/core/system.h"
 #include "common/segment_check.h"
 #include "daemon/core/commit.h"
 #include "random.h"
@@ -15,16 +14,13 @@
 struct machine machine;
 
 /* The machine's own, so that a reset frees whatever a failed scenario left. */
-static struct mapping mappings[256];
-static size_t mapping_count;
-static struct fastclock_segment *segments[8];
-static size_t segment_count, file_bytes;
+static struct fastclock_segment *segments[64];
+static size_t segment_count;
 
 void machine_reset(int64_t counter_hz, uint64_t counter, int64_t uptime_ns, uint64_t seed)
 {
     while (segment_count > 0)
         free(segments[--segment_count]);
-    mapping_count = 0;
     machine = (struct machine){
         .now_ns = uptime_ns,
         .random = seed * UINT64_C(0x9e3779b97f4a7c15) | 1,
@@ -47,7 +43,7 @@ void machine_create_segment(uint32_t history_capacity)
     if (segment_count == COUNT_OF(segments))
         abort();
     machine.segment = segments[segment_count++] =
-        calloc(1, file_bytes = segment_bytes(history_capacity));
+        calloc(1, machine.file_bytes = segment_bytes(history_capacity));
     if (!machine.segment)
         abort();
     machine.segment->timeline.history_capacity = history_capacity;
@@ -214,38 +210,4 @@ void host_survey(struct survey *survey)
 void host_compare_cores(struct core_comparison *comparison)
 {
     *comparison = machine.cores;
-}
-
-int fastclock_system_gettime(clockid_t clock_id, struct timespec *time)
-{
-    *time = ns_timespec(host_clock_ns(clock_id));
-    return 0;
-}
-
-uint64_t fastclock_system_counter(void)
-{
-    return host_counter();
-}
-
-enum fastclock_reason fastclock_system_map(const struct mapping *current, struct mapping **fresh)
-{
-    *fresh = NULL;
-    if (!machine.segment)
-        return FASTCLOCK_REASON_SEGMENT_MISSING;
-    if (!current || current->segment != machine.segment) {
-        machine.busy = true;
-        *fresh = &mappings[mapping_count++ % COUNT_OF(mappings)];
-        **fresh = (struct mapping){
-            .segment = machine.segment,
-            .bytes = file_bytes,
-            .inode = segment_count,
-        };
-        leave();
-    }
-    return FASTCLOCK_REASON_FAST;
-}
-
-void fastclock_system_unmap(struct mapping *mapping)
-{
-    mapping->segment = NULL;
 }

@@ -1,4 +1,4 @@
-/* A simulated counter and kernel, behind the daemon's host.h and the client's system.h. Time moves
+/* A simulated counter and kernel, behind host.h. Time moves
  * only when something reads it, or when a scenario moves it. */
 #ifndef FASTCLOCK_SIM_MACHINE_H
 #define FASTCLOCK_SIM_MACHINE_H
@@ -28,6 +28,7 @@ struct machine {
     struct survey survey;
     struct core_comparison cores;
     struct fastclock_segment *segment; /* null while the file is missing */
+    size_t file_bytes;
 
     /* Called before each use of the machine, to interrupt or kill whoever is running. */
     void (*before_call)(void);

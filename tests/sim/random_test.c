@@ -14,8 +14,8 @@ static bool may_reset_counter(void)
 {
     const uint64_t far = 2 * (uint64_t)machine.counter_hz;
 
-    return sim.daemon == DAEMON_RUNNING && machine.segment->ring[0].sequence > far &&
-           machine.segment->ring[1].sequence > far;
+    return sim.daemon == DAEMON_RUNNING && machine.now_ns > sim.may_be_slow_until_ns &&
+           machine.segment->ring[0].sequence > far && machine.segment->ring[1].sequence > far;
 }
 
 static void upset_time(void)
@@ -57,6 +57,30 @@ static void upset_daemon(void)
         stall_daemon();
 }
 
+static void upset_client(void)
+{
+    const int64_t parent = between(0, CLIENTS - 1);
+
+    if (between(0, 2) == 0)
+        restart_client(&sim.clients[parent]);
+    else
+        fork_client(&sim.clients[parent], &sim.clients[(parent + 1) % CLIENTS]);
+}
+
+static void reload_or_delete(void)
+{
+    if (between(0, 2) == 0 && machine.segment) {
+        delete_segment();
+    } else if (sim.daemon == DAEMON_RUNNING) {
+        sim.setup.coarse_interval_ns = between(0, 1) ? 0 : NS_PER_MS;
+        if (between(0, 3) == 0 || sim.setup.policy == POLICY_OFF) {
+            sim.setup.policy = sim.setup.policy == POLICY_OFF ? POLICY_AUTO : POLICY_OFF;
+            set_counter_fit(sim.setup.policy == POLICY_AUTO);
+        }
+        reload_daemon();
+    }
+}
+
 TEST(random_mixtures_keep_every_promise)
 {
     const int64_t rates_hz[] = {24000000,   1000000000, 2100000000,
@@ -70,12 +94,15 @@ TEST(random_mixtures_keep_every_promise)
                                        .counter_hz = rates_hz[seed % COUNT_OF(rates_hz)],
                                        .coarse_interval_ns = seed % 5 ? 0 : NS_PER_MS});
         for (int event = 0; event < EVENTS; event++) {
-            if (between(0, 15) == 0)
-                restart_client(&sim.clients[between(0, CLIENTS - 1)]);
+            if (between(0, 9) == 0 && sim.daemon != DAEMON_STALLED)
+                reload_or_delete();
             else if (between(0, sim.daemon == DAEMON_RUNNING ? 3 : 1) == 0)
                 upset_daemon();
             else
                 upset_time();
+            /* Straight after the event, before the daemon has seen it. */
+            if (between(0, 5) == 0)
+                upset_client();
             run_for(between(0, 1) ? between(0, epochs(1)) : between(0, epochs(10)));
         }
         reads += sim.reads;

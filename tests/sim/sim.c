@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "daemon/core/publisher.h"
+
 #define HISTORY_CAPACITY 8192
 #define DAEMON_THREAD 42
 #define WAKE_LATENCY_NS (60 * NS_PER_US)
@@ -38,8 +40,15 @@ void forget_measurements(void)
 
 void restart_client(struct client *client)
 {
-    *client = (struct client){.reader.view = &client->view};
+    *client = (struct client){0};
+    process_start(&client->process);
     extend(&sim.may_be_slow_until_ns, epochs(2));
+}
+
+void fork_client(struct client *parent, struct client *child)
+{
+    *child = *parent;
+    process_fork(&parent->process, &child->process);
 }
 
 void boot(struct setup setup)
@@ -64,13 +73,23 @@ void boot_and_settle(struct setup setup)
     forget_measurements();
 }
 
+/* A step that the daemon has not followed yet now waits for its slots to run out. */
+static void expect_slots_to_run_out(void)
+{
+    if (machine.now_ns <= sim.may_lag_step_until_ns)
+        extend(&sim.may_lag_step_until_ns, epochs(2.2));
+    if (machine.now_ns <= sim.may_go_back_until_ns)
+        extend(&sim.may_go_back_until_ns, epochs(2.2));
+}
+
 /* The steward's part, which takes no simulated time. */
 static void judge_and_give_orders(bool reloaded)
 {
     sim.orders.longest_epoch_ns = sim.setup.epoch_ns;
     sim.orders.tick_ns = sim.setup.coarse_interval_ns;
-    if (judge_host(&sim.judge, sim.setup.policy, sim.agenda.jumps, &sim.orders) || reloaded) {
-        agenda_take_orders(&sim.agenda, &sim.orders);
+    if (judge_host(&sim.judge, sim.setup.policy, sim.crew.jumps, &sim.orders) || reloaded) {
+        sim.crew.orders = sim.orders;
+        sim.crew.has_orders = true;
         sim.due_ns = 0;
     }
     sim.judge_due_ns = true_ns(FASTCLOCK_MONOTONIC) + JUDGE_INTERVAL_NS;
@@ -81,12 +100,38 @@ void reload_daemon(void)
     judge_and_give_orders(true);
 }
 
+/* Clients look for a new segment only so often, and leave the old one when its slots have ended. */
+static void create_segment(void)
+{
+    machine_create_segment(HISTORY_CAPACITY);
+    extend(&sim.may_be_slow_until_ns, 2 * LOOK_INTERVAL_NS + epochs(5));
+    sim.latest_ns = 0;
+}
+
+void delete_segment(void)
+{
+    const struct fastclock_segment *old = machine.segment;
+
+    /* Until its slots have ended, a step reaches nobody who still reads them. */
+    extend(&sim.orphaned_until_ns, epochs(2.2) + sim.setup.coarse_interval_ns);
+    expect_slots_to_run_out();
+    machine.segment = NULL;
+    if (sim.daemon == DAEMON_DEAD)
+        return;
+    sim.orders.segment = NULL;
+    reload_daemon();
+    wake_daemon();
+    create_segment();
+    publisher_inherit(machine.segment, old);
+    sim.orders.segment = machine.segment;
+    reload_daemon();
+}
+
 void start_daemon(void)
 {
-    if (!machine.segment) {
-        machine_create_segment(HISTORY_CAPACITY);
-        extend(&sim.may_be_slow_until_ns, 2 * LOOK_INTERVAL_NS + epochs(3));
-    }
+    if (!machine.segment)
+        create_segment();
+    sim.crew = (struct crew){0};
     sim.agenda = (struct agenda){0};
     sim.judge = (struct judge){0};
     sim.orders = (struct orders){
@@ -95,13 +140,9 @@ void start_daemon(void)
     continue_daemon();
 }
 
-/* A step that the daemon has not followed yet now waits for its slots to run out. */
 static void halt_daemon(enum daemon_state state)
 {
-    if (machine.now_ns <= sim.may_lag_step_until_ns)
-        extend(&sim.may_lag_step_until_ns, epochs(2.2));
-    if (machine.now_ns <= sim.may_go_back_until_ns)
-        extend(&sim.may_go_back_until_ns, epochs(2.2));
+    expect_slots_to_run_out();
     sim.daemon = state;
 }
 
@@ -125,12 +166,12 @@ void kill_daemon(void)
 
 void wake_daemon(void)
 {
-    const bool stepped = machine.stepped;
-    struct keeper_events events;
+    const struct waking waking = {.stepped = machine.stepped};
 
     machine.stepped = false;
-    sim.due_ns = agenda_work(&sim.agenda, stepped, &events);
-    if (events.counter_jumped || true_ns(FASTCLOCK_MONOTONIC) >= sim.judge_due_ns)
+    const struct turn turn = take_turn(&sim.agenda, &sim.crew, &waking);
+    sim.due_ns = turn.due_ns;
+    if (turn.has_news_for_steward || true_ns(FASTCLOCK_MONOTONIC) >= sim.judge_due_ns)
         judge_and_give_orders(false);
 }
 
@@ -195,8 +236,9 @@ void change_rate(double ppm)
 /* A running daemon follows a step as soon as it wakes. Otherwise its slots must run out. */
 static void expect_step(int64_t by_ns, int64_t wake_within_ns)
 {
-    const int64_t lag_ns =
-        sim.daemon == DAEMON_RUNNING ? wake_within_ns : epochs(2.2) + sim.setup.coarse_interval_ns;
+    const int64_t lag_ns = sim.daemon == DAEMON_RUNNING && machine.now_ns > sim.orphaned_until_ns
+                               ? wake_within_ns
+                               : epochs(2.2) + sim.setup.coarse_interval_ns;
 
     extend(&sim.may_lag_step_until_ns, lag_ns);
     if (by_ns < 0)
@@ -235,6 +277,8 @@ static void expect_hold(void)
 
 void suspend(int64_t for_ns, bool counter_resets)
 {
+    /* Neither clients nor the daemon get on with anything meanwhile. */
+    sim.may_be_slow_until_ns += sim.may_be_slow_until_ns >= machine.now_ns ? for_ns : 0;
     machine_suspend(for_ns);
     if (counter_resets)
         machine_set_counter((uint64_t)machine.counter_hz / 2, machine.counter_hz);

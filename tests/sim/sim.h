@@ -3,9 +3,11 @@
 #ifndef FASTCLOCK_SIM_H
 #define FASTCLOCK_SIM_H
 
-#include "client/core/reader.h"
+#include "client/core/look.h"
 #include "daemon/core/judge.h"
+#include "daemon/core/turn.h"
 #include "machine.h"
+#include "process.h"
 #include "testing.h"
 
 #define CLIENTS 3
@@ -16,12 +18,12 @@
 #define STEADY_NS 20
 
 struct client {
-    struct fastclock_view view;
-    struct reader reader;
+    struct process process;
     int64_t latest_ns[FASTCLOCK_CLOCKS];
     int64_t latest_coarse_ns[2];
     int64_t read_at_ns[FASTCLOCK_CLOCKS];
-    bool attached; /* it has had a fast read, so it must agree with the others */
+    /* The segment on which it has had a fast read, and must agree with the others that have. */
+    const struct fastclock_segment *attached;
 };
 
 enum daemon_state {
@@ -45,6 +47,7 @@ struct sim {
     struct client clients[CLIENTS];
     struct setup setup;
     enum daemon_state daemon;
+    struct crew crew;
     struct agenda agenda;
     struct judge judge;
     struct orders orders;
@@ -59,9 +62,10 @@ struct sim {
     int64_t may_go_back_until_ns;
     int64_t allowance_ns, allowance_until_ns;
     int64_t held_until_ns;
+    int64_t orphaned_until_ns;
 
     /* What they have seen since forget_measurements. */
-    int64_t latest_ns; /* among attached clients */
+    int64_t latest_ns; /* among clients attached to the present segment */
     int64_t reads, fast_reads, reads_beyond_steady;
     int64_t worst_ns;
     int64_t last_beyond_steady_ns; /* true time */
@@ -88,6 +92,10 @@ void reload_daemon(void);
 /* One wake-up, now. */
 void wake_daemon(void);
 void restart_client(struct client *client);
+/* `child` becomes a new process, which has told whatever its parent has. */
+void fork_client(struct client *parent, struct client *child);
+/* A running daemon makes it again at once, and a dead one's successor when it starts. */
+void delete_segment(void);
 
 void change_rate(double ppm);
 void step_realtime(int64_t by_ns);
@@ -98,6 +106,12 @@ void migrate(int64_t jump_ns, int64_t counter_hz);
 void set_counter_fit(bool fit);
 
 /* checks.c */
+static inline struct reader *reader_of(struct client *client)
+{
+    return process_reader(&client->process);
+}
+
+int64_t checked_coarse_read(struct client *client, enum fastclock_clock clock);
 int64_t client_ns(struct client *client, enum fastclock_clock clock, bool *fast);
 int64_t checked_read(struct client *client, enum fastclock_clock clock);
 void check_everything(struct client *client);

@@ -1,9 +1,12 @@
-/* soak SECONDS [CLIENTS]: many clients, and a daemon stalled, killed and restarted at random. */
+/* soak SECONDS [CLIENTS]: many clients, and a daemon stalled, killed, restarted and reloaded at
+ * random, whose segment is deleted now and then. The clients fork, and read the coarse clock too.
+ */
 #include <dirent.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "daemon.h"
 #include "random.h"
@@ -12,6 +15,8 @@
 #define PAUSE_MS 50
 /* A stack may reach a page or two that it had not touched before. */
 #define NOISE_KIB 16
+
+static char config_flag[128];
 
 struct footprint {
     int64_t anonymous_kib, mapped_kib, descriptors;
@@ -73,15 +78,47 @@ static double cost_with_one_client(const struct test_daemon *daemon, int process
     return percent;
 }
 
-static void upset(struct test_daemon *daemon, int64_t seconds)
+static void reload(const struct test_daemon *daemon, uint64_t *random)
+{
+    FILE *file = fopen(config_flag + strlen("--config="), "we");
+
+    if (!file)
+        abort();
+    fprintf(file, "[Clock]\nCoarseInterval=%s\n", random_between(random, 0, 1) ? "1ms" : "off");
+    fclose(file);
+    kill(daemon->pid, SIGHUP);
+}
+
+static void delete_segment(const struct test_daemon *daemon, struct court *court, int clients)
+{
+    court->changeovers++;
+    unlink(daemon->segment_path);
+    daemon_await_live(daemon);
+    sleep_ms(400);
+    daemon_await_live(daemon);
+    for (int i = 0; i < clients; i++) {
+        const struct witness *witness = &court->witnesses[i];
+        const int64_t bursts = FASTCLOCK_LOAD(witness->bursts);
+        while (FASTCLOCK_LOAD(witness->bursts) < bursts + 2)
+            sleep_ms(10);
+    }
+    court->changeovers++;
+}
+
+static void upset(struct test_daemon *daemon, struct court *court, int clients, int64_t seconds)
 {
     const int64_t end_ns = kernel_ns(CLOCK_MONOTONIC) + seconds * NS_PER_S;
-    int stalls = 0, restarts = 0;
+    int stalls = 0, restarts = 0, reloads = 0, deletions = 0;
     uint64_t random = 1;
 
     while (kernel_ns(CLOCK_MONOTONIC) < end_ns) {
         const bool stall = random_between(&random, 0, 1);
         sleep_ms(random_between(&random, 0, 600));
+        /* A daemon that is still starting would die of SIGHUP. */
+        if ((stalls + restarts) % 3 == 0 && daemon_await_live(daemon) && ++reloads)
+            reload(daemon, &random);
+        if ((stalls + restarts) % 20 == 1 && ++deletions)
+            delete_segment(daemon, court, clients);
         if (stall)
             kill(daemon->pid, SIGSTOP);
         else
@@ -91,10 +128,11 @@ static void upset(struct test_daemon *daemon, int64_t seconds)
         if (stall)
             kill(daemon->pid, SIGCONT);
         else
-            daemon_spawn(daemon, NULL);
+            daemon_spawn(daemon, config_flag);
         *(stall ? &stalls : &restarts) += 1;
     }
-    printf("daemon: %d stalls and %d restarts in %" PRId64 " s\n", stalls, restarts, seconds);
+    printf("daemon: %d stalls, %d restarts, %d reloads and %d deleted segments in %" PRId64 " s\n",
+           stalls, restarts, reloads, deletions, seconds);
 }
 
 int main(int argc, char **argv)
@@ -112,7 +150,9 @@ int main(int argc, char **argv)
         return 2;
     }
     daemon_prepare(&daemon);
-    if (!daemon_start(&daemon, NULL)) {
+    snprintf(config_flag, sizeof config_flag, "--config=%s/conf", daemon.directory);
+    fclose(fopen(config_flag + strlen("--config="), "we"));
+    if (!daemon_start(&daemon, config_flag)) {
         fputs("soak: the daemon published nothing; see fastclockctl check\n", stderr);
         daemon_clean(&daemon);
         return EXIT_FAILURE;
@@ -130,7 +170,7 @@ int main(int argc, char **argv)
         before[i] = settled_footprint(pids[i]);
     }
 
-    upset(&daemon, seconds);
+    upset(&daemon, court, clients, seconds);
     daemon_await_live(&daemon);
     sleep_ms(1000);
     for (int i = 0; i < clients; i++)

@@ -8,8 +8,8 @@ static inline bool ring_read(const struct fastclock_slot *ring, uint64_t epoch_c
                              uint64_t counter, enum fastclock_clock clock, int64_t *ns,
                              int64_t *monotonic_ns)
 {
-    return fastclock_slot_read(fastclock_pick_slot(ring, epoch_cycles, counter), counter, clock, ns,
-                               monotonic_ns);
+    return fastclock_slot_read(fastclock_pick_slot(ring, (uint32_t)epoch_cycles, counter), counter,
+                               clock, ns, monotonic_ns);
 }
 
 #endif

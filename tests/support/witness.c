@@ -11,6 +11,7 @@
 #include "daemon.h"
 
 #define BURST_READS 200
+#define BURSTS_BETWEEN_FORKS 50
 
 struct court *court_open(void)
 {
@@ -32,14 +33,21 @@ static int64_t stated_bound_ns(void)
 
 static void read_once(struct court *court, struct witness *witness)
 {
+    const int64_t changeovers = FASTCLOCK_LOAD(court->changeovers);
     const int64_t before_ns = kernel_ns(CLOCK_MONOTONIC);
     int64_t others_ns = FASTCLOCK_LOAD(court->latest_ns);
     const int64_t ns = fastclock_monotonic_ordered_ns();
     const int64_t outside_ns = later_of(before_ns - ns, ns - kernel_ns(CLOCK_MONOTONIC));
 
-    witness->steps_back += ns < witness->latest_ns || (witness->attached && ns < others_ns);
+    const int64_t coarse_ns = fastclock_monotonic_coarse_ns();
+    const bool must_agree = witness->attached && changeovers % 2 == 0 &&
+                            FASTCLOCK_LOAD(court->changeovers) == changeovers;
+
+    witness->steps_back += ns < witness->latest_ns || (must_agree && ns < others_ns) ||
+                           coarse_ns < witness->latest_coarse_ns;
+    witness->latest_coarse_ns = coarse_ns;
     witness->latest_ns = ns;
-    while (witness->attached && others_ns < ns &&
+    while (must_agree && others_ns < ns &&
            !__atomic_compare_exchange_n(&court->latest_ns, &others_ns, ns, true, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED))
         continue;
@@ -64,6 +72,24 @@ void witness_burst(struct court *court, struct witness *witness)
         read_once(court, witness);
 }
 
+/* The child takes the witness's place for one burst. */
+static void burst_in_child(struct court *court, struct witness *witness)
+{
+    const struct witness parents = *witness;
+    const pid_t child = fork();
+    int status = 0;
+
+    if (child == 0) {
+        witness_burst(court, witness);
+        _exit(EXIT_SUCCESS);
+    }
+    waitpid(child, &status, 0);
+    witness->steps_back += status != 0;
+    witness->latest_ns = parents.latest_ns;
+    witness->latest_coarse_ns = parents.latest_coarse_ns;
+    witness->attached = parents.attached;
+}
+
 void court_call(struct court *court, int count, int64_t pause_ms, pid_t *pids)
 {
     for (int i = 0; i < count; i++) {
@@ -77,6 +103,8 @@ void court_call(struct court *court, int count, int64_t pause_ms, pid_t *pids)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         do {
             witness_burst(court, &court->witnesses[i]);
+            if ((++court->witnesses[i].bursts + i) % BURSTS_BETWEEN_FORKS == 0)
+                burst_in_child(court, &court->witnesses[i]);
             if (pause_ms > 0)
                 sleep_ms(pause_ms);
         } while (!FASTCLOCK_LOAD(court->adjourned));

@@ -12,7 +12,9 @@ struct witness {
     int64_t beyond_bound; /* further from the kernel than fastclock_status said */
     int64_t worst_ns;     /* the furthest that a read lay outside the kernel's times round it */
     int64_t latest_ns;
+    int64_t latest_coarse_ns;
     int64_t bound_ns;
+    int64_t bursts;
     bool attached;
 } __attribute__((aligned(64)));
 
@@ -20,6 +22,9 @@ struct witness {
 struct court {
     int64_t latest_ns;
     bool adjourned;
+    /* Agreement between processes is promised on one segment only. Whoever deletes it makes this
+     * odd beforehand, and even again once every witness has had time to move. */
+    int64_t changeovers;
     struct witness witnesses[MOST_WITNESSES];
 };
 

@@ -27,7 +27,7 @@ PROCESS_TEST(plain_reads_alone_find_a_daemon_that_starts_later)
     int64_t last_ns = fastclock_realtime_ns();
 
     assert_true(daemon_start(&host, NULL));
-    while (!FASTCLOCK_LOAD(fastclock_process_view.ring)) {
+    while (!open_epoch_cycles()) {
         const int64_t ns = fastclock_realtime_ns();
         assert_true(ns >= last_ns);
         last_ns = ns;
@@ -114,11 +114,11 @@ static void convert_stamp(void)
 PROCESS_TEST(a_counter_value_is_the_same_nanosecond_in_every_process_and_later)
 {
     start_and_attach(NULL);
-    const struct fastclock_view *view = &fastclock_process_view;
     do
         stamp = fastclock_counter();
     while (!fastclock_is_fast() ||
-           !ring_read(view->ring, view->epoch_cycles, stamp, FASTCLOCK_REALTIME, &stamp_ns, NULL));
+           !ring_read(fastclock_process_window.page.segment.ring, open_epoch_cycles(), stamp,
+                      FASTCLOCK_REALTIME, &stamp_ns, NULL));
     sleep_ms(100);
     in_child(convert_stamp);
 

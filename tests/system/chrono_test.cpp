@@ -6,6 +6,7 @@
 #include <thread>
 
 #include <fastclock.hpp>
+#include <fastclock/testing.h>
 
 #define EXPECT(condition) \
     ((condition) ||       \
@@ -60,11 +61,25 @@ static void scoped_span_reports_once()
     EXPECT(reports == 1);
 }
 
+static void test_clock_holds_for_its_scope()
+{
+    {
+        fastclock::scoped_test_clock clock(fastclock::system_clock::from_time_t(1000));
+        const fastclock::span span;
+        clock.advance(milliseconds(5));
+        clock.step(std::chrono::seconds(-10));
+        EXPECT(span.elapsed() == milliseconds(5));
+        EXPECT(fastclock::system_clock::now().time_since_epoch() == milliseconds(990005));
+    }
+    mixes_with_standard<fastclock::system_clock, std::chrono::system_clock>();
+}
+
 int main()
 {
     mixes_with_standard<fastclock::system_clock, std::chrono::system_clock>();
     mixes_with_standard<fastclock::steady_clock, std::chrono::steady_clock>();
     EXPECT(fastclock::system_clock::to_time_t(fastclock::system_clock::from_time_t(1234)) == 1234);
+    test_clock_holds_for_its_scope();
     serves_as_a_deadline();
     scoped_span_reports_once();
 }

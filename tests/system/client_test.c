@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -14,22 +15,6 @@
 #include "process.h"
 
 #define THREADS 16
-
-static int mappings_of_segment(void)
-{
-    FILE *maps = fopen("/proc/self/maps", "re");
-    char line[512];
-    int count = 0;
-
-    while (fgets(line, sizeof line, maps)) {
-        if (strstr(line, host.segment_path)) {
-            assert_contains(line, "r--s");
-            count++;
-        }
-    }
-    fclose(maps);
-    return count;
-}
 
 static pthread_barrier_t barrier;
 
@@ -191,7 +176,7 @@ PROCESS_TEST(so_does_one_that_moves_only_boottime)
 PROCESS_TEST(so_does_a_child_forked_into_one_after_attaching)
 {
     start_and_attach("--coarse-interval=1ms");
-    while (!fastclock_process_view.coarse)
+    while (!is_ticking())
         fastclock_monotonic_coarse_ns();
     make_time_namespace("monotonic -1 0\nboottime 1000 0\n");
     in_child(read_namespaces_time);
@@ -269,9 +254,71 @@ PROCESS_TEST(the_first_call_is_no_cancellation_point)
 PROCESS_TEST(a_client_cannot_make_its_mapping_writable)
 {
     start_and_attach(NULL);
-    while (!fastclock_is_fast())
-        continue;
-    char *page = (char *)fastclock_process_view.ring - offsetof(struct fastclock_segment, ring);
-    assert_int_equal(mprotect(page, 1, PROT_READ | PROT_WRITE), -1);
+    assert_int_equal(mprotect(&fastclock_process_window, 1, PROT_READ | PROT_WRITE), -1);
     assert_int_equal(errno, EACCES);
+}
+
+static void load_and_unload_plugin(const char *function, int times)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s/tests/system/libplugin.so", getenv("BUILD"));
+    while (times-- > 0) {
+        void *plugin = dlopen(path, RTLD_NOW);
+        assert_non_null(plugin);
+        while (!((bool (*)(void))dlsym(plugin, function))())
+            sleep_ms(1);
+        assert_int_equal(dlclose(plugin), 0);
+    }
+}
+
+PROCESS_TEST(a_plugin_with_the_static_library_leaves_no_mapping_behind)
+{
+    assert_true(daemon_start(&host, NULL));
+    load_and_unload_plugin("plugin_reads", 200);
+    assert_between(mappings_of_segment(), 0, 1); /* musl never unloads */
+    load_and_unload_plugin("plugin_converts", 200);
+    assert_between(mappings_of_segment(), 0, 2);
+    in_child(expect_kernels_time); /* nor a fork handler */
+}
+
+static void expect_present_to_convert(void)
+{
+    int64_t ns = 0;
+
+    for (int tries = 0; tries < 2000; tries++, sleep_ms(1))
+        if (fastclock_counter_to_realtime(&(uint64_t){fastclock_counter()}, &ns, 1) == 1)
+            break;
+    assert_between(ns, kernel_ns(CLOCK_REALTIME) - 5 * NS_PER_S, kernel_ns(CLOCK_REALTIME));
+}
+
+PROCESS_TEST(a_sandbox_converts_after_the_history_has_grown)
+{
+    host.standing_flag = "--history=1s";
+    start_and_attach(NULL);
+    fastclock_attach(FASTCLOCK_ATTACH_NO_RETRY);
+    daemon_end(&host, SIGKILL);
+    assert_true(daemon_start(&host, "--history=30min"));
+    assert_true(filter_system_call(SYS_openat, SECCOMP_RET_KILL_PROCESS));
+    assert_true(filter_system_call(SYS_mremap, SECCOMP_RET_KILL_PROCESS));
+    expect_present_to_convert();
+}
+
+PROCESS_TEST(the_first_conversion_works_where_the_path_no_longer_leads_to_the_segment)
+{
+    start_and_attach(NULL);
+    assert_true(filter_system_call(SYS_openat, SECCOMP_RET_ERRNO | ENOENT));
+    expect_present_to_convert();
+}
+
+PROCESS_TEST(an_unknown_flag_is_named_and_an_unknown_clock_has_no_time)
+{
+    start_and_attach(NULL);
+    assert_int_equal(fastclock_attach(0x80), FASTCLOCK_REASON_UNKNOWN_FLAG);
+    assert_string_equal(fastclock_version(), FASTCLOCK_VERSION);
+    for (int clock = -1; clock <= 1 << 30; clock += 1 << 29) {
+        assert_int_equal(fastclock_missed_ns((enum fastclock_clock)clock), FASTCLOCK_UNKNOWN_NS);
+        assert_int_equal(fastclock_slow_ns((enum fastclock_clock)clock), FASTCLOCK_UNKNOWN_NS);
+    }
+    assert_int_equal(fastclock_slow_coarse_ns(FASTCLOCK_BOOTTIME), FASTCLOCK_UNKNOWN_NS);
 }

@@ -4,7 +4,7 @@ process_dep = declare_dependency(
 )
 
 # Under emulation the last two would test the emulator's namespaces and robust futexes.
-foreach name : ['agreement', 'segment'] + (meson.is_cross_build() ? [] : ['client', 'timers'])
+foreach name : ['agreement', 'changeover', 'segment', 'test_clock'] + (meson.is_cross_build() ? [] : ['client', 'timers'])
   test(name, executable(name + '_test', name + '_test.c', dependencies: process_dep),
        suite: 'system', is_parallel: false, depends: client.get_shared_lib(),
        kwargs: test_settings)
@@ -13,10 +13,12 @@ endforeach
 executable('probe', 'probe.c', dependencies: [client_dep, threads_dep])
 executable('preload_test', 'preload_test.c', dependencies: [testing_dep, support_dep, dl_dep, threads_dep])
 executable('hermit', 'hermit.c')
+shared_module('plugin', 'plugin.c', dependencies: client_static_dep, link_args: '-Wl,--exclude-libs,ALL')
 if not build_programs
   subdir_done()
 endif
 
+executable('awkward', 'awkward.c')
 executable('deny', 'deny.c')
 shared_library('busy_cores', 'busy_cores.c', dependencies: dl_dep)
 shared_library('spy', 'spy.c', dependencies: dl_dep)

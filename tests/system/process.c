@@ -2,6 +2,7 @@
 
 #include "common/offsets.h"
 
+#include <stdio.h>
 #include <sys/wait.h>
 
 #define EXIT_SKIPPED 77
@@ -83,4 +84,20 @@ void expect_kernels_time(void)
         const int64_t bound_ns = status.error_bound_ns + 20 * NS_PER_US;
         assert_between(ns, before_ns - bound_ns, after_ns + bound_ns);
     }
+}
+
+int mappings_of_segment(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char line[512];
+    int count = 0;
+
+    while (fgets(line, sizeof line, maps)) {
+        if (strstr(line, host.segment_path)) {
+            assert_contains(line, "r--s");
+            count++;
+        }
+    }
+    fclose(maps);
+    return count;
 }

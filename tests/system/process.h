@@ -19,6 +19,19 @@ extern struct test_daemon host;
     }                               \
     static void name##_body(void)
 
+#define TEST_WITH_AND_WITHOUT_DAEMON(name) \
+    static void name(void);                \
+    PROCESS_TEST(name##_with_no_daemon)    \
+    {                                      \
+        name();                            \
+    }                                      \
+    PROCESS_TEST(name##_with_a_daemon)     \
+    {                                      \
+        start_and_attach(NULL);            \
+        name();                            \
+    }                                      \
+    static void name(void)
+
 void run_with_host(void (*body)(void));
 void in_child(void (*body)(void));
 /* For a machine that forbids what the test needs. */
@@ -27,6 +40,22 @@ void skip_process(void);
 /* Waits, since a busy machine can make the daemon miss an epoch at any moment. */
 void await_reason(enum fastclock_reason reason);
 void start_and_attach(const char *flag);
+
+/* Whether the inline reads are open, without a read that would open them. */
+static inline uint32_t open_epoch_cycles(void)
+{
+    return (uint32_t)FASTCLOCK_LOAD(fastclock_process_window.gate);
+}
+
+static inline bool is_ticking(void)
+{
+    int64_t ns;
+
+    return fastclock_window_read_coarse(&fastclock_process_window, FASTCLOCK_REALTIME, &ns);
+}
+
+/* How many mappings of the segment this process has, each of which must be read-only. */
+int mappings_of_segment(void);
 
 /* Each of our clocks lies between two reads of the kernel's, give or take the stated bound. */
 void expect_kernels_time(void);

@@ -170,35 +170,3 @@ PROCESS_TEST(and_one_that_is_behind)
 {
     expect_status_to_see(-5 * NS_PER_MS);
 }
-
-static ino_t inode_of_segment(void)
-{
-    struct stat file;
-
-    return stat(host.segment_path, &file) == 0 ? file.st_ino : 0;
-}
-
-PROCESS_TEST(clients_find_a_segment_that_was_deleted_and_made_again)
-{
-    start_and_attach(NULL);
-    for (int daemon_survives = 0; daemon_survives <= 1; daemon_survives++) {
-        const struct fastclock_slot *old_ring = NULL;
-        const ino_t old_inode = inode_of_segment();
-        int64_t last_ns = 0;
-
-        while (!old_ring)
-            old_ring = fastclock_is_fast() ? fastclock_process_view.ring : NULL;
-        if (!daemon_survives)
-            daemon_end(&host, SIGKILL);
-        unlink(host.segment_path);
-        if (!daemon_survives)
-            daemon_spawn(&host, NULL);
-        while (!fastclock_process_view.ring || fastclock_process_view.ring == old_ring) {
-            const int64_t ns = fastclock_monotonic_ns();
-            assert_true(ns >= last_ns);
-            last_ns = ns;
-        }
-        assert_int_not_equal(inode_of_segment(), old_inode);
-        expect_kernels_time();
-    }
-}

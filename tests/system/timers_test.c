@@ -2,22 +2,10 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "common/offsets.h"
 #include "process.h"
 
 #define SLACK_NS (20 * NS_PER_US)
-
-#define TEST_WITH_AND_WITHOUT_DAEMON(name) \
-    static void name(void);                \
-    PROCESS_TEST(name##_with_no_daemon)    \
-    {                                      \
-        name();                            \
-    }                                      \
-    PROCESS_TEST(name##_with_a_daemon)     \
-    {                                      \
-        start_and_attach(NULL);            \
-        name();                            \
-    }                                      \
-    static void name(void)
 
 TEST_WITH_AND_WITHOUT_DAEMON(a_span_has_a_wall_start_and_a_duration)
 {
@@ -118,13 +106,6 @@ static int64_t follow_coarse(int64_t last_ns, int64_t for_ms)
     return last_ns;
 }
 
-static bool is_ticking(void)
-{
-    int64_t ns;
-
-    return fastclock_line_read(fastclock_process_view.coarse, FASTCLOCK_REALTIME, &ns);
-}
-
 PROCESS_TEST(a_killed_daemon_neither_freezes_the_coarse_clocks_nor_sets_them_back)
 {
     int64_t last_ns = follow_coarse(0, 5);
@@ -172,4 +153,20 @@ PROCESS_TEST(status_gives_the_source_the_rate_and_a_bound)
 
     kill(host.pid, SIGSTOP);
     await_reason(FASTCLOCK_REASON_DAEMON_SILENT);
+}
+
+TEST_WITH_AND_WITHOUT_DAEMON(each_ordered_form_tells_its_own_clock)
+{
+    int64_t (*const ordered[FASTCLOCK_CLOCKS])(void) = {
+        fastclock_monotonic_ordered_ns, fastclock_realtime_ordered_ns,
+        fastclock_boottime_ordered_ns, fastclock_tai_ordered_ns};
+    const uint64_t before = fastclock_counter();
+
+    for (enum fastclock_clock clock = 0; clock < FASTCLOCK_CLOCKS; clock++) {
+        const int64_t before_ns = kernel_ns(kernel_clock_id(clock)), ns = ordered[clock]();
+        assert_between(ns, before_ns - SLACK_NS, kernel_ns(kernel_clock_id(clock)) + SLACK_NS);
+    }
+    const uint64_t counter = fastclock_counter_ordered();
+    sleep_ms(1);
+    assert_between(counter, before, fastclock_counter());
 }

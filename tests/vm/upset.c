@@ -72,7 +72,9 @@ static void step_kernel(int64_t by_ns)
 /* Just after the daemon's own wake-up, so that waiting for its next would take most of an epoch. */
 static void await_new_epoch(void)
 {
-    const uint64_t epoch_cycles = FASTCLOCK_LOAD(fastclock_process_view.epoch_cycles);
+    const uint64_t epoch_cycles =
+        UINT64_C(1) << FASTCLOCK_LOAD(
+            fastclock_process_window.page.segment.timeline.history_epoch_shift);
     const uint64_t next = (fastclock_counter() / epoch_cycles + 1) * epoch_cycles;
 
     while (fastclock_counter() < next + epoch_cycles / 8)

@@ -3,6 +3,7 @@
 #define FASTCLOCK_ARCH_H
 
 #define FASTCLOCK_HAS_COUNTER 0
+#define FASTCLOCK_PAGE_BYTES 8 /* nothing is ever mapped */
 
 FASTCLOCK_HELPER uint64_t fastclock_arch_counter(uint64_t *low)
 {
@@ -12,6 +13,11 @@ FASTCLOCK_HELPER uint64_t fastclock_arch_counter(uint64_t *low)
 
 FASTCLOCK_HELPER void fastclock_arch_order(void)
 {
+}
+
+FASTCLOCK_HELPER uint64_t fastclock_arch_ordered_counter(uint64_t *low)
+{
+    return fastclock_arch_counter(low);
 }
 
 #endif

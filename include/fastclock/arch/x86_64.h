@@ -2,6 +2,7 @@
 #define FASTCLOCK_ARCH_H
 
 #define FASTCLOCK_HAS_COUNTER 1
+#define FASTCLOCK_PAGE_BYTES 4096
 
 /* `low` receives at least the counter's low 32 bits, which are ready two cycles before the rest. */
 FASTCLOCK_HELPER uint64_t fastclock_arch_counter(uint64_t *low)
@@ -16,6 +17,12 @@ FASTCLOCK_HELPER uint64_t fastclock_arch_counter(uint64_t *low)
 FASTCLOCK_HELPER void fastclock_arch_order(void)
 {
     __asm__ __volatile__("lfence" ::: "memory");
+}
+
+FASTCLOCK_HELPER uint64_t fastclock_arch_ordered_counter(uint64_t *low)
+{
+    fastclock_arch_order();
+    return fastclock_arch_counter(low);
 }
 
 #endif

@@ -1,6 +1,6 @@
 /* The daemon's threads, and the little that they share.
  *
- * The publishing thread (main.c) blocks on nothing but its own wait. The steward does whatever can
+ * The publishing thread (turn.c) blocks on nothing but its own wait. The steward does whatever can
  * block: files, sysfs, the configuration and the comparison of cores. The guard watches over the
  * publishing thread from another CPU. A fourth thread writes the log (log.c). */
 #ifndef FASTCLOCKD_CREW_H

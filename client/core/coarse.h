@@ -1,0 +1,28 @@
+/* A read of a coarse clock that the inline read has missed. */
+#ifndef FASTCLOCK_CORE_COARSE_H
+#define FASTCLOCK_CORE_COARSE_H
+
+#include "cached.h"
+
+static inline int64_t kernel_coarse_ns(enum fastclock_clock clock)
+{
+    return system_clock_ns(clock == FASTCLOCK_REALTIME ? CLOCK_REALTIME_COARSE
+                                                       : CLOCK_MONOTONIC_COARSE);
+}
+
+/* The time from a full read, which opens or closes the gate; or the test's. */
+int64_t fastclock_checked_coarse_ns(struct reader *reader, enum fastclock_clock clock);
+
+/* The slow path, which with default settings every coarse read takes. */
+static inline int64_t reader_coarse_ns(struct reader *reader, const struct fastclock_window *window,
+                                       enum fastclock_clock clock)
+{
+    const int64_t kernel_ns = kernel_coarse_ns(clock);
+
+    if (FASTCLOCK_LIKELY(verdict_holds(window, FASTCLOCK_LOAD(reader->cached[COARSE][clock]),
+                                       COARSE, kernel_ns)))
+        return kernel_ns;
+    return fastclock_checked_coarse_ns(reader, clock);
+}
+
+#endif

@@ -1,0 +1,21 @@
+/* The reader's side of <fastclock/testing.h>. Turning it on closes the gate and keeps it closed, so
+ * only the slow path has to know. */
+#ifndef FASTCLOCK_CORE_TEST_CLOCK_H
+#define FASTCLOCK_CORE_TEST_CLOCK_H
+
+#include "standing.h"
+
+/* False while the clock is off. */
+static inline bool test_clock_ns(const struct reader *reader, enum fastclock_clock clock,
+                                 int64_t *ns)
+{
+    const bool is_wall = clock == FASTCLOCK_REALTIME || clock == FASTCLOCK_TAI;
+
+    if (!(load_gate(reader) & GATE_TEST_CLOCK))
+        return false;
+    *ns = ns_plus(FASTCLOCK_LOAD(reader->test_monotonic_ns),
+                  is_wall ? FASTCLOCK_LOAD(reader->test_offset_ns) : 0);
+    return true;
+}
+
+#endif

@@ -1,0 +1,49 @@
+/* What the linked library does when it is loaded and unloaded. The preload library has its own. */
+#include <link.h>
+#include <pthread.h>
+#include <sys/auxv.h>
+
+#include "beneath.h"
+#include "client/core/look.h"
+#include "process.h"
+
+/* Defined here, so that a static link takes this file with the rest. */
+int (*fastclock_system_gettime)(clockid_t clock_id, struct timespec *time) = clock_gettime;
+
+#pragma weak fastclock_preload_beneath
+
+__attribute__((constructor)) static void start(void)
+{
+    /* Under the preload library, clock_gettime is our own clock, and we would measure ourselves. */
+    if (fastclock_preload_beneath)
+        FASTCLOCK_STORE(fastclock_system_gettime, fastclock_preload_beneath(clock_gettime));
+    /* Now, since a first read in a signal handler could not call pthread_atfork. */
+    if (FASTCLOCK_HAS_COUNTER)
+        pthread_atfork(fastclock_process_before_fork, NULL, fastclock_process_after_fork);
+}
+
+/* The linker defines these in every program and library that refers to them. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*)
+extern const ElfW(Ehdr) __ehdr_start __attribute__((weak, visibility("hidden")));
+extern ElfW(Dyn) _DYNAMIC[] __attribute__((weak, visibility("hidden")));
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl*)
+
+/* Whether this code is in something that dlclose can unload. */
+static bool is_in_plugin(void)
+{
+    if (!&__ehdr_start || !_DYNAMIC ||
+        (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff == getauxval(AT_PHDR))
+        return false;
+    for (const ElfW(Dyn) *entry = _DYNAMIC; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_FLAGS_1 && (entry->d_un.d_val & DF_1_NODELETE))
+            return false;
+    return true;
+}
+
+/* Unloading a plugin unmaps its window, but not its history. Destructors also run at exit, when
+ * other threads may still be converting; so the history is blanked, and only in a plugin. */
+__attribute__((destructor)) static void finish(void)
+{
+    if (FASTCLOCK_LOAD(fastclock_process_reader.archive) && is_in_plugin())
+        fastclock_drop_archives(&fastclock_process_reader);
+}

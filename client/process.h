@@ -1,0 +1,13 @@
+/* The one reader of this process. The preload library has another of its own. */
+#ifndef FASTCLOCK_PROCESS_H
+#define FASTCLOCK_PROCESS_H
+
+#include "client/core/reader.h"
+
+extern struct reader fastclock_process_reader;
+
+/* For pthread_atfork. */
+void fastclock_process_before_fork(void);
+void fastclock_process_after_fork(void);
+
+#endif

@@ -1,0 +1,93 @@
+/* What can happen to a client: forks and changeovers. Most of it happens just after the kernel's
+ * rate has changed, when the line and the kernel are a millisecond apart. */
+#include "client/core/standing.h"
+#include "sim.h"
+
+static struct client *const parent = &sim.clients[1], *const child = &sim.clients[2];
+
+static void fork_after(void (*event)(void))
+{
+    for (uint64_t trial = 0; trial < 16; trial++) {
+        boot_and_settle(
+            (struct setup){.seed = trial, .coarse_interval_ns = trial & 2 ? NS_PER_MS : 0});
+        change_rate(trial & 1 ? 83333 : -83333);
+        run_for(epochs(1.2));
+        if (trial & 4)
+            stall_daemon();
+        event();
+        check_everything(parent);
+        fork_client(parent, child);
+        check_everything(child);
+        run_for(epochs(3));
+        continue_daemon();
+        run_for(epochs(10));
+        assert_int_equal(standing_of(child->process.window.gate), FOLLOWING);
+    }
+}
+
+static void step_forward(void)
+{
+    step_realtime(HOUR_NS);
+}
+
+static void change_tai(void)
+{
+    set_tai_offset(38);
+}
+
+static void resume(void)
+{
+    suspend(HOUR_NS, false);
+}
+
+TEST(a_child_forked_after_a_step_that_is_not_published_yet_does_not_go_back)
+{
+    fork_after(step_forward);
+}
+
+TEST(nor_after_a_change_of_tai)
+{
+    fork_after(change_tai);
+}
+
+TEST(nor_after_a_resume)
+{
+    fork_after(resume);
+}
+
+static void replace_segment(struct setup setup, bool daemon_survives)
+{
+    for (setup.seed = 0; setup.seed < 12; setup.seed++) {
+        boot_and_settle(setup);
+        change_rate(setup.seed % 2 ? 83333 : -83333);
+        run_for(epochs(0.2 * (double)setup.seed) + (int64_t)setup.seed * 300 * NS_PER_US);
+        sim.read_gap_ns = 40 * NS_PER_US;
+        if (!daemon_survives)
+            kill_daemon();
+        delete_segment();
+        if (!daemon_survives)
+            start_daemon();
+        run_for(epochs(3) + 2 * TICK_NS);
+        sim.read_gap_ns = NS_PER_MS;
+        run_for(2 * LOOK_INTERVAL_NS);
+        assert_ptr_equal(parent->process.shown, machine.segment);
+        assert_int_equal(standing_of(parent->process.window.gate), FOLLOWING);
+    }
+}
+
+TEST(clients_move_to_a_segment_that_was_made_again)
+{
+    replace_segment((struct setup){0}, false);
+    replace_segment((struct setup){0}, true);
+}
+
+TEST(their_coarse_clocks_do_not_go_back_with_epochs_shorter_than_the_kernels_tick)
+{
+    replace_segment((struct setup){.epoch_ns = 2 * NS_PER_MS, .coarse_interval_ns = NS_PER_MS},
+                    false);
+}
+
+TEST(nor_with_the_counter_off)
+{
+    replace_segment((struct setup){.policy = POLICY_OFF, .coarse_interval_ns = NS_PER_MS}, true);
+}
