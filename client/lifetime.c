@@ -6,14 +6,21 @@
 #include "beneath.h"
 #include "client/core/look.h"
 #include "process.h"
+#include "vdso.h"
 
 /* Defined here, so that a static link takes this file with the rest. */
 int (*fastclock_system_gettime)(clockid_t clock_id, struct timespec *time) = clock_gettime;
+int (*fastclock_system_bare_gettime)(clockid_t clock_id, struct timespec *time) = clock_gettime;
 
 #pragma weak fastclock_preload_beneath
 
 __attribute__((constructor)) static void start(void)
 {
+    fastclock_gettime_function *vdso_gettime = fastclock_vdso_gettime();
+
+    /* Going past libc's wrapper pays for the rest of a coarse read's slow path. */
+    if (vdso_gettime)
+        FASTCLOCK_STORE(fastclock_system_bare_gettime, vdso_gettime);
     /* Under the preload library, clock_gettime is our own clock, and we would measure ourselves. */
     if (fastclock_preload_beneath)
         FASTCLOCK_STORE(fastclock_system_gettime, fastclock_preload_beneath(clock_gettime));

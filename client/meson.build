@@ -10,7 +10,7 @@ client_sources = [reader_sources, files('gettime.c', 'process.c', 'system.c')]
 client_link_args = ['-Wl,-z,nodelete', '-Wl,-z,now']
 
 client = both_libraries(
-  'fastclock-client', client_sources, 'exports.c', 'lifetime.c', 'testing.c',
+  'fastclock-client', client_sources, 'exports.c', 'lifetime.c', 'testing.c', 'vdso.c',
   include_directories: project_headers,
   dependencies: threads_dep,
   gnu_symbol_visibility: 'hidden',

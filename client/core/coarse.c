@@ -28,8 +28,8 @@ static enum coarse_source tell_time(const struct reader *reader, uint64_t gate,
     const int64_t floor_ns = FASTCLOCK_LOAD(reader->floor_ns[COARSE]);
 
     /* The kernel first: a tick that we do not see below is later than these. */
-    const int64_t kernel_monotonic_ns = kernel_coarse_ns(FASTCLOCK_MONOTONIC);
-    *ns = kernel_coarse_ns(clock);
+    const int64_t kernel_monotonic_ns = system_clock_ns(CLOCK_MONOTONIC_COARSE);
+    *ns = system_clock_ns(coarse_clock_id(clock));
     const bool has_owner = FASTCLOCK_LOAD(segment->coarse.owner) & FASTCLOCK_OWNER_ALIVE;
     const int64_t tick_ns = follows_segment(gate) ? fastclock_last_tick_ns(segment) : 0;
     const bool is_ticking = has_owner && tick_ns != 0;
@@ -62,7 +62,8 @@ int64_t fastclock_checked_coarse_ns(struct reader *reader, enum fastclock_clock 
 
     fastclock_set_opening(reader, gate, FASTCLOCK_GATE_TICK,
                           source == FROM_TICK && may_open(gate) ? FASTCLOCK_GATE_TICK : 0);
-    if (source == FROM_KERNEL && !(gate & GATE_TEST_CLOCK))
+    /* The last test fails under a faked clock, which must be asked every time. */
+    if (source == FROM_KERNEL && !(gate & GATE_TEST_CLOCK) && ns == bare_coarse_ns(clock))
         cache_verdict(reader, sum, COARSE, clock, ns);
     return ns;
 }

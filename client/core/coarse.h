@@ -4,10 +4,17 @@
 
 #include "cached.h"
 
-static inline int64_t kernel_coarse_ns(enum fastclock_clock clock)
+static inline clockid_t coarse_clock_id(enum fastclock_clock clock)
 {
-    return system_clock_ns(clock == FASTCLOCK_REALTIME ? CLOCK_REALTIME_COARSE
-                                                       : CLOCK_MONOTONIC_COARSE);
+    return clock == FASTCLOCK_REALTIME ? CLOCK_REALTIME_COARSE : CLOCK_MONOTONIC_COARSE;
+}
+
+static inline int64_t bare_coarse_ns(enum fastclock_clock clock)
+{
+    struct timespec time;
+
+    FASTCLOCK_LOAD(fastclock_system_bare_gettime)(coarse_clock_id(clock), &time);
+    return timespec_ns(time);
 }
 
 /* The time from a full read, which opens or closes the gate; or the test's. */
@@ -17,7 +24,7 @@ int64_t fastclock_checked_coarse_ns(struct reader *reader, enum fastclock_clock 
 static inline int64_t reader_coarse_ns(struct reader *reader, const struct fastclock_window *window,
                                        enum fastclock_clock clock)
 {
-    const int64_t kernel_ns = kernel_coarse_ns(clock);
+    const int64_t kernel_ns = bare_coarse_ns(clock);
 
     if (FASTCLOCK_LIKELY(verdict_holds(window, FASTCLOCK_LOAD(reader->cached[COARSE][clock]),
                                        COARSE, kernel_ns)))

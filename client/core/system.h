@@ -4,8 +4,14 @@
 
 #include "common/ns.h"
 
+#pragma GCC visibility push(hidden)
+
 /* libc's clock_gettime; under the preload library, the one that it stands in front of. */
 extern int (*fastclock_system_gettime)(clockid_t clock_id, struct timespec *time);
+
+/* The quickest way to a coarse clock, which cannot fail. It may go past a library that fakes the
+ * time, so its answer is used only when it equals one that came the usual way. */
+extern int (*fastclock_system_bare_gettime)(clockid_t clock_id, struct timespec *time);
 
 static inline int64_t system_clock_ns(clockid_t clock_id)
 {
@@ -48,5 +54,7 @@ bool fastclock_system_archive(struct archive *archive, const struct fastclock_wi
                               const struct segment_file *file, size_t bytes);
 /* From now on it reads as zeros. */
 void fastclock_system_blank(const struct archive *archive);
+
+#pragma GCC visibility pop
 
 #endif

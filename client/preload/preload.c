@@ -40,6 +40,8 @@ static int early_timespec_get(struct timespec *time, int base)
 }
 
 int (*fastclock_system_gettime)(clockid_t, struct timespec *) = early_clock_gettime;
+int (*fastclock_system_bare_gettime)(clockid_t,
+                                     struct timespec *) = early_clock_gettime; /* unused */
 
 static struct {
     int (*gettimeofday)(struct timeval *, void *);

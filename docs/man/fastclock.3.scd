@@ -26,7 +26,7 @@ Every inline call is also a symbol of the library.
 	From an unfenced counter read, which the CPU may take a few instructions
 	early. Compare these within one thread.
 
-*fastclock_realtime_ordered_ns*(), *fastclock_monotonic_ordered_ns*()
+*fastclock_realtime_ordered_ns*(), *fastclock_monotonic_ordered_ns*(), *fastclock_boottime_ordered_ns*(), *fastclock_tai_ordered_ns*()
 	Not earlier than the instructions before them. These can be compared across
 	threads and processes.
 
@@ -59,8 +59,9 @@ int *fastclock_gettime*(int _clock_id_, struct timespec \*_time_)
 
 ## Later conversion
 
-uint64_t *fastclock_counter*()
-	The raw counter: the value of *rdtsc* or *cntvct_el0*.
+uint64_t *fastclock_counter*(), *fastclock_counter_ordered*()
+	The raw counter: the value of *rdtsc* or *cntvct_el0*. The second is not
+	earlier than the instructions before it.
 
 size_t *fastclock_counter_to_realtime*(const uint64_t \*_counters_, int64_t \*_ns_, size_t _count_)
 	Gives each value the time that a live read gave it, and returns how many it
@@ -84,7 +85,23 @@ bool *fastclock_is_fast*()
 *fastclock_attach*(_flags_)
 	Does the first call's work now, and returns 0 or the reason why reads are
 	not fast. After *FASTCLOCK_ATTACH_NO_RETRY*, no other call opens or maps a
-	file.
+	file. A flag that this library does not know gives
+	*FASTCLOCK_REASON_UNKNOWN_FLAG*; the others are still obeyed.
+
+*fastclock_version*()
+	The version of the library that is running.
+
+## A clock for tests
+
+These are in *<fastclock/testing.h>*. While the clock is on, every read in the
+process but the raw counter's gives the test's time, and a snapshot does from
+its next refresh. Boottime then equals monotonic, and TAI realtime.
+
+*fastclock_test_clock_start*(_realtime_ns_, _monotonic_ns_), *fastclock_test_clock_stop*()
+	Turn it on, and off. Its time stands still between calls.
+
+*fastclock_test_clock_advance*(_ns_), *fastclock_test_clock_step*(_ns_)
+	Let time pass on every clock; or set the wall clock alone, either way.
 
 ## C++
 
@@ -92,7 +109,8 @@ bool *fastclock_is_fast*()
 requirements, and their time points are the standard clocks' own.
 *fastclock::span* has *start*() and *elapsed*().
 *fastclock::make_scoped_span*(_report_) calls _report_(start, elapsed) when its
-scope ends.
+scope ends. *fastclock::scoped_test_clock* runs the tests' clock for a scope, and
+has *advance*() and *step*().
 
 # ENVIRONMENT
 

@@ -43,7 +43,8 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	*clock_gettime*, *gettimeofday* and *timespec_get*. Plain reads cost half of
 	libc's, but can be compared only within a thread. Ordered reads keep libc's
 	guarantee at about its cost. *mixed*, the default, orders monotonic and
-	boottime only.
+	boottime only. A relative segment path is made absolute, and
+	*ASAN_OPTIONS* lets sanitized programs load the library.
 
 *help*
 	Print the usage.

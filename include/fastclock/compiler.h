@@ -8,6 +8,22 @@
 #define FASTCLOCK_LOAD(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
 #define FASTCLOCK_STORE(word, value) __atomic_store_n(&(word), (value), __ATOMIC_RELEASE)
 
+/* FASTCLOCK_LOAD(word) == value. A compiler never folds an atomic load into a comparison, though on
+ * x86-64 that is as ordered, and an instruction shorter. */
+#if defined(__x86_64__) && defined(__GCC_ASM_FLAG_OUTPUTS__) && !defined(__clang_analyzer__)
+#define FASTCLOCK_STILL(word, value)                    \
+    __extension__({                                     \
+        bool fastclock_equal;                           \
+        __asm__ __volatile__("cmp {%2, %1|%1, %2}"      \
+                             : "=@ccz"(fastclock_equal) \
+                             : "m"(word), "r"(value)    \
+                             : "memory");               \
+        fastclock_equal;                                \
+    })
+#else
+#define FASTCLOCK_STILL(word, value) (FASTCLOCK_LOAD(word) == (value))
+#endif
+
 #define FASTCLOCK_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define FASTCLOCK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define FASTCLOCK_HELPER static inline __attribute__((always_inline, unused))

@@ -81,7 +81,7 @@ FASTCLOCK_HELPER bool fastclock_slot_read(const struct fastclock_slot *slot, uin
         *monotonic_ns =
             fastclock_add(FASTCLOCK_LOAD(slot->base_ns[FASTCLOCK_MONOTONIC]), elapsed_ns);
     /* Pairs with the publisher's store of 0, which comes before any field's. */
-    return FASTCLOCK_LIKELY(FASTCLOCK_LOAD(slot->sequence) == sequence);
+    return FASTCLOCK_LIKELY(FASTCLOCK_STILL(slot->sequence, sequence));
 }
 
 #ifdef __cplusplus
@@ -109,7 +109,7 @@ FASTCLOCK_HELPER bool fastclock_window_read(const struct fastclock_window *windo
         ordered ? fastclock_arch_ordered_counter(&low) : fastclock_arch_counter(&low);
     return fastclock_slot_read(fastclock_pick_slot(ring, epoch_cycles, low), counter, clock, ns,
                                monotonic_ns) &&
-           FASTCLOCK_LIKELY(FASTCLOCK_LOAD(window->gate) == gate);
+           FASTCLOCK_LIKELY(FASTCLOCK_STILL(window->gate, gate));
 }
 
 FASTCLOCK_HELPER int64_t fastclock_read(enum fastclock_clock clock, bool ordered)
@@ -133,7 +133,7 @@ FASTCLOCK_HELPER bool fastclock_window_read_coarse(const struct fastclock_window
         FASTCLOCK_UNLIKELY(!(FASTCLOCK_LOAD(line->owner) & FASTCLOCK_OWNER_ALIVE)))
         return false;
     *ns = FASTCLOCK_LOAD(line->time_ns[clock]);
-    return FASTCLOCK_LIKELY(FASTCLOCK_LOAD(window->gate) == gate);
+    return FASTCLOCK_LIKELY(FASTCLOCK_STILL(window->gate, gate));
 }
 
 FASTCLOCK_HELPER int64_t fastclock_read_coarse(enum fastclock_clock clock)

@@ -9,7 +9,9 @@ namespace
 constexpr size_t work_bytes = size_t{16} << 20;
 constexpr int samples = 1500;
 
-fastclock_snapshot snapshot;
+// On a page of its own, or the work's own variables would keep it warm.
+struct alignas(4096) : fastclock_snapshot {
+} snapshot;
 
 // Each kind has code of its own, which the work evicts along with its data.
 template <typename Read> __attribute__((noinline, aligned(256))) double cold_cycles(Read read)

@@ -79,6 +79,9 @@ compile() {
     example timers.c docs/using.md
     compile cc timers.c
     tells_the_time ./example
+    example timeout_test.c docs/using.md
+    compile cc timeout_test.c
+    ./example
     example chrono.cpp docs/using.md
     compile c++ chrono.cpp
     tells_the_time ./example

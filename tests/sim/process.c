@@ -61,6 +61,7 @@ static int simulated_gettime(clockid_t clock_id, struct timespec *time)
 }
 
 int (*fastclock_system_gettime)(clockid_t, struct timespec *) = simulated_gettime;
+int (*fastclock_system_bare_gettime)(clockid_t, struct timespec *) = simulated_gettime;
 
 uint64_t fastclock_system_counter(void)
 {
