@@ -8,7 +8,6 @@ project(
 compiler = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
-  '-DFASTCLOCK_VERSION="@0@"'.format(meson.project_version()),
   compiler.get_supported_arguments(
     '-Wconversion', '-Wformat=2', '-Wmissing-prototypes', '-Wshadow', '-Wstrict-prototypes',
     '-Wundef', '-Wno-format-truncation', '-Wno-missing-field-initializers', '-fno-plt',
@@ -41,6 +40,7 @@ if build_programs
 endif
 
 subdir('client/preload')
+subdir('bindings/cmake')
 subdir('bindings/java')
 if build_programs
   subdir('common')

@@ -4,8 +4,6 @@
 #include "client/core/test_clock.h"
 #include "process.h"
 
-static struct reader *const reader = &fastclock_process_reader;
-
 /* For any time: a test's may be before 1970. */
 static int give(int64_t ns, struct timespec *time)
 {
@@ -20,14 +18,14 @@ static int give(int64_t ns, struct timespec *time)
  * nanoseconds. */
 int fastclock_slow_gettime(enum fastclock_clock clock, struct timespec *time)
 {
-    const uint64_t cached = FASTCLOCK_LOAD(reader->cached[FINE][clock]);
+    const uint64_t cached = FASTCLOCK_LOAD(own->cached[FINE][clock]);
     const int result = FASTCLOCK_LOAD(fastclock_system_gettime)(kernel_clock_id(clock), time);
 
     if (result != 0 || verdict_holds(&fastclock_process_window, cached, FINE, timespec_ns(*time)))
         return result;
 
-    const int64_t ns = fastclock_checked_ns(reader, clock);
-    if (FASTCLOCK_LOAD(reader->floor_ns[FINE]) == 0 && !(load_gate(reader) & GATE_TEST_CLOCK))
+    const int64_t ns = fastclock_checked_ns(own, clock);
+    if (FASTCLOCK_LOAD(own->floor_ns[FINE]) == 0 && !(load_gate(own) & GATE_TEST_CLOCK))
         return 0;
     return give(ns, time);
 }
@@ -41,7 +39,7 @@ int(fastclock_gettime)(int clock_id, struct timespec *time)
     if (FASTCLOCK_LIKELY(time && clock_for_id(clock_id, &clock)))
         return serve_gettime(clock, true, time);
     if (time && (is_wall || clock_id == CLOCK_MONOTONIC_COARSE) &&
-        test_clock_ns(reader, is_wall ? FASTCLOCK_REALTIME : FASTCLOCK_MONOTONIC, &ns))
+        test_clock_ns(own, is_wall ? FASTCLOCK_REALTIME : FASTCLOCK_MONOTONIC, &ns))
         return give(ns, time);
     return FASTCLOCK_LOAD(fastclock_system_gettime)(clock_id, time);
 }

@@ -1,5 +1,5 @@
 /* What the linked library does when it is loaded and unloaded. The preload library has its own. */
-#include <link.h>
+#include <elf.h>
 #include <pthread.h>
 #include <sys/auxv.h>
 
@@ -14,6 +14,24 @@ int (*fastclock_system_bare_gettime)(clockid_t clock_id, struct timespec *time) 
 
 #pragma weak fastclock_preload_beneath
 
+#ifdef FASTCLOCK_ANY_LIBC
+/* For one binary that a JVM loads under glibc or musl. glibc's pthread_atfork is a static wrapper
+ * round this, which musl lacks; there, a JVM's child only ever calls exec. */
+int register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
+                    void *library) __asm__("__register_atfork") __attribute__((weak));
+
+static void watch_forks(void)
+{
+    if (register_atfork)
+        register_atfork(fastclock_process_before_fork, NULL, fastclock_process_after_fork, NULL);
+}
+#else
+static void watch_forks(void)
+{
+    pthread_atfork(fastclock_process_before_fork, NULL, fastclock_process_after_fork);
+}
+#endif
+
 __attribute__((constructor)) static void start(void)
 {
     fastclock_gettime_function *vdso_gettime = fastclock_vdso_gettime();
@@ -26,13 +44,13 @@ __attribute__((constructor)) static void start(void)
         FASTCLOCK_STORE(fastclock_system_gettime, fastclock_preload_beneath(clock_gettime));
     /* Now, since a first read in a signal handler could not call pthread_atfork. */
     if (FASTCLOCK_HAS_COUNTER)
-        pthread_atfork(fastclock_process_before_fork, NULL, fastclock_process_after_fork);
+        watch_forks();
 }
 
 /* The linker defines these in every program and library that refers to them. */
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*)
-extern const ElfW(Ehdr) __ehdr_start __attribute__((weak, visibility("hidden")));
-extern ElfW(Dyn) _DYNAMIC[] __attribute__((weak, visibility("hidden")));
+extern const Elf64_Ehdr __ehdr_start __attribute__((weak, visibility("hidden")));
+extern const Elf64_Dyn _DYNAMIC[] __attribute__((weak, visibility("hidden")));
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl*)
 
 /* Whether this code is in something that dlclose can unload. */
@@ -41,7 +59,7 @@ static bool is_in_plugin(void)
     if (!&__ehdr_start || !_DYNAMIC ||
         (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff == getauxval(AT_PHDR))
         return false;
-    for (const ElfW(Dyn) *entry = _DYNAMIC; entry->d_tag != DT_NULL; entry++)
+    for (const Elf64_Dyn *entry = _DYNAMIC; entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == DT_FLAGS_1 && (entry->d_un.d_val & DF_1_NODELETE))
             return false;
     return true;

@@ -9,6 +9,7 @@
 #include "client/core/snapshot.h"
 #include "client/core/status.h"
 #include "client/core/view.h"
+#include "common/version.h"
 
 struct fastclock_window fastclock_process_window;
 struct fastclock_view fastclock_process_view;
@@ -20,31 +21,29 @@ struct reader fastclock_process_reader = {
 #endif
 };
 
-static struct reader *const reader = &fastclock_process_reader;
-
 int64_t fastclock_missed_ns(enum fastclock_clock clock)
 {
     if (FASTCLOCK_UNLIKELY((unsigned)clock >= FASTCLOCK_CLOCKS))
         return FASTCLOCK_UNKNOWN_NS;
-    return reader_ns(reader, &fastclock_process_window, clock);
+    return reader_ns(own, &fastclock_process_window, clock);
 }
 
 int64_t fastclock_missed_realtime_coarse_ns(void)
 {
-    return reader_coarse_ns(reader, &fastclock_process_window, FASTCLOCK_REALTIME);
+    return reader_coarse_ns(own, &fastclock_process_window, FASTCLOCK_REALTIME);
 }
 
 int64_t fastclock_missed_monotonic_coarse_ns(void)
 {
-    return reader_coarse_ns(reader, &fastclock_process_window, FASTCLOCK_MONOTONIC);
+    return reader_coarse_ns(own, &fastclock_process_window, FASTCLOCK_MONOTONIC);
 }
 
 int64_t fastclock_slow_ns(enum fastclock_clock clock)
 {
     const int64_t ns = fastclock_missed_ns(clock);
 
-    if (load_gate(reader) & GATE_RING)
-        fastclock_open_view(reader);
+    if (load_gate(own) & GATE_RING)
+        fastclock_open_view(own);
     return ns;
 }
 
@@ -53,9 +52,9 @@ int64_t fastclock_slow_coarse_ns(enum fastclock_clock clock)
     if (clock != FASTCLOCK_MONOTONIC && clock != FASTCLOCK_REALTIME)
         return FASTCLOCK_UNKNOWN_NS;
 
-    const int64_t ns = reader_coarse_ns(reader, &fastclock_process_window, clock);
-    if (load_gate(reader) & FASTCLOCK_GATE_TICK)
-        fastclock_open_view(reader);
+    const int64_t ns = reader_coarse_ns(own, &fastclock_process_window, clock);
+    if (load_gate(own) & FASTCLOCK_GATE_TICK)
+        fastclock_open_view(own);
     return ns;
 }
 
@@ -67,12 +66,12 @@ void fastclock_snapshot_init(struct fastclock_snapshot *snapshot)
 
 void fastclock_snapshot_refresh(struct fastclock_snapshot *snapshot)
 {
-    fastclock_reader_refresh(reader, snapshot);
+    fastclock_reader_refresh(own, snapshot);
 }
 
 size_t fastclock_counter_to_realtime(const uint64_t *counters, int64_t *ns, size_t count)
 {
-    return fastclock_reader_convert(reader, counters, ns, count);
+    return fastclock_reader_convert(own, counters, ns, count);
 }
 
 static bool inline_read_hits(void)
@@ -92,18 +91,18 @@ bool fastclock_is_fast(void)
 
 enum fastclock_source fastclock_status(struct fastclock_status_info *status)
 {
-    fastclock_reader_status(reader, status);
+    fastclock_reader_status(own, status);
     return status->source;
 }
 
 enum fastclock_reason fastclock_attach(unsigned flags)
 {
-    if (flags & FASTCLOCK_ATTACH_NO_RETRY || FASTCLOCK_LOAD(reader->never_look))
-        fastclock_look_for_good(reader);
+    if (flags & FASTCLOCK_ATTACH_NO_RETRY || FASTCLOCK_LOAD(own->never_look))
+        fastclock_look_for_good(own);
     else
-        fastclock_look(reader);
+        fastclock_look(own);
 
-    const enum fastclock_reason reason = fastclock_reader_reason(reader);
+    const enum fastclock_reason reason = fastclock_reader_reason(own);
     return flags & ~FASTCLOCK_ATTACH_NO_RETRY ? FASTCLOCK_REASON_UNKNOWN_FLAG : reason;
 }
 
@@ -114,10 +113,10 @@ const char *fastclock_version(void)
 
 void fastclock_process_before_fork(void)
 {
-    fastclock_before_fork(reader);
+    fastclock_before_fork(own);
 }
 
 void fastclock_process_after_fork(void)
 {
-    fastclock_after_fork(reader);
+    fastclock_after_fork(own);
 }

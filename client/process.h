@@ -6,6 +6,9 @@
 
 extern struct reader fastclock_process_reader;
 
+/* A short name for the files that make its public calls. */
+static struct reader *const own __attribute__((unused)) = &fastclock_process_reader;
+
 /* For pthread_atfork. */
 void fastclock_process_before_fork(void);
 void fastclock_process_after_fork(void);

@@ -3,26 +3,24 @@
 #include "client/core/standing.h"
 #include "process.h"
 
-static struct reader *const reader = &fastclock_process_reader;
-
 void fastclock_test_clock_start(int64_t realtime_ns, int64_t monotonic_ns)
 {
-    FASTCLOCK_STORE(reader->test_monotonic_ns, monotonic_ns);
-    FASTCLOCK_STORE(reader->test_offset_ns, ns_minus(realtime_ns, monotonic_ns));
-    fastclock_set_test_clock(reader, true);
+    FASTCLOCK_STORE(own->test_monotonic_ns, monotonic_ns);
+    FASTCLOCK_STORE(own->test_offset_ns, ns_minus(realtime_ns, monotonic_ns));
+    fastclock_set_test_clock(own, true);
 }
 
 void fastclock_test_clock_advance(int64_t ns)
 {
-    __atomic_fetch_add(&reader->test_monotonic_ns, later_of(ns, 0), __ATOMIC_RELEASE);
+    __atomic_fetch_add(&own->test_monotonic_ns, later_of(ns, 0), __ATOMIC_RELEASE);
 }
 
 void fastclock_test_clock_step(int64_t ns)
 {
-    __atomic_fetch_add(&reader->test_offset_ns, ns, __ATOMIC_RELEASE);
+    __atomic_fetch_add(&own->test_offset_ns, ns, __ATOMIC_RELEASE);
 }
 
 void fastclock_test_clock_stop(void)
 {
-    fastclock_set_test_clock(reader, false);
+    fastclock_set_test_clock(own, false);
 }

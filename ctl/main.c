@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/text.h"
+#include "common/version.h"
 #include "ctl.h"
 
 static const char usage[] =

@@ -18,6 +18,7 @@ Group:          System Environment/Daemons
 Source0:        fastclock-%{version}.tar.gz
 
 BuildRequires:  gcc
+BuildRequires:  java-17-openjdk-devel
 BuildRequires:  meson >= 0.61
 BuildRequires:  pkgconfig(inih)
 BuildRequires:  pkgconfig(json-c)
@@ -54,13 +55,22 @@ Requires:       libfastclock-client1%{?_isa} = %{version}-%{release}
 
 This package has the C and C++ headers and the static library.
 
+%package -n libfastclock-java
+Summary:        Shared CPU counter clock: Java library
+Group:          Development/Libraries
+
+%description -n libfastclock-java
+%{about}
+
+This package has the jar, for JDK 17 or later, and its native library.
+
 %prep
 %setup -q
 
 %build
 %{?set_build_flags}
 meson setup build --wrap-mode=nodownload --prefix=%{_prefix} --libdir=%{_lib} \
-    --sbindir=%{_sbindir} -Db_pie=true -Djava=disabled -Dman=enabled
+    --sbindir=%{_sbindir} -Db_pie=true -Djava=enabled -Dman=enabled
 meson compile -C build
 
 %install
@@ -117,10 +127,15 @@ fi
 
 %files -n libfastclock-client-devel
 %{_includedir}/fastclock*
+%{_libdir}/cmake/fastclock
 %{_libdir}/libfastclock-client.a
 %{_libdir}/libfastclock-client.so
 %{_libdir}/pkgconfig/fastclock-client.pc
 %doc %{_mandir}/man3/*
+
+%files -n libfastclock-java
+%{_datadir}/java/fastclock.jar
+%{_libdir}/jni
 
 %changelog
 * Fri Dec 25 2026 fastclock maintainers <maintainers@fastclock.example> - 0.2.0-1

@@ -32,20 +32,41 @@ bench_java() {
     scripts/fetch.sh jars
     quietly javac -cp "$jars" -processor org.openjdk.jmh.generators.BenchmarkProcessor \
         -d "$classes" tests/bench/ClockBench.java
-    start_private_daemon --coarse-interval 1ms
-    java -cp "$classes:$jars" "-Djava.library.path=$BUILD/bindings/java" bench.ClockBench
+    java -cp "$classes:$jars" bench.ClockBench
+}
+
+bench_go() {
+    (cd tests/bench/go && CGO_ENABLED=0 go run .)
+}
+
+bench_rust() {
+    cargo run --quiet --release --manifest-path tests/bench/rust/Cargo.toml
+}
+
+bench_python() {
+    if [[ ! ${installed:-} ]]; then
+        scripts/bindings.sh "$BUILD" python
+        quietly "$WORK/venv/bin/pip" install --force-reinstall "$BUILD"/fastclock-*.whl
+        installed=yes
+    fi
+    "$WORK/venv/bin/python" tests/bench/python.py
 }
 
 scripts/packages.sh install bench
 build bench -Dbench=true -Djava=enabled -Dman=disabled
 
-parts=()
+parts=() languages=()
 for part in "$@"; do
-    [[ $part == java ]] || parts+=("$part")
+    if [[ $part =~ ^(go|rust|python|java)$ ]]; then languages+=("$part"); else parts+=("$part"); fi
 done
+(($# > 0)) || languages=(go rust python java)
 if (($# == 0 || ${#parts[@]} > 0)); then
     bench_native "${parts[@]}"
 fi
-if (($# == 0 || ${#parts[@]} < $#)); then
-    bench_java
-fi
+((${#languages[@]} == 0)) || start_private_daemon --coarse-interval 1ms
+for language in "${languages[@]}"; do
+    printf '\n== %s, with CoarseInterval=1ms\n' "$language"
+    "bench_$language"
+    printf '\n== %s, with no daemon\n' "$language"
+    FASTCLOCK_SEGMENT=/nonexistent "bench_$language"
+done

@@ -5,6 +5,7 @@ set -euo pipefail
 SOURCE=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 WORK=$SOURCE/build-dev
 mkdir -p "$WORK"
+export CARGO_TARGET_DIR=$WORK/cargo
 cd "$SOURCE"
 
 die() {
@@ -50,5 +51,5 @@ start_private_daemon() {
 # copy_source FOLDER: the working tree, without its history or anything built.
 copy_source() {
     mkdir -p "$1"
-    tar -c --exclude=./.git --exclude='./build*' . | tar -x --no-same-owner -C "$1"
+    tar -c --exclude=./.git --exclude='./build*' --exclude=target . | tar -x --no-same-owner -C "$1"
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# package.sh [FOLDER [FORMAT]...]: builds packages from a copy of the source. Formats: deb rpm.
+# package.sh [FOLDER [FORMAT]...]: builds packages from a copy of the source. Formats: deb, rpm,
+# and bindings, which is each language's own.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -15,10 +16,14 @@ build_rpm() {
         --define '_rpmfilename %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' rpm/fastclock.spec
 }
 
+build_bindings() {
+    scripts/bindings.sh "$folder"
+}
+
 scripts/packages.sh install package
 folder=$(realpath --canonicalize-missing "${1:-$WORK/package}")
 formats=("${@:2}")
-((${#formats[@]} > 0)) || formats=(deb rpm)
+((${#formats[@]} > 0)) || formats=(deb rpm bindings)
 name=fastclock-$(dpkg-parsechangelog --show-field Version)
 
 mkdir -p "$folder"
@@ -28,5 +33,5 @@ tar -czf "$folder/$name.tar.gz" -C "$folder" "$name"
 for format in "${formats[@]}"; do
     declare -F "build_$format" >/dev/null || die "no package format is called $format"
     "build_$format"
-    ls "$folder"/*."$format"
 done
+find "$folder" -maxdepth 1 -regextype egrep -regex '.*(\.(deb|rpm|crate|whl|jar)|/go)' | sort

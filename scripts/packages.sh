@@ -5,9 +5,19 @@
 
 run=(gcc libc6-dev meson ninja-build pkgconf libinih-dev libjson-c-dev libsystemd-dev liburing-dev)
 java=(default-jdk-headless maven)
+# A toolchain that is there already is kept, wherever it came from. Debian 12's own Rust is too old.
+toolchains=("${java[@]}" gcc-aarch64-linux-gnu libc6-dev-arm64-cross python3-dev python3-venv unzip zip)
+command -v go >/dev/null || toolchains+=(golang-go)
+if ! command -v cargo >/dev/null; then
+    if grep -qs bookworm /etc/os-release; then
+        toolchains+=(cargo-web rust-web-clippy rustfmt-web)
+    else
+        toolchains+=(cargo rust-clippy rustfmt)
+    fi
+fi
 fuzz=("${run[@]}" clang libclang-rt-dev)
-package=("${run[@]}" build-essential debhelper dpkg-dev fakeroot git rpm rpmlint scdoc)
-bench=("${run[@]}" "${java[@]}" g++ gnuplot-nox libabsl-dev libbenchmark-dev)
+package=("${run[@]}" "${toolchains[@]}" build-essential debhelper dpkg-dev fakeroot git rpm rpmlint scdoc)
+bench=("${run[@]}" "${toolchains[@]}" g++ gnuplot-nox libabsl-dev libbenchmark-dev)
 vmtest=("${package[@]}" e2fsprogs jq qemu-system-x86)
 test=(
     "${fuzz[@]}" "${package[@]}" "${bench[@]}"
@@ -18,7 +28,8 @@ test=(
 )
 
 case $2 in
-run | soak) wanted=("${run[@]}") ;;
+run) wanted=("${run[@]}") ;;
+soak) wanted=("${run[@]}" "${toolchains[@]}") ;;
 fuzz) wanted=("${fuzz[@]}") ;;
 package) wanted=("${package[@]}") ;;
 bench) wanted=("${bench[@]}") ;;

@@ -3,5 +3,6 @@
 . "$(dirname "$0")/common.sh"
 
 scripts/packages.sh install soak
-build run -Djava=disabled -Dman=disabled
-FASTCLOCKD=$BUILD/daemon/fastclockd "$BUILD/tests/soak" "${1:-600}"
+build soak -Djava=enabled -Dman=disabled
+scripts/relays.sh "$BUILD/bindings/java/fastclock.jar"
+FASTCLOCKD=$BUILD/daemon/fastclockd "$BUILD/tests/soak" "${1:-600}" 1000 "$WORK"/relays/{go,rust,java}

@@ -13,7 +13,7 @@ support_dep = declare_dependency(
 executable('readers', 'support/readers.c', dependencies: [support_dep, client_dep])
 if build_programs
   executable('fastclock-demo', 'demo/demo.c', dependencies: [support_dep, client_dep, math_dep])
-  executable('soak', 'soak/soak.c', dependencies: [support_dep, client_dep])
+  executable('soak', 'soak/relay.c', 'soak/soak.c', dependencies: [support_dep, client_dep])
   foreach name : ['hog', 'upset']
     executable(name, 'vm' / name + '.c', dependencies: [support_dep, client_static_dep, host_dep, math_dep])
   endforeach
@@ -80,9 +80,10 @@ bats = find_program('bats')
 bats_files = {
   'system': ['config', 'ctl', 'daemon', 'host'],
   'model': ['model'],
+  'bindings': ['go', 'java', 'python', 'rust', 'soak'],
   'project': ['compat', 'header', 'install', 'layers', 'lint', 'package', 'release', 'unit'],
   # These load other runtimes or the preload library, which do not mix with a sanitized build.
-  'hosts': ['container', 'java', 'preload', 'tools', 'users'],
+  'hosts': ['container', 'preload', 'tools', 'users'],
 }
 foreach suite, names : bats_files
   foreach name : names

@@ -13,23 +13,30 @@ if not import('fs').exists(jni_headers / 'jni.h')
   subdir_done()
 endif
 
-jar(
-  'fastclock', 'fastclock/FastClock.java', 'fastclock/Memory.java',
-  java_args: ['--release', '17'],
+custom_target(
+  'fastclock.jar',
+  output: 'fastclock.jar',
+  command: [files('build-jar.sh'), import('fs').parent(jni_headers), '@OUTPUT@'],
+  # The static library stands for the C sources, which the script compiles again.
+  depends: client.get_static_lib(),
+  depend_files: files(
+    'build-native.sh', 'src/main/c/jni.c', 'src/main/java/fastclock/FastClock.java',
+    'src/main/java/fastclock/Memory.java', 'src/main/java/fastclock/NativeLibrary.java',
+  ),
   install: true,
   install_dir: get_option('datadir') / 'java',
 )
 
-# With the client linked in, so that one file is all that a JVM has to find.
+# For java.library.path, where a JVM may not unpack the jar's own copy.
 shared_library(
-  'fastclock-jni', 'jni.c',
+  'fastclock-jni', 'src/main/c/jni.c',
   c_args: ['-isystem' + jni_headers, '-isystem' + jni_headers / 'linux'],
   dependencies: client_static_dep,
   link_args: [
-    '-Wl,--version-script=' + meson.current_source_dir() / 'libfastclock-jni.map',
+    '-Wl,--version-script=' + meson.current_source_dir() / 'src/main/c/libfastclock-jni.map',
     client_link_args,
   ],
-  link_depends: 'libfastclock-jni.map',
+  link_depends: 'src/main/c/libfastclock-jni.map',
   install: true,
   install_dir: get_option('libdir') / 'jni',
 )

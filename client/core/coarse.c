@@ -11,7 +11,7 @@ enum coarse_source {
     FROM_KERNEL
 };
 
-static int64_t on_clock(int64_t monotonic_ns, enum fastclock_clock clock)
+static int64_t tick_on_clock(int64_t monotonic_ns, enum fastclock_clock clock)
 {
     int64_t offset_ns = 0;
 
@@ -21,8 +21,8 @@ static int64_t on_clock(int64_t monotonic_ns, enum fastclock_clock clock)
 }
 
 /* The time under one standing. */
-static enum coarse_source tell_time(const struct reader *reader, uint64_t gate,
-                                    enum fastclock_clock clock, int64_t *ns)
+static enum coarse_source tell_coarse_time(const struct reader *reader, uint64_t gate,
+                                           enum fastclock_clock clock, int64_t *ns)
 {
     const struct fastclock_segment *segment = segment_of(reader);
     const int64_t floor_ns = FASTCLOCK_LOAD(reader->floor_ns[COARSE]);
@@ -41,7 +41,7 @@ static enum coarse_source tell_time(const struct reader *reader, uint64_t gate,
     const int64_t least_ns = later_of(tick_ns, floor_ns);
     if (!is_ticking && (least_ns == 0 || least_ns <= kernel_monotonic_ns))
         return FROM_KERNEL;
-    *ns = on_clock(least_ns, clock);
+    *ns = tick_on_clock(least_ns, clock);
     return FROM_FLOOR;
 }
 
@@ -57,7 +57,7 @@ int64_t fastclock_checked_coarse_ns(struct reader *reader, enum fastclock_clock 
     do {
         sum = state_sum(reader->window, COARSE);
         gate = fastclock_settled_gate(reader);
-        source = tell_time(reader, gate, clock, &ns);
+        source = tell_coarse_time(reader, gate, clock, &ns);
     } while (!still_stands(reader, gate));
 
     fastclock_set_opening(reader, gate, FASTCLOCK_GATE_TICK,

@@ -27,7 +27,10 @@
 #define FASTCLOCK_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define FASTCLOCK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define FASTCLOCK_HELPER static inline __attribute__((always_inline, unused))
+/* A binding that compiles the library into itself hides these symbols instead. */
+#ifndef FASTCLOCK_EXPORT
 #define FASTCLOCK_EXPORT __attribute__((visibility("default")))
+#endif
 
 #ifdef __cplusplus
 #define FASTCLOCK_CAST(type, value) static_cast<type>(value)

@@ -6,7 +6,7 @@
 #ifndef FASTCLOCK_TESTING_H
 #define FASTCLOCK_TESTING_H
 
-#include "../fastclock.h"
+#include <fastclock.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -24,7 +24,7 @@ FASTCLOCK_EXPORT void fastclock_test_clock_stop(void);
 #ifdef __cplusplus
 }
 
-#include "../fastclock.hpp"
+#include <fastclock.hpp>
 
 namespace fastclock
 {

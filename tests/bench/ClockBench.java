@@ -70,7 +70,17 @@ public class ClockBench {
             value <= atMost ? "met" : "MISSED");
     }
 
+    private static double slowerFineClock(Map<String, Double> nanos) {
+        return Math.max(nanos.get("fastClockMonotonic"), nanos.get("fastClockRealtime"))
+            / nanos.get("systemNanoTime");
+    }
+
     public static void main(String[] arguments) throws RunnerException, InterruptedException {
+        if ("/nonexistent".equals(System.getenv("FASTCLOCK_SEGMENT"))) {
+            Map<String, Double> nanos = measure(1);
+            show("the slower fine clock / System.nanoTime", slowerFineClock(nanos), "x", 1.25);
+            return;
+        }
         for (int threads : new int[] {1, Runtime.getRuntime().availableProcessors()}) {
             Map<String, Double> nanos = measure(threads);
             for (int tries = 0; !FastClock.isFast(); tries++) {
@@ -81,10 +91,7 @@ public class ClockBench {
             }
             System.out.printf("%nJava %s, threads: %d%n", Runtime.version(), threads);
             nanos.forEach((name, ns) -> System.out.printf("  %-58s %9.3f ns%n", name, ns));
-            double fine =
-                Math.max(nanos.get("fastClockMonotonic"), nanos.get("fastClockRealtime"));
-            show("the slower fine clock / System.nanoTime", fine / nanos.get("systemNanoTime"),
-                "x", 0.7);
+            show("the slower fine clock / System.nanoTime", slowerFineClock(nanos), "x", 0.7);
             show("coarse", nanos.get("fastClockCoarse"), "ns", 2);
         }
     }

@@ -67,8 +67,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     process_start(&newcomer);
     machine_reset(2600000000, UINT64_C(1) << 40, 400 * NS_PER_S, 1);
     machine_create_segment(CAPACITY);
-    machine.segment->magic = FASTCLOCK_MAGIC;
-    machine.segment->major = FASTCLOCK_LAYOUT_MAJOR;
     run_daemon(8);
     use_every_call(&attached);
     require(attached.window.gate & GATE_RING);

@@ -14,9 +14,9 @@ is_clean_with_and_without_daemon() {
 
 # With the library as shipped, and with its sources under the sanitizer too, as in a subproject.
 is_clean_under() {
-    local flags=("$2" -O1 -g -Wall -Werror -D_GNU_SOURCE '-DFASTCLOCK_VERSION=""' -pthread "-I$SOURCE/include" "$SOURCE/tests/system/probe.c")
+    local flags=("$2" -O1 -g -Wall -Werror -D_GNU_SOURCE -pthread "-I$SOURCE/include" "$SOURCE/tests/system/probe.c")
     "$1" "${flags[@]}" "$BUILD/client/libfastclock-client.a" -o shipped
-    "$1" "${flags[@]}" "-I$SOURCE" "$SOURCE"/client/{,core/}*.c -o rebuilt
+    "$1" "${flags[@]}" "-I$SOURCE" "$SOURCE/client/whole.c" -o rebuilt
     # Older sanitizers cannot cope with the address randomisation of newer kernels.
     is_clean_with_and_without_daemon setarch -R sh -c './shipped >/dev/null && ./rebuilt'
 }

@@ -16,13 +16,6 @@ start_installed_daemon() {
     launch "$PREFIX/sbin/fastclockd" --config /dev/null
 }
 
-# The output holds a time in nanoseconds, within a minute of now.
-tells_the_time() {
-    local ns
-    ns=$("$@" | grep -oE '[0-9]{19}' | sed -n 1p)
-    ((ns <= $(date +%s%N) && ns > $(date +%s%N) - 60000000000))
-}
-
 # compile COMPILER SOURCE [PACKAGE]...
 compile() {
     local flags
@@ -49,20 +42,36 @@ compile() {
     tells_the_time ./example
 }
 
-@test "it builds through CMake" {
+@test "it builds through CMake's find_package, shared and static" {
     example hello.c README.md
     example CMakeLists.txt docs/using.md
+    unset LD_LIBRARY_PATH
+    for target in client client_static; do
+        sed -i "s/fastclock::client)/fastclock::$target)/" CMakeLists.txt
+        cmake -B build "-DCMAKE_PREFIX_PATH=$PREFIX" && cmake --build build
+        tells_the_time build/hello
+    done
+    [[ $(ldd build/hello) != *fastclock* ]]
+    sed -i 's/fastclock REQUIRED/fastclock 99 REQUIRED/' CMakeLists.txt
+    run ! cmake -B build
+}
+
+@test "and through FetchContent from a git URL, where it is fast with nothing installed" {
+    make_upstream upstream
+    cp "$SOURCE/tests/system/probe.c" hello.c
+    example CMakeLists.txt docs/using.md
+    example fetch.cmake docs/using.md
+    sed -i "s|https://[^ ]*|file://$PWD/upstream|" fetch.cmake
+    sed -i 's/find_package.*/include(fetch.cmake)/' CMakeLists.txt
+    unset PKG_CONFIG_PATH LD_LIBRARY_PATH
     cmake -B build && cmake --build build
-    tells_the_time build/hello
+    start_installed_daemon
+    [[ $(build/hello) == fast* ]]
 }
 
 @test "it builds as a Meson subproject from a git URL, with nothing but libc" {
-    mkdir upstream subprojects
-    tar -c -C "$SOURCE" --exclude=./.git --exclude='./build*' . | tar -x --no-same-owner -C upstream
-    git -C upstream init --quiet --initial-branch main
-    git -C upstream add .
-    git -C upstream -c user.name=test -c user.email=test@localhost commit --quiet --message copy
-
+    make_upstream upstream
+    mkdir subprojects
     example hello.c README.md
     example meson.build docs/using.md
     example fastclock.wrap docs/using.md
@@ -90,26 +99,16 @@ compile() {
     tells_the_time ./example
 }
 
-@test "the Java and OpenTelemetry examples" {
+@test "the installed jar is fast" {
     start_installed_daemon
-    jars=".:$PREFIX/share/java/fastclock.jar:$SOURCE/build-dev/jars/*"
-    for class in Hello Tracing; do
-        example "$class.java" docs/using.md
-        checkstyle -c "$SOURCE/tests/java/checkstyle.xml" "$class.java"
-        javac -proc:none -Xlint:all,-classfile -Werror -cp "$jars" "$class.java"
-        tells_the_time java -cp "$jars" "-Djava.library.path=$PREFIX/lib/jni" "$class"
-    done
+    example Hello.java docs/java.md
+    eventually sh -c "java -cp '$PREFIX/share/java/fastclock.jar' Hello.java | grep ^fast"
 }
 
-python_example() {
-    example "$1" "$2"
-    flake8 --max-line-length 100 "$1"
-    mypy --strict "$1"
-    eventually tells_the_time python3 "$1"
-}
-
-@test "the FFI example, and the reader written from the layout's page" {
+@test "the reader written from the layout's page" {
     start_installed_daemon
-    python_example ffi.py docs/using.md
-    python_example reader.py docs/segment.md
+    example reader.py docs/segment.md
+    flake8 --max-line-length 100 reader.py
+    mypy --strict reader.py
+    eventually tells_the_time python3 reader.py
 }

@@ -12,7 +12,7 @@ each() {
         patterns+=(-o -name "$1")
         shift
     done
-    path=$(find . \( -name .git -o -path './build*' \) -prune -o -type f \( -false "${patterns[@]}" \) -print)
+    path=$(find . \( -name .git -o -path './build*' -o -name target \) -prune -o -type f \( -false "${patterns[@]}" \) -print)
     [[ $path ]]
     xargs "${@:2}" <<<"$path"
 }
@@ -26,7 +26,7 @@ each() {
 @test "clang-tidy" {
     each '*.c' '*.cpp' -- -P "$(nproc)" -n 1 clang-tidy --quiet -p "$BUILD" \
         "--extra-arg=-I$SOURCE/"{.,include,tests/sim} \
-        --extra-arg={-isystem/usr/include/json-c,-Wno-unknown-warning-option,-fno-caret-diagnostics}
+        --extra-arg={-isystem/usr/include/json-c,"-isystem$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')",-Wno-unknown-warning-option,-fno-caret-diagnostics}
 }
 
 @test "shellcheck" {
@@ -34,11 +34,12 @@ each() {
 }
 
 @test "flake8 and mypy" {
-    each '*.py' -- flake8 --max-line-length 100
-    each '*.py' -- mypy --strict --cache-dir "$BATS_TEST_TMPDIR"
+    each '*.py' '*.pyi' -- flake8 --max-line-length 100
+    MYPYPATH=bindings/python each '*.py' -- mypy --strict --cache-dir "$BATS_TEST_TMPDIR"
 }
 
 @test "checkstyle and javac" {
-    each '*.java' -- checkstyle -c tests/java/checkstyle.xml
-    each '*.java' -- javac -proc:none -Xlint:all -Werror -cp 'build-dev/jars/*' -d "$BATS_TEST_TMPDIR"
+    # This checkstyle cannot parse module-info.java, and the tests are outside the module.
+    each '[A-Z]*.java' -- checkstyle -c tests/java/checkstyle.xml
+    each '[A-Z]*.java' -- javac -proc:none -Xlint:all -Werror -cp 'build-dev/jars/*' -d "$BATS_TEST_TMPDIR"
 }

@@ -2,7 +2,7 @@
 # The Debian and RPM packages. ./dev vmtest installs, upgrades and removes them.
 
 setup_file() {
-    "$SOURCE/scripts/package.sh" "$BATS_FILE_TMPDIR"
+    "$SOURCE/scripts/package.sh" "$BATS_FILE_TMPDIR" deb rpm
 }
 
 setup() {
@@ -25,7 +25,18 @@ setup() {
     done
 }
 
-@test "both kinds of package have the project's version" {
+@test "both kinds have the jar, with a library for each architecture" {
+    dpkg -x libfastclock-java_*.deb deb
+    mkdir rpm && rpm2archive - <"$(echo libfastclock-java-*.rpm)" | tar -xz -C rpm
+    for kind in deb rpm; do
+        [[ $(unzip -l "$kind/usr/share/java/fastclock.jar" | grep -c 'libfastclock-jni.so') == 2 ]]
+    done
+}
+
+@test "every package and binding has the project's version" {
     version=$(meson introspect --projectinfo "$BUILD" | jq -r .version)
     ls "fastclock_${version}_"*.deb "fastclock-$version-"*.src.rpm
+    for file in common/version.h bindings/{rust/Cargo.toml,python/pyproject.toml,java/pom.xml,cmake/CMakeLists.txt} docs/java.md; do
+        grep -qF "$version" "$SOURCE/$file"
+    done
 }

@@ -62,7 +62,7 @@ END
     done
     start_daemon
     eventually readers_are fast
-    run ! grep deleted "/proc/$(pgrep --parent "$READERS_PID")/maps"
+    run ! grep "$FASTCLOCK_SEGMENT.*deleted" "/proc/$(pgrep --parent "$READERS_PID")/maps"
     close_readers
 }
 

@@ -8,11 +8,11 @@
 #define FASTCLOCK_HAS_COUNTER 1
 #define FASTCLOCK_PAGE_BYTES 4096
 
-uint64_t fastclock_system_counter(void);
+uint64_t simulated_counter(void);
 
 static inline uint64_t fastclock_arch_counter(uint64_t *low)
 {
-    return *low = fastclock_system_counter();
+    return *low = simulated_counter();
 }
 
 static inline uint64_t fastclock_arch_ordered_counter(uint64_t *low)

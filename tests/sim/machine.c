@@ -46,6 +46,9 @@ void machine_create_segment(uint32_t history_capacity)
         calloc(1, machine.file_bytes = segment_bytes(history_capacity));
     if (!machine.segment)
         abort();
+    machine.files_made++;
+    machine.segment->magic = FASTCLOCK_MAGIC;
+    machine.segment->major = FASTCLOCK_LAYOUT_MAJOR;
     machine.segment->timeline.history_capacity = history_capacity;
 }
 
@@ -146,8 +149,9 @@ static void leave(void)
 /* Half of a call's cost, give or take a fifth. */
 static void spend_half(int64_t cost_ns)
 {
-    machine.now_ns +=
-        (cost_ns * (410 + (int64_t)(random_next(&machine.random) & 0xff) * 4 / 5)) >> 10;
+    if (!machine.is_frozen)
+        machine.now_ns +=
+            (cost_ns * (410 + (int64_t)(random_next(&machine.random) & 0xff) * 4 / 5)) >> 10;
 }
 
 uint64_t host_counter(void)

@@ -29,6 +29,9 @@ struct machine {
     struct core_comparison cores;
     struct fastclock_segment *segment; /* null while the file is missing */
     size_t file_bytes;
+    size_t files_made;
+
+    bool is_frozen; /* reading the machine takes no time */
 
     /* Called before each use of the machine, to interrupt or kill whoever is running. */
     void (*before_call)(void);

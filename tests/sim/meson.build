@@ -1,7 +1,7 @@
 simulated_counter = ['-include', meson.current_source_dir() / 'arch.h']
 sim_dep = declare_dependency(
   link_with: static_library(
-    'sim', 'checks.c', 'machine.c', 'process.c', 'sim.c', 'stepper.c', reader_sources,
+    'sim', 'checks.c', 'machine.c', 'mixture.c', 'process.c', 'sim.c', 'stepper.c', reader_sources,
     c_args: simulated_counter,
     dependencies: [daemon_core_dep, testing_dep],
   ),
@@ -13,3 +13,4 @@ foreach name : ['client', 'daemon', 'freeze', 'later', 'random', 'time']
   test(name, executable(name + '_test', name + '_test.c', dependencies: sim_dep),
        suite: 'sim', kwargs: test_settings)
 endforeach
+executable('vectors', 'vectors.c', dependencies: sim_dep)

@@ -68,6 +68,11 @@ uint64_t fastclock_system_counter(void)
     return host_counter();
 }
 
+uint64_t simulated_counter(void)
+{
+    return host_counter();
+}
+
 void fastclock_system_pause(void)
 {
 }

@@ -1,6 +1,7 @@
-/* soak SECONDS [CLIENTS]: many clients, and a daemon stalled, killed, restarted and reloaded at
- * random, whose segment is deleted now and then. The clients fork, and read the coarse clock too.
- */
+/* soak SECONDS [CLIENTS [RELAY]...]: many clients, and a daemon stalled, killed, restarted and
+ * reloaded at random, whose segment is deleted now and then. The clients fork, and read the coarse
+ * clock too.
+ * Each RELAY is a program in another language, which takes the place of one of them. */
 #include <dirent.h>
 #include <inttypes.h>
 #include <signal.h>
@@ -10,7 +11,7 @@
 
 #include "daemon.h"
 #include "random.h"
-#include "witness.h"
+#include "relay.h"
 
 #define PAUSE_MS 50
 /* A stack may reach a page or two that it had not touched before. */
@@ -141,12 +142,13 @@ int main(int argc, char **argv)
     static pid_t pids[MOST_WITNESSES];
     const int64_t seconds = argc > 1 ? strtoll(argv[1], NULL, 10) : 0;
     const int clients = argc > 2 ? (int)strtol(argv[2], NULL, 10) : MOST_WITNESSES;
+    const int relays = argc > 3 ? argc - 3 : 0;
     const int64_t watch_ms = earlier_of(seconds * 100, 20000) + 1000;
     struct test_daemon daemon;
     int grown = 0;
 
-    if (seconds < 1 || clients < 1 || clients > MOST_WITNESSES) {
-        fputs("usage: soak SECONDS [CLIENTS, at most 1000]\n", stderr);
+    if (seconds < 1 || clients <= relays || clients > MOST_WITNESSES) {
+        fputs("usage: soak SECONDS [CLIENTS, at most 1000 [RELAY]...]\n", stderr);
         return 2;
     }
     daemon_prepare(&daemon);
@@ -161,7 +163,9 @@ int main(int argc, char **argv)
     const struct footprint daemon_before = settled_footprint(daemon.pid);
 
     struct court *court = court_open();
-    court_call(court, clients, PAUSE_MS, pids);
+    court_call(court, clients - relays, PAUSE_MS, pids);
+    for (int i = clients - relays; i < clients; i++)
+        pids[i] = relay_call(court, &court->witnesses[i], argv[argc - clients + i]);
     const double crowded_percent = daemon_cost_percent(daemon.pid, watch_ms);
     const struct footprint daemon_after = settled_footprint(daemon.pid);
     for (int i = 0; i < clients; i++) {
@@ -182,6 +186,10 @@ int main(int argc, char **argv)
            " KiB, %" PRId64 " then %" PRId64 " descriptors\n",
            alone_percent, crowded_percent, clients, daemon_before.anonymous_kib,
            daemon_after.anonymous_kib, daemon_before.descriptors, daemon_after.descriptors);
+    for (int i = clients - relays; i < clients; i++)
+        printf("%s: %" PRId64 " exchanges with C, %" PRId64 " fast, %" PRId64 " out of order\n",
+               basename(argv[argc - clients + i]), court->witnesses[i].reads,
+               court->witnesses[i].fast_reads, court->witnesses[i].steps_back);
     printf("clients: %" PRId64 " ordered reads, %.1f%% fast; %" PRId64 " steps back; %" PRId64
            " beyond the stated bound; %d of %d grew\n",
            total.reads, 100.0 * (double)total.fast_reads / (double)total.reads, total.steps_back,

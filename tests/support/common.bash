@@ -127,3 +127,18 @@ example() {
     sed -n "/^<!-- example: $1 -->/,/^\`\`\`\$/p" "$SOURCE/$2" | sed '1,2d;$d' >"$1"
     [[ -s $1 ]]
 }
+
+# The output holds a time in nanoseconds, within a minute of now.
+tells_the_time() {
+    local ns
+    ns=$("$@" | grep -oE '[0-9]{19}' | sed -n 1p)
+    ((ns <= $(date +%s%N) && ns > $(date +%s%N) - 60000000000))
+}
+
+# make_upstream FOLDER: a git repository of the working tree, to install from.
+make_upstream() {
+    bash -c '. "$0/scripts/common.sh" && copy_source "$1"' "$SOURCE" "$(realpath "$1")"
+    git -C "$1" init --quiet --initial-branch main
+    git -C "$1" add .
+    git -C "$1" -c user.name=test -c user.email=test@localhost commit --quiet --message copy
+}

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "common/version.h"
 #include "filter.h"
 #include "process.h"
 

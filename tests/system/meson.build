@@ -3,8 +3,8 @@ process_dep = declare_dependency(
   dependencies: [testing_dep, support_dep, client_static_dep, dl_dep, threads_dep],
 )
 
-# Under emulation the last two would test the emulator's namespaces and robust futexes.
-foreach name : ['agreement', 'changeover', 'segment', 'test_clock'] + (meson.is_cross_build() ? [] : ['client', 'timers'])
+# Under emulation the others would test the emulator's namespaces and robust futexes.
+foreach name : ['agreement', 'segment'] + (meson.is_cross_build() ? [] : ['changeover', 'client', 'test_clock', 'timers'])
   test(name, executable(name + '_test', name + '_test.c', dependencies: process_dep),
        suite: 'system', is_parallel: false, depends: client.get_shared_lib(),
        kwargs: test_settings)

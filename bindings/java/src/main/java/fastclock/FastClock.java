@@ -10,23 +10,43 @@ import java.util.Objects;
  * The host's shared fastclock. Without its native library, every method answers from the JVM's own
  * clocks; without its daemon, from the kernel's.
  *
- * <p>The library, {@code libfastclock-jni.so}, is found on {@code java.library.path}, or at the
- * path in the system property {@code fastclock.library}.
+ * <p>The jar carries the library. A {@code libfastclock-jni.so} at the path in the system property
+ * {@code fastclock.library}, or on {@code java.library.path}, comes first.
  */
 public final class FastClock {
     private static final long NANOS_PER_MILLI = 1_000_000L;
     private static final long NANOS_PER_SECOND = 1_000_000_000L;
 
-    // The coarse line, as <fastclock/layout.h> has it.
-    private static final int OWNER_AT = 0;
-    private static final int MONOTONIC_AT = 8;
-    private static final int REALTIME_AT = 16;
+    // The coarse line and the gate, as <fastclock/layout.h> and <fastclock/read.h> have them.
+    private static final int OWNER_AT = 256;
+    private static final int MONOTONIC_AT = 264;
+    private static final int REALTIME_AT = 272;
     private static final long OWNER_ALIVE = 0x3fffffffL;
+    private static final long GATE_TICK = 1L << 32;
 
-    private static final boolean NATIVE = load();
+    private static final String WHY_NOT_NATIVE = NativeLibrary.find(FastClock::load);
+    private static final boolean NATIVE = WHY_NOT_NATIVE == null;
 
-    /** Where the library keeps its pointer to the mapped line; 0 if we cannot read memory. */
-    private static final long LINE_POINTER = NATIVE && Memory.isReadable() ? linePointer() : 0;
+    /** Where the library maps the segment; 0 if we cannot read memory. */
+    private static final long WINDOW = NATIVE && Memory.isReadable() ? window() : 0;
+    private static final long GATE = WINDOW == 0 ? 0 : gate();
+
+    /**
+     * Which source this process reads, and why.
+     *
+     * @param reason a stable word: one that fastclockctl gives, or {@code no_native_library}
+     * @param explanation the same as a sentence
+     * @param distanceNanos our monotonic time minus the kernel's, measured during the call
+     * @param errorBoundNanos the most that the two are apart, while the kernel keeps its rate
+     * @param counterHz the counter's rate; 0 on the kernel's clock
+     */
+    public record Status(String reason, String explanation, long distanceNanos,
+            long errorBoundNanos, long counterHz) {
+        /** Returns whether reads come from the counter. */
+        public boolean fast() {
+            return "fast".equals(reason);
+        }
+    }
 
     private FastClock() {
     }
@@ -66,16 +86,29 @@ public final class FastClock {
         return NATIVE && fast();
     }
 
+    /** Returns which source this process reads, and why. */
+    public static Status status() {
+        if (!NATIVE) {
+            return new Status("no_native_library", WHY_NOT_NATIVE, 0, 0, 0);
+        }
+        long[] figures = new long[3];
+        String[] words = status(figures).split("\n");
+        return new Status(words[0], words[1], figures[0], figures[1], figures[2]);
+    }
+
     /** Returns this clock for {@code java.time}, in UTC. */
     public static Clock clock() {
         return new Zoned(ZoneOffset.UTC);
     }
 
-    /** The C header's inline read. The library never unmaps a line. */
+    /** The C header's inline read. */
     private static long coarse(int at) {
-        long line = LINE_POINTER == 0 ? 0 : Memory.load(LINE_POINTER);
-        if (line != 0 && (Memory.load(line + OWNER_AT) & OWNER_ALIVE) != 0) {
-            return Memory.load(line + at);
+        long gate = WINDOW == 0 ? 0 : Memory.load(GATE);
+        if ((gate & GATE_TICK) != 0 && (Memory.load(WINDOW + OWNER_AT) & OWNER_ALIVE) != 0) {
+            long nanos = Memory.load(WINDOW + at);
+            if (Memory.load(GATE) == gate) {
+                return nanos;
+            }
         }
         return slowCoarse(at == REALTIME_AT);
     }
@@ -85,18 +118,15 @@ public final class FastClock {
         return now.getEpochSecond() * NANOS_PER_SECOND + now.getNano();
     }
 
-    private static boolean load() {
-        try {
-            String path = System.getProperty("fastclock.library");
-            if (path == null) {
-                System.loadLibrary("fastclock-jni");
-            } else {
-                System.load(path);
-            }
-            return true;
-        } catch (UnsatisfiedLinkError | SecurityException | IllegalCallerException missing) {
-            return false;
+    /** The library binds the methods of whichever class loads it, so this must be here. */
+    @SuppressWarnings("restricted")
+    private static void load(String path) {
+        if (path == null) {
+            System.loadLibrary(NativeLibrary.NAME.concat("-jni"));
+        } else {
+            System.load(path);
         }
+        status(new long[3]); // throws for the library of an earlier release
     }
 
     private static native long realtime();
@@ -107,7 +137,11 @@ public final class FastClock {
 
     private static native long slowCoarse(boolean realtime);
 
-    private static native long linePointer();
+    private static native long window();
+
+    private static native long gate();
+
+    private static native String status(long[] figures);
 
     private static native boolean fast();
 

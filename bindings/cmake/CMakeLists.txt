@@ -1,0 +1,19 @@
+# The client library alone, for FetchContent or add_subdirectory. It needs only libc.
+cmake_minimum_required(VERSION 3.14)
+project(fastclock VERSION 0.2.0 LANGUAGES C)
+
+get_filename_component(fastclock_root "${CMAKE_CURRENT_LIST_DIR}/../.." ABSOLUTE)
+find_package(Threads REQUIRED)
+
+add_library(fastclock-client STATIC "${fastclock_root}/client/whole.c")
+add_library(fastclock::client ALIAS fastclock-client)
+add_library(fastclock::client_static ALIAS fastclock-client)
+target_include_directories(fastclock-client SYSTEM PUBLIC "${fastclock_root}/include")
+target_include_directories(fastclock-client PRIVATE "${fastclock_root}")
+target_link_libraries(fastclock-client PUBLIC Threads::Threads)
+set_target_properties(fastclock-client PROPERTIES
+  C_STANDARD 11
+  C_VISIBILITY_PRESET hidden
+  POSITION_INDEPENDENT_CODE ON)
+# With no daemon every read takes the library's slow path, so it is optimised in any kind of build.
+target_compile_options(fastclock-client PRIVATE -O2)

@@ -1,0 +1,65 @@
+// Package fastclock tells the kernel's time at the cost of one read of the CPU's counter, the same
+// in every process on the host.
+//
+// It needs no set-up and no cgo. On Linux, on amd64 and arm64, it reads the segment that fastclockd
+// publishes. With no daemon, and everywhere else, it answers from the standard clock; [ReadStatus]
+// says which, and why.
+//
+// A plain read may be taken by the CPU a few instructions early, so compare plain times only within
+// one goroutine. Ordered times can be compared across goroutines and processes.
+package fastclock
+
+import "time"
+
+// Now returns the wall-clock time, from a plain read.
+//
+// Unlike that of [time.Now], the result has no monotonic reading. So Sub, Before and [time.Since]
+// work on wall-clock times, and a step of the system's clock shows in them. For a duration, use a
+// [Span] or [MonotonicNanos]. Nor does it follow the fake clock of package testing/synctest.
+func Now() time.Time {
+	ns := RealtimeNanos()
+	if ns < 0 {
+		return time.Unix(0, ns)
+	}
+	// An unsigned division is shorter.
+	return time.Unix(int64(uint64(ns)/1e9), int64(uint64(ns)%1e9))
+}
+
+// A Span is a wall-clock start, and a duration that steps of the clock do not touch.
+type Span struct {
+	realtime, monotonic int64
+}
+
+// StartSpan starts a span now, with one read of the counter.
+func StartSpan() Span {
+	return startSpan()
+}
+
+// Start returns the wall-clock time at which the span began.
+func (s Span) Start() time.Time {
+	return time.Unix(0, s.realtime)
+}
+
+// Elapsed returns how long ago the span began. It is never negative, even in another goroutine.
+func (s Span) Elapsed() time.Duration {
+	if elapsed := MonotonicNanos() - s.monotonic; elapsed > 0 {
+		return time.Duration(elapsed)
+	}
+	return 0
+}
+
+// A Status says which source this process reads, and why.
+type Status struct {
+	// Fast is whether reads come from the counter.
+	Fast bool
+	// Reason is a stable word, such as "fast" or "segment_missing", as fastclockctl gives them.
+	Reason string
+	// Detail is the daemon's verdict on the counter, in words; empty with no segment.
+	Detail string
+	// Distance is our monotonic time minus the kernel's, measured during the call.
+	Distance time.Duration
+	// ErrorBound is the most that the two are apart, for as long as the kernel keeps its rate.
+	ErrorBound time.Duration
+	// CounterHz is the counter's rate; 0 on the kernel's clock.
+	CounterHz uint64
+}

@@ -1,0 +1,35 @@
+package fastclock_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	fastclock "git.example.com/fastclock.git/bindings/go"
+)
+
+func TestWallClocksAreTheStandardOnes(t *testing.T) {
+	for i, read := range []func() int64{
+		fastclock.RealtimeNanos, fastclock.RealtimeOrderedNanos, fastclock.RealtimeCoarseNanos,
+		func() int64 { return fastclock.Now().UnixNano() },
+		func() int64 { return fastclock.StartSpan().Start().UnixNano() },
+	} {
+		before := time.Now().Add(-time.Millisecond).UnixNano()
+		if ns := read(); ns < before || ns > time.Now().Add(time.Millisecond).UnixNano() {
+			t.Errorf("read %d is %d ns from the standard clock", i, ns-before)
+		}
+	}
+}
+
+func ExampleStartSpan() {
+	span := fastclock.StartSpan()
+	time.Sleep(2 * time.Millisecond)
+	fmt.Println(span.Elapsed() > time.Millisecond)
+	// Output: true
+}
+
+func ExampleReadStatus() {
+	if status := fastclock.ReadStatus(); !status.Fast {
+		fmt.Println("on the kernel's clock:", status.Reason)
+	}
+}

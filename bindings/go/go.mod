@@ -1,0 +1,3 @@
+module git.example.com/fastclock.git/bindings/go
+
+go 1.19

@@ -1,0 +1,100 @@
+//go:build linux && (amd64 || arm64)
+
+package fastclock
+
+var process = newReader(&linux{})
+
+// RealtimeNanos returns nanoseconds since 1970, from a plain read.
+func RealtimeNanos() int64 {
+	if g := process.gate.Load(); g.epochCycles != 0 {
+		if ns, ok := g.slotAt(counter()).read(realtime); ok && process.gate.Load() == g {
+			return ns
+		}
+	}
+	return missed(realtime)
+}
+
+// RealtimeOrderedNanos returns nanoseconds since 1970, not earlier than the code before it.
+func RealtimeOrderedNanos() int64 {
+	return ordered(realtime)
+}
+
+// MonotonicNanos returns CLOCK_MONOTONIC, from a plain read.
+func MonotonicNanos() int64 {
+	if g := process.gate.Load(); g.epochCycles != 0 {
+		if ns, ok := g.slotAt(counter()).read(monotonic); ok && process.gate.Load() == g {
+			return ns
+		}
+	}
+	return missed(monotonic)
+}
+
+// MonotonicOrderedNanos returns CLOCK_MONOTONIC, not earlier than the code before it. It never goes
+// back, across goroutines or across processes that are fast.
+func MonotonicOrderedNanos() int64 {
+	return ordered(monotonic)
+}
+
+// RealtimeCoarseNanos returns a recent time, in nanoseconds since 1970: the daemon's last tick if
+// CoarseInterval= is set. Go cannot reach the kernel's coarse clock cheaply, so without the tick
+// this is the standard clock, and costs more than [RealtimeNanos].
+func RealtimeCoarseNanos() int64 {
+	return coarse(realtime)
+}
+
+// MonotonicCoarseNanos returns a recent monotonic time, as [RealtimeCoarseNanos] does.
+func MonotonicCoarseNanos() int64 {
+	return coarse(monotonic)
+}
+
+// IsFast reports whether a read now would come from the counter.
+func IsFast() bool {
+	MonotonicNanos()
+	return process.gate.Load().epochCycles != 0
+}
+
+// ReadStatus says which source this process reads, and why.
+func ReadStatus() Status {
+	return process.status()
+}
+
+func ordered(c clock) int64 {
+	if g := process.gate.Load(); g.epochCycles != 0 {
+		if ns, ok := g.slotAt(orderedCounter()).read(c); ok && process.gate.Load() == g {
+			return ns
+		}
+	}
+	return missed(c)
+}
+
+func startSpan() Span {
+	if g := process.gate.Load(); g.epochCycles != 0 {
+		at := g.slotAt(counter())
+		wall, wallOK := at.read(realtime)
+		steady, steadyOK := at.read(monotonic)
+		if wallOK && steadyOK && process.gate.Load() == g {
+			return Span{wall, steady}
+		}
+	}
+	return Span{missed(realtime), missed(monotonic)}
+}
+
+// With no daemon every read comes this way, so it calls the kernel's clock without the interface.
+func missed(c clock) int64 {
+	cached := process.cached[fine][c].Load()
+	if ns := standardNanos(c); verdictKey(process.stateSum(fine), ns) == cached {
+		return ns
+	}
+	return process.fullRead(c).ns
+}
+
+func coarse(c clock) int64 {
+	if ns, ok := process.tickRead(c); ok {
+		return ns
+	}
+	cached := process.cached[coarseGrain][c].Load()
+	if ns := standardNanos(c); verdictKey(process.stateSum(coarseGrain), ns) == cached {
+		return ns
+	}
+	return process.fullCoarseRead(c)
+}

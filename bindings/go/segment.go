@@ -1,0 +1,147 @@
+//go:build linux && (amd64 || arm64)
+
+package fastclock
+
+import (
+	"math"
+	"math/bits"
+	"sync/atomic"
+)
+
+// The segment's first page, as docs/segment.md gives it.
+type segment struct {
+	magic           uint64
+	major           uint32
+	_               [52]byte
+	floor           atomic.Int64
+	offsets         [clocks]atomic.Int64
+	historyCapacity uint32
+	_               [20]byte
+	ring            [2]sharedSlot
+	tick            struct {
+		owner    atomic.Uint64
+		times    [2]atomic.Int64
+		interval atomic.Int64
+		_        [96]byte
+	}
+	report struct {
+		pid        atomic.Int32
+		_          [12]byte
+		heartbeat  atomic.Int64
+		steadyMult atomic.Uint64
+		_          [32]byte
+		verdict    atomic.Uint32
+		flags      atomic.Uint32 // the low byte is counter_used
+		_          [120]byte
+		reason     [192]byte
+	}
+}
+
+type sharedSlot struct {
+	end     atomic.Uint64 // the layout's sequence
+	begin   atomic.Uint64 // its cycle_last
+	mult    atomic.Uint64
+	bases   [clocks]atomic.Int64
+	errorNs atomic.Uint32
+	_       [4]byte
+}
+
+type clock uint8
+
+const (
+	monotonic clock = iota
+	realtime
+	boottime
+	tai
+	clocks
+)
+
+const (
+	pageBytes   = 4096
+	recordBytes = 48
+	ownerAlive  = 0x3fffffff
+	// Three of the longest epochs fit well within this, so a time further ahead is damage.
+	furthestAhead = 1e9
+)
+
+// check returns why a file of that size, which begins with s, cannot be read; or "".
+func (s *segment) check(size int64) string {
+	capacity := int64(s.historyCapacity)
+	switch {
+	case size < 16:
+		return "segment_short"
+	case s.magic != 0x4b434c4354534146 || s.major == 0:
+		return "segment_foreign"
+	case s.major > 1:
+		return "segment_newer"
+	case size < pageBytes:
+		return "segment_short"
+	case capacity == 0 || capacity > 1<<20 || capacity&(capacity-1) != 0:
+		return "segment_foreign"
+	case size < pageBytes+recordBytes*capacity:
+		return "segment_short"
+	}
+	return ""
+}
+
+func (s *segment) isTicking() bool {
+	return s.tick.owner.Load()&ownerAlive != 0
+}
+
+// A position is a counter value, and the slot that should cover it.
+type position struct {
+	slot    *sharedSlot
+	counter uint64
+}
+
+// read fails unless the slot is whole and covers the counter, so the product cannot overflow.
+func (p position) read(c clock) (int64, bool) {
+	end, begin := p.slot.end.Load(), p.slot.begin.Load()
+	ns := p.slot.bases[c].Load() + int64((p.counter-begin)*p.slot.mult.Load()>>32)
+	return ns, p.counter < end && p.counter >= begin && p.slot.end.Load() == end
+}
+
+// A slot is a private copy of a sharedSlot.
+type slot struct {
+	end, begin, mult uint64
+	bases            [clocks]int64
+	errorNs          int64
+}
+
+// load fails if the slot is empty, is being written, or holds what no daemon writes.
+func (shared *sharedSlot) load() (s slot, ok bool) {
+	s.end, s.begin, s.mult = shared.end.Load(), shared.begin.Load(), shared.mult.Load()
+	for c := range s.bases {
+		s.bases[c] = shared.bases[c].Load()
+	}
+	s.errorNs = int64(shared.errorNs.Load())
+	overflow, _ := bits.Mul64(s.cycles(), s.mult)
+	return s, shared.end.Load() == s.end && s.end > s.begin && s.cycles() <= math.MaxUint32 &&
+		overflow == 0 && uint64(s.bases[monotonic]) < 1<<62
+}
+
+func (s *slot) cycles() uint64 { return s.end - s.begin }
+
+func (s *slot) scale(cycles uint64) int64 { return int64(cycles * s.mult >> 32) }
+
+func (s *slot) length() int64 { return s.scale(s.cycles()) }
+
+func (s *slot) at(counter uint64) int64 { return s.bases[monotonic] + s.scale(counter-s.begin) }
+
+// isStale reports whether a slot that has not ended belongs to a counter that has been set back.
+func (s *slot) isStale(counter uint64, kernel int64) bool {
+	if counter >= s.begin {
+		return kernel-s.at(counter) > s.length()
+	}
+	ahead := s.begin - counter
+	return ahead > 2*s.cycles() || kernel-(s.bases[monotonic]-s.scale(ahead)) > s.length()
+}
+
+func later(a, b int64) int64 {
+	if a > b {
+		return a
+	}
+	return b
+}
+
+func earlier(a, b int64) int64 { return a + b - later(a, b) }

@@ -1,0 +1,131 @@
+/* The native side of fastclock.FastClock. */
+#include <jni.h>
+#include <string.h>
+
+#include <fastclock.h>
+
+#define UNUSED __attribute__((unused))
+#define NATIVE(type, name) static type name(UNUSED JNIEnv *java, UNUSED jclass class)
+
+NATIVE(jlong, realtime)
+{
+    return fastclock_realtime_ns();
+}
+
+NATIVE(jlong, monotonic)
+{
+    return fastclock_monotonic_ns();
+}
+
+NATIVE(jlong, monotonic_ordered)
+{
+    return fastclock_monotonic_ordered_ns();
+}
+
+NATIVE(jboolean, fast)
+{
+    return fastclock_is_fast();
+}
+
+NATIVE(jlong, window)
+{
+    return FASTCLOCK_HAS_COUNTER ? (jlong)(uintptr_t)&fastclock_process_window : 0;
+}
+
+NATIVE(jlong, gate)
+{
+    return (jlong)(uintptr_t)&fastclock_process_window.gate;
+}
+
+/* The jar of release 0.1 asks for this, and takes 0 to mean that it must call slowCoarse. */
+NATIVE(jlong, line_pointer)
+{
+    return 0;
+}
+
+static jlong slow_coarse(UNUSED JNIEnv *java, UNUSED jclass class, jboolean is_realtime)
+{
+    return is_realtime ? fastclock_realtime_coarse_ns() : fastclock_monotonic_coarse_ns();
+}
+
+/* The reason's word and its sentence, on a line each; and the figures, into `figures`. */
+static jstring status(JNIEnv *java, UNUSED jclass class, jlongArray figures)
+{
+    struct fastclock_status_info info;
+    char text[256];
+
+    fastclock_status(&info);
+    const jlong values[] = {info.distance_ns, info.error_bound_ns, (jlong)info.counter_hz};
+    (*java)->SetLongArrayRegion(java, figures, 0, sizeof values / sizeof *values, values);
+    if ((*java)->ExceptionCheck(java))
+        return NULL;
+    snprintf(text, sizeof text, "%s\n%s", fastclock_reason_name(info.reason),
+             fastclock_reason_text(info.reason));
+    return (*java)->NewStringUTF(java, text);
+}
+
+/* Null if it throws. */
+static jobject call(JNIEnv *java, jobject object, const char *name, const char *signature)
+{
+    jmethodID method =
+        (*java)->GetMethodID(java, (*java)->GetObjectClass(java, object), name, signature);
+    jobject result = method ? (*java)->CallObjectMethod(java, object, method) : NULL;
+
+    return (*java)->ExceptionCheck(java) ? NULL : result;
+}
+
+/* The class that is loading us: the first on the stack that is not the JDK's. Its name cannot be
+ * built in, since shading moves it to another package. */
+static jclass find_loading_class(JNIEnv *java)
+{
+    jclass throwable = (*java)->FindClass(java, "java/lang/Throwable");
+    jobject here =
+        (*java)->NewObject(java, throwable, (*java)->GetMethodID(java, throwable, "<init>", "()V"));
+    jobjectArray frames =
+        here ? call(java, here, "getStackTrace", "()[Ljava/lang/StackTraceElement;") : NULL;
+    char name[1024];
+
+    for (jsize i = 0; frames && i < (*java)->GetArrayLength(java, frames); i++) {
+        jstring text = call(java, (*java)->GetObjectArrayElement(java, frames, i), "getClassName",
+                            "()Ljava/lang/String;");
+        const char *letters = text ? (*java)->GetStringUTFChars(java, text, NULL) : NULL;
+        if (!letters)
+            return NULL;
+        snprintf(name, sizeof name, "%s", letters);
+        (*java)->ReleaseStringUTFChars(java, text, letters);
+        if (strncmp(name, "java.", 5) == 0 || strncmp(name, "jdk.", 4) == 0)
+            continue;
+        for (char *dot = name; (dot = strchr(dot, '.'));)
+            *dot = '/';
+        return (*java)->FindClass(java, name);
+    }
+    return NULL;
+}
+
+JNIEXPORT jint JNI_OnLoad(JavaVM *machine, UNUSED void *reserved)
+{
+    static const JNINativeMethod methods[] = {
+        {"realtime", "()J", realtime},
+        {"monotonic", "()J", monotonic},
+        {"monotonicOrdered", "()J", monotonic_ordered},
+        {"slowCoarse", "(Z)J", slow_coarse},
+        {"fast", "()Z", fast},
+        {"window", "()J", window},
+        {"gate", "()J", gate},
+        {"linePointer", "()J", line_pointer},
+        {"status", "([J)Ljava/lang/String;", status},
+    };
+    JNIEnv *java;
+
+    if ((*machine)->GetEnv(machine, (void **)&java, JNI_VERSION_1_8) != JNI_OK ||
+        (*java)->EnsureLocalCapacity(java, 256) != JNI_OK)
+        return JNI_ERR;
+
+    /* One at a time, since a jar of another release may lack some. */
+    jclass class = find_loading_class(java);
+    for (size_t i = 0; class && i < sizeof methods / sizeof *methods; i++)
+        if ((*java)->RegisterNatives(java, class, &methods[i], 1) != JNI_OK)
+            (*java)->ExceptionClear(java);
+    (*java)->ExceptionClear(java);
+    return class ? JNI_VERSION_1_8 : JNI_ERR;
+}

@@ -1,0 +1,14 @@
+# A project of its own, for meson-python. It carries the client library, so nothing need be installed.
+project('fastclock', 'c', meson_version: '>= 1.3', default_options: ['c_std=c11'])
+
+python = import('python').find_installation(pure: false)
+python.extension_module(
+  '_native', 'native.c', '../../client/whole.c',
+  c_args: ['-DFASTCLOCK_EXPORT=', '-fno-plt'],
+  include_directories: ['../..', '../../include'],
+  dependencies: dependency('threads'),
+  limited_api: '3.11',
+  subdir: 'fastclock',
+  install: true,
+)
+python.install_sources('fastclock/__init__.py', 'fastclock/_native.pyi', 'fastclock/py.typed', subdir: 'fastclock')

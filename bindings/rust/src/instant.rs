@@ -1,0 +1,128 @@
+use std::ops::{Add, AddAssign, Sub, SubAssign};
+use std::time::Duration;
+
+/// A point on the monotonic clock, with the interface of [`std::time::Instant`].
+///
+/// As there, a later [`Instant::now`] is never less, in any thread, and subtraction saturates at
+/// zero. It covers 292 years either side of boot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Instant(i64);
+
+impl Instant {
+    /// The present, from an ordered read.
+    #[inline(always)]
+    #[must_use]
+    pub fn now() -> Instant {
+        Instant(crate::monotonic_ordered_ns())
+    }
+
+    /// The present, at half the cost. It is in order only with other reads of the same thread.
+    #[inline(always)]
+    #[must_use]
+    pub fn now_plain() -> Instant {
+        Instant(crate::monotonic_ns())
+    }
+
+    /// The instant at a time of `CLOCK_MONOTONIC`, such as one from another process.
+    #[inline]
+    #[must_use]
+    pub const fn from_monotonic_ns(ns: i64) -> Instant {
+        Instant(ns)
+    }
+
+    /// This instant as a time of `CLOCK_MONOTONIC`.
+    #[inline]
+    #[must_use]
+    pub const fn monotonic_ns(&self) -> i64 {
+        self.0
+    }
+
+    /// The time from `earlier` to this; `None` if that is in fact later.
+    #[inline]
+    #[must_use]
+    pub fn checked_duration_since(&self, earlier: Instant) -> Option<Duration> {
+        (*self >= earlier).then(|| Duration::from_nanos(self.0.abs_diff(earlier.0)))
+    }
+
+    /// The time from `earlier` to this; zero if that is in fact later.
+    #[inline]
+    #[must_use]
+    pub fn saturating_duration_since(&self, earlier: Instant) -> Duration {
+        self.checked_duration_since(earlier).unwrap_or_default()
+    }
+
+    /// The same as [`Instant::saturating_duration_since`].
+    #[inline]
+    #[must_use]
+    pub fn duration_since(&self, earlier: Instant) -> Duration {
+        self.saturating_duration_since(earlier)
+    }
+
+    /// The time since this instant; zero if it is yet to come.
+    #[inline]
+    #[must_use]
+    pub fn elapsed(&self) -> Duration {
+        Instant::now() - *self
+    }
+
+    /// `None` if the result is out of range.
+    #[must_use]
+    pub fn checked_add(&self, duration: Duration) -> Option<Instant> {
+        self.0
+            .checked_add_unsigned(duration.as_nanos().try_into().ok()?)
+            .map(Instant)
+    }
+
+    /// `None` if the result is out of range.
+    #[must_use]
+    pub fn checked_sub(&self, duration: Duration) -> Option<Instant> {
+        self.0
+            .checked_sub_unsigned(duration.as_nanos().try_into().ok()?)
+            .map(Instant)
+    }
+}
+
+impl Add<Duration> for Instant {
+    type Output = Instant;
+
+    /// # Panics
+    ///
+    /// If the result is out of range.
+    fn add(self, duration: Duration) -> Instant {
+        self.checked_add(duration)
+            .expect("the instant is too far in the future")
+    }
+}
+
+impl Sub<Duration> for Instant {
+    type Output = Instant;
+
+    /// # Panics
+    ///
+    /// If the result is out of range.
+    fn sub(self, duration: Duration) -> Instant {
+        self.checked_sub(duration)
+            .expect("the instant is too far in the past")
+    }
+}
+
+impl AddAssign<Duration> for Instant {
+    fn add_assign(&mut self, duration: Duration) {
+        *self = *self + duration;
+    }
+}
+
+impl SubAssign<Duration> for Instant {
+    fn sub_assign(&mut self, duration: Duration) {
+        *self = *self - duration;
+    }
+}
+
+impl Sub for Instant {
+    type Output = Duration;
+
+    #[inline]
+    fn sub(self, earlier: Instant) -> Duration {
+        self.duration_since(earlier)
+    }
+}

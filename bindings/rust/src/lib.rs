@@ -1,0 +1,150 @@
+//! The kernel's time at the cost of one read of the CPU's counter, the same in every process.
+//!
+//! No call needs set-up. On Linux, on x86-64 and arm64, reads come from the segment that
+//! `fastclockd` publishes. With no daemon they come from the kernel, and on other systems from
+//! `std`; [`status`] says which, and why.
+//!
+//! ```
+//! let start = fastclock::Instant::now();
+//! let stamp = fastclock::realtime_ns();
+//! println!("{stamp}: took {:?}", start.elapsed());
+//! ```
+//!
+//! # Plain and ordered reads
+//!
+//! The CPU may take a plain read a few instructions early, so compare plain times only within one
+//! thread. An ordered read costs about twice as much, and can be compared across threads and
+//! processes.
+
+mod instant;
+#[cfg_attr(native, path = "native.rs")]
+#[cfg_attr(not(native), path = "portable.rs")]
+mod system;
+pub mod testing;
+#[cfg(feature = "tracing")]
+pub mod tracing;
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+pub use instant::Instant;
+
+/// In the order of the segment's arrays.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
+enum Clock {
+    Monotonic,
+    Realtime,
+}
+
+/// Nanoseconds since 1970, from a plain read.
+#[inline(always)]
+pub fn realtime_ns() -> i64 {
+    system::read(Clock::Realtime, false)
+}
+
+/// Nanoseconds since 1970, from an ordered read.
+#[inline(always)]
+pub fn realtime_ordered_ns() -> i64 {
+    system::read(Clock::Realtime, true)
+}
+
+/// `CLOCK_MONOTONIC`, from a plain read.
+#[inline(always)]
+pub fn monotonic_ns() -> i64 {
+    system::read(Clock::Monotonic, false)
+}
+
+/// `CLOCK_MONOTONIC`, from an ordered read.
+#[inline(always)]
+pub fn monotonic_ordered_ns() -> i64 {
+    system::read(Clock::Monotonic, true)
+}
+
+/// A recent wall-clock time: the daemon's last tick if `CoarseInterval=` is set, or the kernel's.
+#[inline(always)]
+pub fn realtime_coarse_ns() -> i64 {
+    system::read_coarse(Clock::Realtime)
+}
+
+/// A recent monotonic time, likewise.
+#[inline(always)]
+pub fn monotonic_coarse_ns() -> i64 {
+    system::read_coarse(Clock::Monotonic)
+}
+
+/// The wall-clock time, from a plain read.
+#[inline]
+pub fn system_time() -> SystemTime {
+    to_system_time(realtime_ns())
+}
+
+#[inline]
+fn to_system_time(ns: i64) -> SystemTime {
+    let distance = Duration::from_nanos(ns.unsigned_abs());
+    if ns >= 0 {
+        UNIX_EPOCH + distance
+    } else {
+        UNIX_EPOCH - distance
+    }
+}
+
+/// A wall-clock start, and a duration that steps of the clock do not touch.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    realtime_ns: i64,
+    started: Instant,
+}
+
+impl Span {
+    /// Starts a span now, with one plain read of the counter.
+    #[inline(always)]
+    pub fn start() -> Span {
+        let (realtime_ns, monotonic_ns) = system::read_both();
+        Span {
+            realtime_ns,
+            started: Instant::from_monotonic_ns(monotonic_ns),
+        }
+    }
+
+    /// When it began.
+    #[inline]
+    pub fn start_time(&self) -> SystemTime {
+        to_system_time(self.realtime_ns)
+    }
+
+    /// How long ago it began, from a plain read.
+    #[inline(always)]
+    pub fn elapsed(&self) -> Duration {
+        Instant::now_plain() - self.started
+    }
+}
+
+/// Whether a read now would come from the counter.
+pub fn is_fast() -> bool {
+    system::is_fast()
+}
+
+/// Which source this process reads, and why.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Status {
+    /// Whether reads come from the counter.
+    pub fast: bool,
+    /// A stable word, such as `fast` or `segment_missing`, as `fastclockctl` gives them.
+    pub reason: &'static str,
+    /// The same as a sentence.
+    pub explanation: &'static str,
+    /// The daemon's verdict on the counter; empty with no segment.
+    pub detail: String,
+    /// Our monotonic time minus the kernel's, measured during the call.
+    pub distance_ns: i64,
+    /// The most that the two are apart, for as long as the kernel keeps its rate.
+    pub error_bound: Duration,
+    /// The counter's rate; 0 on the kernel's clock.
+    pub counter_hz: u64,
+}
+
+/// Says which source this process reads, and why. It takes about a microsecond.
+pub fn status() -> Status {
+    system::status()
+}

@@ -1,0 +1,230 @@
+//! The inline read of `<fastclock/read.h>`, in Rust, over the C core's window.
+
+use std::arch::asm;
+use std::ffi::{c_char, c_int, CStr};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use crate::{Clock, Status};
+
+const PAGE_BYTES: usize = if cfg!(target_arch = "aarch64") {
+    65536
+} else {
+    4096
+};
+const GATE_TICK: u64 = 1 << 32;
+const OWNER_ALIVE: u64 = 0x3fff_ffff;
+
+/// A word that the daemon or the C core writes.
+#[repr(transparent)]
+struct Shared(AtomicU64);
+
+impl Shared {
+    /// Only a relaxed load is defined on memory that is read-only; the fence makes it an acquire.
+    #[inline(always)]
+    fn get(&self) -> u64 {
+        let value = self.0.load(Ordering::Relaxed);
+        std::sync::atomic::fence(Ordering::Acquire);
+        value
+    }
+}
+
+#[repr(C)]
+struct Slot {
+    end: Shared,
+    begin: Shared,
+    mult: Shared,
+    base_ns: [Shared; 4],
+    _error: Shared,
+}
+
+#[repr(C)]
+struct Window {
+    _head: [Shared; 16],
+    ring: [Slot; 2],
+    tick_owner: Shared,
+    tick_ns: [Shared; 2],
+    _rest: [Shared; PAGE_BYTES / 8 - 35],
+    gate: Shared,
+}
+
+#[repr(C)]
+struct StatusInfo {
+    source: c_int,
+    reason: c_int,
+    distance_ns: i64,
+    error_bound_ns: i64,
+    counter_hz: u64,
+    detail: [u8; 192],
+    reserved: [u64; 12],
+}
+
+extern "C" {
+    static fastclock_process_window: Window;
+    #[cold]
+    fn fastclock_missed_ns(clock: Clock) -> i64;
+    fn fastclock_missed_realtime_coarse_ns() -> i64;
+    fn fastclock_missed_monotonic_coarse_ns() -> i64;
+    fn fastclock_is_fast() -> bool;
+    fn fastclock_status(status: *mut StatusInfo) -> c_int;
+    fn fastclock_reason_name(reason: c_int) -> *const c_char;
+    fn fastclock_reason_text(reason: c_int) -> *const c_char;
+    fn fastclock_test_clock_start(realtime_ns: i64, monotonic_ns: i64);
+    fn fastclock_test_clock_advance(ns: i64);
+    fn fastclock_test_clock_step(ns: i64);
+    fn fastclock_test_clock_stop();
+}
+
+#[inline(always)]
+fn window() -> &'static Window {
+    // SAFETY: it is mapped for the life of the process, and all its fields are atomics.
+    unsafe { &fastclock_process_window }
+}
+
+/// The counter, and its low half, which on x86-64 is ready sooner.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn counter(window: &Window, ordered: bool) -> (u64, u32) {
+    let (low, high): (u64, u64);
+    // SAFETY: these read no memory; a prefetch cannot fault.
+    unsafe {
+        if ordered {
+            asm!("lfence", options(nostack, preserves_flags));
+        }
+        asm!("prefetcht0 [{0} + 128]", "prefetcht0 [{0} + 192]", "rdtsc", in(reg) window,
+             out("rax") low, out("rdx") high, options(nostack, preserves_flags));
+    }
+    (high << 32 | low, low as u32)
+}
+
+/// The ordered form has the barriers of `<fastclock/arch/aarch64.h>`.
+#[cfg(target_arch = "aarch64")]
+#[inline(always)]
+fn counter(_: &Window, ordered: bool) -> (u64, u32) {
+    let counter: u64;
+    // SAFETY: the one load is from the top of the stack, and its value is dropped.
+    unsafe {
+        if ordered {
+            asm!("dmb ishld", "isb", "mrs {0}, cntvct_el0", "eor {1}, {0}, {0}", "add {1}, sp, {1}",
+                 "ldr xzr, [{1}]", "dmb ishld", out(reg) counter, out(reg) _, options(preserves_flags));
+        } else {
+            asm!("mrs {0}, cntvct_el0", out(reg) counter, options(nostack, preserves_flags));
+        }
+    }
+    (counter, counter as u32)
+}
+
+/// The time of each clock in `clocks`, from one read of the counter.
+#[inline(always)]
+fn hit<const N: usize>(clocks: [Clock; N], ordered: bool) -> Option<[i64; N]> {
+    let window = window();
+    let gate = window.gate.get();
+    if gate as u32 == 0 {
+        return None;
+    }
+    let (counter, low) = counter(window, ordered);
+    let mut slot = &window.ring[0];
+    if low & gate as u32 != 0 {
+        slot = &window.ring[1];
+        // SAFETY: it is empty. It keeps the branch a branch, so the slot loads before the counter comes.
+        unsafe { asm!("", options(nomem, nostack, preserves_flags)) };
+    }
+
+    let end = slot.end.get();
+    if counter >= end {
+        return None;
+    }
+    let elapsed_ns = counter
+        .checked_sub(slot.begin.get())?
+        .wrapping_mul(slot.mult.get())
+        >> 32;
+    let times =
+        clocks.map(|clock| slot.base_ns[clock as usize].get().wrapping_add(elapsed_ns) as i64);
+    (slot.end.get() == end && window.gate.get() == gate).then_some(times)
+}
+
+#[inline(always)]
+fn missed(clock: Clock) -> i64 {
+    // SAFETY: it may be called at any time, from any thread, as may the other calls below.
+    unsafe { fastclock_missed_ns(clock) }
+}
+
+#[inline(always)]
+pub(crate) fn read(clock: Clock, ordered: bool) -> i64 {
+    hit([clock], ordered).map_or_else(|| missed(clock), |[ns]| ns)
+}
+
+/// Realtime and monotonic.
+#[inline(always)]
+pub(crate) fn read_both() -> (i64, i64) {
+    let clocks = [Clock::Realtime, Clock::Monotonic];
+    let [realtime_ns, monotonic_ns] = hit(clocks, false).unwrap_or_else(|| clocks.map(missed));
+    (realtime_ns, monotonic_ns)
+}
+
+#[inline(always)]
+pub(crate) fn read_coarse(clock: Clock) -> i64 {
+    let window = window();
+    let gate = window.gate.get();
+    if gate & GATE_TICK != 0 && window.tick_owner.get() & OWNER_ALIVE != 0 {
+        let ns = window.tick_ns[clock as usize].get();
+        if window.gate.get() == gate {
+            return ns as i64;
+        }
+    }
+    // SAFETY: as for `missed`.
+    unsafe {
+        match clock {
+            Clock::Realtime => fastclock_missed_realtime_coarse_ns(),
+            Clock::Monotonic => fastclock_missed_monotonic_coarse_ns(),
+        }
+    }
+}
+
+pub(crate) fn is_fast() -> bool {
+    // SAFETY: as for `missed`.
+    unsafe { fastclock_is_fast() }
+}
+
+pub(crate) fn status() -> Status {
+    // SAFETY: zeros are a valid StatusInfo, and the two texts are static C strings.
+    let (info, reason, explanation) = unsafe {
+        let mut info: StatusInfo = std::mem::zeroed();
+        fastclock_status(&mut info);
+        let name = CStr::from_ptr(fastclock_reason_name(info.reason));
+        let text = CStr::from_ptr(fastclock_reason_text(info.reason));
+        (info, name, text)
+    };
+    let detail = info
+        .detail
+        .split(|&byte| byte == 0)
+        .next()
+        .unwrap_or_default();
+    Status {
+        fast: info.source != 0,
+        reason: reason.to_str().unwrap_or_default(),
+        explanation: explanation.to_str().unwrap_or_default(),
+        detail: String::from_utf8_lossy(detail).into_owned(),
+        distance_ns: info.distance_ns,
+        error_bound: Duration::from_nanos(info.error_bound_ns.unsigned_abs()),
+        counter_hz: info.counter_hz,
+    }
+}
+
+pub(crate) fn start_test_clock(realtime_ns: i64, monotonic_ns: i64) {
+    // SAFETY: as for `missed`.
+    unsafe { fastclock_test_clock_start(realtime_ns, monotonic_ns) }
+}
+
+pub(crate) fn move_test_clock(advance_ns: i64, step_ns: i64) {
+    // SAFETY: as for `missed`.
+    unsafe {
+        fastclock_test_clock_advance(advance_ns);
+        fastclock_test_clock_step(step_ns);
+    }
+}
+
+pub(crate) fn stop_test_clock() {
+    // SAFETY: as for `missed`.
+    unsafe { fastclock_test_clock_stop() }
+}

@@ -1,0 +1,66 @@
+//! The standard clocks, for systems with no counter that we know.
+
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst};
+use std::sync::OnceLock;
+use std::time::{Instant, SystemTime, UNIX_EPOCH};
+
+use crate::{Clock, Status};
+
+static IS_TESTING: AtomicBool = AtomicBool::new(false);
+static TEST_NS: [AtomicI64; 2] = [AtomicI64::new(0), AtomicI64::new(0)];
+
+/// Monotonic counts from the first read.
+pub(crate) fn read(clock: Clock, _ordered: bool) -> i64 {
+    static STARTED: OnceLock<Instant> = OnceLock::new();
+
+    if IS_TESTING.load(SeqCst) {
+        return TEST_NS[clock as usize].load(SeqCst);
+    }
+    match clock {
+        Clock::Monotonic => STARTED.get_or_init(Instant::now).elapsed().as_nanos() as i64,
+        Clock::Realtime => match SystemTime::now().duration_since(UNIX_EPOCH) {
+            Ok(after) => after.as_nanos() as i64,
+            Err(before) => -(before.duration().as_nanos() as i64),
+        },
+    }
+}
+
+pub(crate) fn read_both() -> (i64, i64) {
+    (read(Clock::Realtime, false), read(Clock::Monotonic, false))
+}
+
+pub(crate) fn read_coarse(clock: Clock) -> i64 {
+    read(clock, false)
+}
+
+pub(crate) fn is_fast() -> bool {
+    false
+}
+
+pub(crate) fn status() -> Status {
+    let (reason, explanation) = if IS_TESTING.load(SeqCst) {
+        ("test_clock", "a test has taken over this process's clock")
+    } else {
+        ("unsupported", "this system has no known counter")
+    };
+    Status {
+        reason,
+        explanation,
+        ..Status::default()
+    }
+}
+
+pub(crate) fn start_test_clock(realtime_ns: i64, monotonic_ns: i64) {
+    TEST_NS[Clock::Realtime as usize].store(realtime_ns, SeqCst);
+    TEST_NS[Clock::Monotonic as usize].store(monotonic_ns, SeqCst);
+    IS_TESTING.store(true, SeqCst);
+}
+
+pub(crate) fn move_test_clock(advance_ns: i64, step_ns: i64) {
+    TEST_NS[Clock::Realtime as usize].fetch_add(advance_ns.wrapping_add(step_ns), SeqCst);
+    TEST_NS[Clock::Monotonic as usize].fetch_add(advance_ns, SeqCst);
+}
+
+pub(crate) fn stop_test_clock() {
+    IS_TESTING.store(false, SeqCst);
+}

@@ -1,0 +1,88 @@
+//! The real clocks. FASTCLOCK_EXPECT names the reason that the host should give.
+
+use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use fastclock::Instant;
+
+const MILLISECOND: Duration = Duration::from_millis(1);
+
+#[test]
+fn status_gives_the_expected_reason() {
+    let Ok(expected) = std::env::var("FASTCLOCK_EXPECT") else {
+        return;
+    };
+    let start = Instant::now();
+    let status = loop {
+        let status = fastclock::status();
+        if status.reason == expected || start.elapsed().as_secs() > 20 {
+            break status;
+        }
+    };
+    assert_eq!(status.reason, expected);
+    assert_eq!(status.fast, status.counter_hz > 0);
+    assert_eq!(status.fast, expected == "fast" && !status.detail.is_empty());
+}
+
+#[test]
+fn wall_clocks_are_the_standard_ones() {
+    let at = |ns: i64| UNIX_EPOCH + Duration::from_nanos(ns as u64);
+    for _ in 0..100_000 {
+        let before = SystemTime::now() - MILLISECOND;
+        let times = [
+            fastclock::system_time(),
+            at(fastclock::realtime_ordered_ns()),
+            fastclock::Span::start().start_time(),
+        ];
+        let coarse = at(fastclock::realtime_coarse_ns());
+        let after = SystemTime::now() + MILLISECOND;
+        assert!(times.iter().all(|time| (before..after).contains(time)));
+        assert!((before - 2000 * MILLISECOND..after).contains(&coarse));
+    }
+}
+
+#[test]
+fn durations_are_the_standard_ones() {
+    let outer = std::time::Instant::now();
+    let (start, span, coarse_ns) = (
+        Instant::now(),
+        fastclock::Span::start(),
+        fastclock::monotonic_coarse_ns(),
+    );
+    std::thread::sleep(50 * MILLISECOND);
+    for elapsed in [start.elapsed(), span.elapsed()] {
+        assert!((49 * MILLISECOND..outer.elapsed() + MILLISECOND).contains(&elapsed));
+    }
+    assert!((1..100_000_000_000).contains(&(fastclock::monotonic_coarse_ns() - coarse_ns)));
+}
+
+#[test]
+fn instants_are_in_order_across_threads() {
+    let latest = AtomicI64::new(i64::MIN);
+    std::thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| {
+                for _ in 0..500_000 {
+                    let before = latest.load(SeqCst);
+                    let now = Instant::now().monotonic_ns();
+                    assert!(now >= before);
+                    latest.fetch_max(now, SeqCst);
+                }
+            });
+        }
+    });
+}
+
+#[test]
+fn arithmetic_saturates_or_says_none() {
+    let (early, late) = (
+        Instant::from_monotonic_ns(-5),
+        Instant::from_monotonic_ns(i64::MAX),
+    );
+    assert_eq!(early - late, Duration::ZERO);
+    assert_eq!(early.checked_duration_since(late), None);
+    assert_eq!(early + (late - early), late);
+    assert_eq!(late - (late - early), early);
+    assert_eq!(late.checked_add(Duration::from_nanos(1)), None);
+    assert_eq!(early.checked_sub(Duration::MAX), None);
+}

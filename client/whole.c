@@ -1,0 +1,25 @@
+/* The whole client library as one file, for the bindings and other build systems. Compile it with
+ * the project's root and include/ on the include path. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier,cert-dcl*)
+#endif
+
+// NOLINTBEGIN(bugprone-suspicious-include)
+#include "client/core/coarse.c"
+#include "client/core/convert.c"
+#include "client/core/fine.c"
+#include "client/core/fork.c"
+#include "client/core/hold.c"
+#include "client/core/look.c"
+#include "client/core/reasons.c"
+#include "client/core/snapshot.c"
+#include "client/core/standing.c"
+#include "client/core/status.c"
+#include "client/core/view.c"
+#include "gettime.c"
+#include "lifetime.c"
+#include "process.c"
+#include "system.c"
+#include "testing.c"
+#include "vdso.c"
+// NOLINTEND(bugprone-suspicious-include)

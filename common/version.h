@@ -1,0 +1,7 @@
+/* A test checks that every build file and package says the same. */
+#ifndef FASTCLOCK_VERSION_H
+#define FASTCLOCK_VERSION_H
+
+#define FASTCLOCK_VERSION "0.2.0"
+
+#endif

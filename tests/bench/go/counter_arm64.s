@@ -1,0 +1,7 @@
+#include "textflag.h"
+
+// func bareCounter() uint64
+TEXT ·bareCounter(SB), NOSPLIT, $0-8
+	MRS  CNTVCT_EL0, R0
+	MOVD R0, ret+0(FP)
+	RET

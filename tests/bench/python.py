@@ -1,0 +1,36 @@
+"""The Python binding beside the module time. The cases take turns, round by round."""
+
+import os
+import statistics
+import sys
+import time
+import timeit
+
+import fastclock
+
+ROUNDS, CALLS = 400, 10000
+
+want_fast = os.environ.get("FASTCLOCK_SEGMENT") != "/nonexistent"
+cases = {
+    "time_ns": fastclock.time_ns,
+    "time.time_ns": time.time_ns,
+    "monotonic_ns": fastclock.monotonic_ns,
+    "time.monotonic_ns": time.monotonic_ns,
+}
+timers = {name: timeit.Timer(read) for name, read in cases.items()}
+ns: dict[str, list[float]] = {name: [] for name in cases}
+slow_rounds = 0
+for _ in range(ROUNDS):
+    for name, timer in timers.items():
+        ns[name].append(timer.timeit(CALLS) * 1e9 / CALLS)
+    slow_rounds += fastclock.is_fast() != want_fast
+if slow_rounds > ROUNDS / 20:
+    sys.exit("reads were not from the expected source")
+
+for name, costs in ns.items():
+    print(f"  {name:<58} {statistics.median(costs):9.3f} ns")
+for name, target in ("time_ns", 0.8), ("monotonic_ns", 1):
+    target = target if want_fast else 1.25
+    ratio = statistics.median(ours / its for ours, its in zip(ns[name], ns["time." + name]))
+    verdict = "met" if ratio <= target else "MISSED"
+    print(f"  {name + ' / time.' + name:<58} {ratio:9.3f} x   target {target:<5} {verdict}")

@@ -1,0 +1,23 @@
+# shellcheck shell=bash disable=SC2034
+# For tests that install a binding outside the checkout, as a user would.
+# shellcheck source=tests/support/common.bash
+. "$SOURCE/tests/support/common.bash"
+
+PACKAGES=$BATS_FILE_TMPDIR/packages
+UPSTREAM=$BATS_FILE_TMPDIR/upstream
+export CARGO_TARGET_DIR=$SOURCE/build-dev/cargo
+
+# The example says why it is fast or not, and then the time.
+says() {
+    [[ $("${@:2}") == "$1 "* ]]
+}
+
+is_fast_only_with_a_daemon() {
+    says segment_missing "$@"
+    tells_the_time "$@"
+    start_daemon
+    eventually says fast "$@"
+    tells_the_time "$@"
+    stop_daemon
+    rm "$FASTCLOCK_SEGMENT"
+}

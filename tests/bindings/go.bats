@@ -1,0 +1,60 @@
+#!/usr/bin/env bats
+# shellcheck source=tests/bindings/bindings.bash
+. "$SOURCE/tests/bindings/bindings.bash"
+
+MODULE=git.example.com/fastclock.git/bindings/go
+
+setup_file() {
+    "$SOURCE/scripts/bindings.sh" "$PACKAGES" go
+    "$BUILD/tests/sim/vectors" >"$BATS_FILE_TMPDIR/vectors"
+}
+
+in_module() {
+    (cd "$SOURCE/bindings/go" && "$@")
+}
+
+@test "its tests and the conformance vectors pass under the race detector" {
+    FASTCLOCK_VECTORS=$BATS_FILE_TMPDIR/vectors FASTCLOCKD=$FASTCLOCKD in_module go test -race -count=1 -v >said
+    run ! grep -e '--- SKIP' said
+}
+
+@test "and on arm64, under emulation" {
+    unset FASTCLOCKD
+    FASTCLOCK_VECTORS=$BATS_FILE_TMPDIR/vectors GOARCH=arm64 in_module go test -exec qemu-aarch64 -count=1
+    GOARCH=arm64 in_module go build -o /dev/null .
+}
+
+@test "elsewhere it is the standard clock" {
+    GOARCH=arm in_module go test -exec qemu-arm -count=1
+    GOOS=darwin in_module go vet
+    GOOS=windows in_module go vet
+}
+
+@test "gofmt and go vet" {
+    [[ ! $(gofmt -l "$SOURCE/bindings" "$SOURCE/tests") ]]
+    for folder in bindings/go tests/{bench,soak}/go; do
+        (cd "$SOURCE/$folder" && go vet && GOARCH=arm64 go vet)
+    done
+}
+
+# Into a module cache of its own, since each run has other code under the same version.
+build_example() {
+    example main.go docs/go.md
+    [[ ! $(gofmt -l main.go) ]]
+    export GOMODCACHE=$PWD/.modules GOFLAGS=-modcacherw GONOSUMDB=git.example.com CGO_ENABLED=0
+    go mod init hello
+    go get "$MODULE@$1"
+    go build
+    is_fast_only_with_a_daemon ./hello
+}
+
+@test "it installs from the module that is packaged here" {
+    GOPROXY=file://$PACKAGES/go build_example latest
+}
+
+@test "and from a git URL" {
+    make_upstream "$UPSTREAM"
+    export GIT_CONFIG_GLOBAL=$PWD/.gitconfig GIT_ALLOW_PROTOCOL=file
+    git config --global "url.file://$UPSTREAM.insteadOf" https://git.example.com/fastclock
+    GOPRIVATE=git.example.com build_example main
+}

@@ -1,0 +1,132 @@
+#!/usr/bin/env bats
+# shellcheck source=tests/bindings/bindings.bash
+. "$SOURCE/tests/bindings/bindings.bash"
+
+JAR=$BATS_FILE_TMPDIR/fastclock.jar
+CLASSES=$JAR:$BATS_FILE_TMPDIR
+LIBRARY=$BUILD/bindings/java/libfastclock-jni.so
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    "$SOURCE/scripts/bindings.sh" "$PACKAGES" java
+    cp "$PACKAGES"/fastclock-*.jar "$JAR"
+    cp "$JAR" bare.jar
+    zip --quiet --delete bare.jar 'fastclock/native/*'
+    example Hello.java docs/java.md
+    javac -Xlint:all -Werror -cp "$JAR" -d . Hello.java "$SOURCE"/tests/java/*.java
+}
+
+# stays_right JAVA [OPTION]...
+stays_right() {
+    open_readers "$@" -Xcheck:jni -cp "$CLASSES" FastClockCheck
+    readers_are slow
+    for _ in 1 2; do
+        start_daemon --coarse-interval 1ms
+        eventually readers_are fast
+        kill_daemon
+        eventually readers_are slow
+    done
+    close_readers
+}
+
+need_jdk_25() {
+    JAVA_25=$(compgen -G '/usr/lib/jvm/*-25-*/bin/java' | head -n 1)
+    [[ $JAVA_25 ]] || skip 'JDK 25 is not installed'
+}
+
+@test "the jar alone is fast, and leaves nothing in the temporary folder" {
+    mkdir temporary
+    is_fast_only_with_a_daemon java -Djava.io.tmpdir=temporary -cp "$CLASSES" Hello
+    rmdir temporary
+}
+
+@test "every clock stays right as a ticking daemon comes, dies and returns" {
+    stays_right java
+}
+
+@test "on JDK 25 too" {
+    need_jdk_25
+    stays_right "$JAVA_25" --enable-native-access=ALL-UNNAMED
+}
+
+@test "it is a named module, which JDK 25 runs without a warning once it is given native access" {
+    start_daemon
+    as_module=(--module-path "$JAR" --add-modules fastclock -cp "$BATS_FILE_TMPDIR" Hello)
+    eventually says fast java "${as_module[@]}"
+    need_jdk_25
+    [[ $("$JAVA_25" --enable-native-access=fastclock "${as_module[@]}" 2>&1) != *WARNING* ]]
+    [[ $("$JAVA_25" --illegal-native-access=deny "${as_module[@]}") == no_native_library*enable-native-access* ]]
+}
+
+@test "with no native library it uses the JVM's clocks, and says why" {
+    start_daemon
+    [[ $(java -cp "$BATS_FILE_TMPDIR/bare.jar:$BATS_FILE_TMPDIR" Hello) == no_native_library*'jar has no native'* ]]
+    open_readers java -cp "$BATS_FILE_TMPDIR/bare.jar:$BATS_FILE_TMPDIR" FastClockCheck
+    readers_are slow
+    close_readers
+}
+
+@test "the library is still found by its property and on java.library.path" {
+    start_daemon
+    for option in "-Dfastclock.library=$LIBRARY" "-Djava.library.path=${LIBRARY%/*}"; do
+        eventually says fast java "$option" -cp "$BATS_FILE_TMPDIR/bare.jar:$BATS_FILE_TMPDIR" Hello
+    done
+}
+
+@test "the last release's jar works with this library, and this jar past that release's" {
+    old=$SOURCE/build-dev/release/source
+    jdk=$(dirname "$(dirname "$(realpath "$(command -v javac)")")")
+    javac -d old "$old"/client/java/fastclock/*.java "$old/tests/java/FastClockCheck.java"
+    gcc -shared -fPIC "-I$old/include" "-I$jdk/include"{,/linux} "$old/client/java/jni.c" \
+        "$old/../build/client/libfastclock-client.a" -o libfastclock-jni.so
+    start_daemon --coarse-interval 1ms
+    eventually says fast java -Djava.library.path=. -cp "$CLASSES" Hello
+    open_readers java "-Dfastclock.library=$LIBRARY" -cp old FastClockCheck
+    eventually readers_are fast
+    close_readers
+}
+
+@test "a noexec temporary folder is passed over; if it is the only one, that is the reason" {
+    need_namespaces
+    start_daemon
+    mkdir noexec
+    on_noexec=(unshare --map-root-user --mount sh -c 'mount -t tmpfs -o noexec none noexec && exec java "$@"' -)
+    eventually says fast "${on_noexec[@]}" -Djava.io.tmpdir=noexec -cp "$CLASSES" Hello
+    [[ $("${on_noexec[@]}" -Dfastclock.tmpdir=noexec -cp "$CLASSES" Hello) == no_native_library*'allows execution'* ]]
+}
+
+@test "two class loaders are both fast" {
+    start_daemon
+    eventually says 'fast fast' java -cp "$BATS_FILE_TMPDIR" TwoLoaders "$JAR"
+}
+
+@test "its libraries are for both architectures, and load under old glibc and musl" {
+    unzip -q "$JAR" 'fastclock/native/*'
+    readelf --file-header fastclock/native/Linux-aarch64/*.so | grep AArch64
+    readelf --file-header fastclock/native/Linux-amd64/*.so | grep X86-64
+    [[ $(readelf --version-info fastclock/native/*/*.so | grep -oE 'GLIBC_[0-9.]+' | sort -V | tail -n 1) == GLIBC_2.17 ]]
+    echo '#include <dlfcn.h>
+        int main(int argc, char **argv) { return !dlopen(argv[1], RTLD_NOW); }' | musl-gcc -xc - -o load
+    ./load "fastclock/native/Linux-$(dpkg --print-architecture | sed s/arm64/aarch64/)/libfastclock-jni.so"
+}
+
+@test "Maven installs it from a git URL, and it is fast in a shaded application" {
+    make_upstream "$UPSTREAM"
+    git clone --quiet "file://$UPSTREAM" clone
+    # A version of its own, so that the user's repository keeps any that they have installed.
+    sed -i '0,/<version>[^<]*/s//<version>0-test/' clone/bindings/java/pom.xml
+    mvn --batch-mode --quiet --file clone/bindings/java install
+    mkdir -p src/main/java
+    cp "$BATS_FILE_TMPDIR/Hello.java" src/main/java
+    cp "$SOURCE/tests/java/shaded-pom.xml" pom.xml
+    mvn --batch-mode --quiet -Dfastclock.version=0-test package
+    unzip -l target/hello-1.jar | grep example/vendor/time/FastClock.class
+    is_fast_only_with_a_daemon java -cp target/hello-1.jar Hello
+}
+
+@test "the OpenTelemetry example" {
+    example Tracing.java docs/java.md
+    checkstyle -c "$SOURCE/tests/java/checkstyle.xml" Tracing.java "$BATS_FILE_TMPDIR/Hello.java"
+    javac -proc:none -Xlint:all,-classfile -Werror -cp "$JAR:$SOURCE/build-dev/jars/*" Tracing.java
+    tells_the_time java -cp ".:$JAR:$SOURCE/build-dev/jars/*" Tracing
+}

@@ -1,0 +1,40 @@
+#!/usr/bin/env bats
+# shellcheck source=tests/bindings/bindings.bash
+. "$SOURCE/tests/bindings/bindings.bash"
+
+PYTHON=$BATS_FILE_TMPDIR/venv/bin/python
+
+setup_file() {
+    "$SOURCE/scripts/bindings.sh" "$PACKAGES" python
+    python3 -m venv --system-site-packages "$BATS_FILE_TMPDIR/venv"
+    "$PYTHON" -m pip install --no-index "$PACKAGES"/fastclock-*-abi3-*.whl
+}
+
+@test "it installs from the abi3 wheel that is built here" {
+    example hello.py docs/python.md
+    is_fast_only_with_a_daemon "$PYTHON" hello.py
+}
+
+@test "and from a git URL" {
+    make_upstream "$UPSTREAM"
+    python3 -m venv venv
+    venv/bin/pip install "git+file://$UPSTREAM#subdirectory=bindings/python"
+    example hello.py docs/python.md
+    is_fast_only_with_a_daemon venv/bin/python hello.py
+}
+
+@test "its tests pass with no daemon, and with one" {
+    FASTCLOCK_EXPECT=segment_missing "$PYTHON" -B "$SOURCE/tests/bindings/python_test.py"
+    start_daemon --coarse-interval 1ms
+    FASTCLOCK_EXPECT=fast "$PYTHON" -B "$SOURCE/tests/bindings/python_test.py"
+}
+
+@test "its types are found, and are those of the extension" {
+    example hello.py docs/python.md
+    "$PYTHON" -m mypy --strict hello.py
+    "$PYTHON" -m mypy.stubtest fastclock
+}
+
+@test "the extension exports only its entry point" {
+    [[ $(nm --dynamic --defined-only --format=just-symbols "$("$PYTHON" -c 'import fastclock._native as it; print(it.__file__)')") == PyInit__native ]]
+}

@@ -1,0 +1,68 @@
+#!/usr/bin/env bats
+# shellcheck source=tests/bindings/bindings.bash
+. "$SOURCE/tests/bindings/bindings.bash"
+
+CRATE=(--manifest-path "$SOURCE/bindings/rust/Cargo.toml" --all-features)
+
+need_target() {
+    [[ -d $(rustc --print target-libdir --target "$1") ]] || rustup target add "$1" ||
+        skip "Rust's standard library for $1 cannot be installed"
+}
+
+@test "its tests pass with no daemon, with one, and with one that ticks" {
+    FASTCLOCK_EXPECT=segment_missing cargo test "${CRATE[@]}"
+    for tick in off 1ms; do
+        start_daemon --coarse-interval "$tick"
+        FASTCLOCK_EXPECT=fast cargo test "${CRATE[@]}" --tests
+        stop_daemon
+    done
+}
+
+@test "and with musl" {
+    need_target "$(uname -m)-unknown-linux-musl"
+    start_daemon
+    FASTCLOCK_EXPECT=fast cargo test "${CRATE[@]}" --tests --target "$(uname -m)-unknown-linux-musl"
+}
+
+@test "and on arm64, under emulation" {
+    need_target aarch64-unknown-linux-gnu
+    export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
+    export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu'
+    cargo test "${CRATE[@]}" --tests --target aarch64-unknown-linux-gnu
+}
+
+@test "and on the standard clocks, as off Linux" {
+    FASTCLOCK_EXPECT=unsupported RUSTFLAGS='--cfg fastclock_portable' CARGO_TARGET_DIR=$CARGO_TARGET_DIR/portable \
+        cargo test "${CRATE[@]}" --tests
+    need_target x86_64-pc-windows-gnu
+    cargo check "${CRATE[@]}" --target x86_64-pc-windows-gnu
+}
+
+@test "rustfmt and clippy" {
+    for folder in bindings/rust tests/{bench,soak}/rust; do
+        cargo fmt --manifest-path "$SOURCE/$folder/Cargo.toml" --check
+        cargo clippy --manifest-path "$SOURCE/$folder/Cargo.toml" --all-features --all-targets -- --deny warnings
+    done
+}
+
+# build_example CARGO-ADD-OPTION...
+build_example() {
+    cargo init --vcs none --name hello
+    example main.rs docs/rust.md
+    mv main.rs src
+    cargo fmt --check
+    cargo add fastclock "$@"
+    cargo build
+    is_fast_only_with_a_daemon "$CARGO_TARGET_DIR/debug/hello"
+}
+
+@test "it installs from the crate that is packaged here" {
+    "$SOURCE/scripts/bindings.sh" "$PACKAGES" rust
+    tar -xf "$PACKAGES"/*.crate -C "$PACKAGES"
+    build_example --path "$PACKAGES"/fastclock-*/
+}
+
+@test "and from a git URL" {
+    make_upstream "$UPSTREAM"
+    build_example --git "file://$UPSTREAM"
+}

@@ -1,0 +1,68 @@
+/* vectors: writes the conformance vectors that docs/segment.md describes, to standard output. Each
+ * answer is the real reader's, with the machine frozen for the length of the call. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "common/offsets.h"
+#include "mixture.h"
+
+#define SEEDS 60
+#define EVENTS 40
+#define READS_AN_EVENT 12
+
+static struct process process;
+
+static void print_page(const char *key, const struct fastclock_segment *segment)
+{
+    printf("\"%s\":\"", key);
+    for (size_t i = 0; segment && i < offsetof(struct fastclock_segment, report); i++)
+        printf("%02x", ((const uint8_t *)segment)[i]);
+    fputs("\",", stdout);
+}
+
+static void print_vector(bool is_first)
+{
+    static const char *const calls[] = {"monotonic", "realtime", "boottime", "tai"};
+    const bool is_coarse = between(0, 3) == 0;
+    const enum fastclock_clock clock = (enum fastclock_clock)between(0, is_coarse ? 1 : 3);
+    bool hit;
+
+    if (is_first)
+        process_start(&process);
+    /* When to look and what to cache is each reader's own affair. */
+    process.reader.looked_ns = 0;
+    memset(process.reader.cached, 0, sizeof process.reader.cached);
+
+    machine.is_frozen = true;
+    printf("{\"first\":%s,", is_first ? "true" : "false");
+    printf("\"file\":%zu,", machine.segment ? machine.files_made : 0);
+    print_page("segment", machine.segment);
+    if (process.shown && process.shown != machine.segment)
+        print_page("deleted", process.shown);
+    printf("\"counter\":%" PRIu64 ",\"kernel\":[", host_counter());
+    for (enum fastclock_clock each = 0; each < FASTCLOCK_CLOCKS; each++)
+        printf("%" PRId64 ",", host_clock_ns(kernel_clock_id(each)));
+    printf("%" PRId64 ",%" PRId64 "],", host_clock_ns(CLOCK_MONOTONIC_COARSE),
+           host_clock_ns(CLOCK_REALTIME_COARSE));
+
+    const int64_t ns = (is_coarse ? process_coarse_ns : process_ns)(&process, clock, &hit);
+    printf("\"call\":\"%s%s\",\"answer\":%" PRId64 ",\"hit\":%s}\n", calls[clock],
+           is_coarse ? "_coarse" : "", ns, hit ? "true" : "false");
+    machine.is_frozen = false;
+}
+
+int main(void)
+{
+    broken_exits = true;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        boot_for_seed(seed);
+        for (int event = 0; event < EVENTS; event++) {
+            random_event();
+            for (int read = 0; read < READS_AN_EVENT; read++) {
+                run_for(between(0, read % 3 ? epochs(0.05) : epochs(1)));
+                print_vector(read == 0 && (event == 0 || between(0, 9) == 0));
+            }
+        }
+    }
+    return fflush(stdout) != 0;
+}
