@@ -1,7 +1,8 @@
 # The core reaches the machine only through system.h, so the simulation can run it as it is.
 reader_sources = files(
   'core/coarse.c', 'core/convert.c', 'core/fine.c', 'core/fork.c', 'core/hold.c', 'core/look.c',
-  'core/reasons.c', 'core/snapshot.c', 'core/standing.c', 'core/status.c', 'core/view.c',
+  'core/reasons.c', 'core/snapshot.c', 'core/standing.c', 'core/status.c', 'core/true_time.c',
+  'core/view.c',
 )
 client_sources = [reader_sources, files('gettime.c', 'process.c', 'system.c')]
 

@@ -8,6 +8,7 @@
 #include "client/core/look.h"
 #include "client/core/snapshot.h"
 #include "client/core/status.h"
+#include "client/core/true_time.h"
 #include "client/core/view.h"
 #include "common/version.h"
 
@@ -36,6 +37,16 @@ int64_t fastclock_missed_realtime_coarse_ns(void)
 int64_t fastclock_missed_monotonic_coarse_ns(void)
 {
     return reader_coarse_ns(own, &fastclock_process_window, FASTCLOCK_MONOTONIC);
+}
+
+enum fastclock_sync fastclock_missed_true_time(struct fastclock_interval *interval)
+{
+    return fastclock_reader_true_time(own, interval);
+}
+
+bool fastclock_wait_until_past(int64_t realtime_ns, int64_t timeout_ns)
+{
+    return fastclock_reader_wait_until_past(own, realtime_ns, timeout_ns);
 }
 
 int64_t fastclock_slow_ns(enum fastclock_clock clock)

@@ -15,22 +15,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define PAUSE_NS 50000
-
 uint64_t fastclock_system_counter(void)
 {
     return fastclock_counter_ordered();
 }
 
-#if FASTCLOCK_HAS_COUNTER
-
-void fastclock_system_pause(void)
+void fastclock_system_sleep(int64_t ns)
 {
     const int saved_errno = errno;
 
-    syscall(SYS_nanosleep, (const long[]){0, PAUSE_NS}, NULL);
+    syscall(SYS_nanosleep, (const long[]){0, (long)ns}, NULL);
     errno = saved_errno;
 }
+
+#if FASTCLOCK_HAS_COUNTER
 
 /* Copied once, because programs change their environment and some write their title over it. */
 static const char *segment_path(void)
@@ -195,10 +193,6 @@ enum fastclock_reason fastclock_system_open(struct segment_file *file)
 }
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-
-void fastclock_system_pause(void)
-{
-}
 
 void fastclock_system_close(const struct segment_file *file)
 {

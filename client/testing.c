@@ -7,6 +7,7 @@ void fastclock_test_clock_start(int64_t realtime_ns, int64_t monotonic_ns)
 {
     FASTCLOCK_STORE(own->test_monotonic_ns, monotonic_ns);
     FASTCLOCK_STORE(own->test_offset_ns, ns_minus(realtime_ns, monotonic_ns));
+    fastclock_test_clock_set_sync(FASTCLOCK_SYNC_SYNCHRONIZED, 0);
     fastclock_set_test_clock(own, true);
 }
 
@@ -18,6 +19,12 @@ void fastclock_test_clock_advance(int64_t ns)
 void fastclock_test_clock_step(int64_t ns)
 {
     __atomic_fetch_add(&own->test_offset_ns, ns, __ATOMIC_RELEASE);
+}
+
+void fastclock_test_clock_set_sync(enum fastclock_sync state, int64_t error_ns)
+{
+    FASTCLOCK_STORE(own->test_sync, state);
+    FASTCLOCK_STORE(own->test_error_ns, later_of(error_ns, 0));
 }
 
 void fastclock_test_clock_stop(void)

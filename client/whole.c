@@ -15,6 +15,7 @@
 #include "client/core/snapshot.c"
 #include "client/core/standing.c"
 #include "client/core/status.c"
+#include "client/core/true_time.c"
 #include "client/core/view.c"
 #include "gettime.c"
 #include "lifetime.c"

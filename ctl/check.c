@@ -4,7 +4,6 @@
 #include <linux/io_uring.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
-#include <sys/timex.h>
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -63,28 +62,21 @@ static int try_io_uring(void)
     return ring < 0 ? errno : 0;
 }
 
-static void read_ntp_state(struct host_facts *facts)
+static void gather(const char *segment_path, struct host_facts *facts)
 {
-    struct timex state = {.modes = 0}; /* reads only */
+    struct observation seen;
 
-    if (adjtimex(&state) < 0) {
-        facts->ntp_error = errno;
-        return;
-    }
-    facts->ntp_max_error_us = state.maxerror;
-    /* adjtimex(2): freq is in 1/65536 ppm, and tick is 10,000 µs at the nominal rate. */
-    facts->ntp_rate_ppm = (double)state.freq / 65536 + (double)(state.tick - 10000) * 100;
-}
-
-static void gather(struct host_facts *facts)
-{
     *facts = (struct host_facts){.cores.skewed_cpu = -1, .io_uring_error = try_io_uring()};
     host_survey(&facts->survey);
     if (facts->survey.has_counter)
         host_compare_cores(&facts->cores);
     read_cpu_flags(facts->cpu_flags, sizeof facts->cpu_flags);
     read_hypervisor(facts->hypervisor, sizeof facts->hypervisor);
-    read_ntp_state(facts);
+    host_time_daemon(&facts->time_daemon);
+    observe(segment_path, &seen);
+    facts->is_utc_known = seen.utc.state != FASTCLOCK_SYNC_UNKNOWN;
+    facts->utc_advice = seen.utc.doubt->advice;
+    utc_text(&seen.utc, facts->utc, sizeof facts->utc);
 }
 
 int command_check(const struct request *request)
@@ -94,7 +86,7 @@ int command_check(const struct request *request)
     struct finding findings[TOPICS];
     struct host_facts facts;
 
-    gather(&facts);
+    gather(request->segment_path, &facts);
     assess_host(&facts, findings);
     const bool fit = findings[TOPIC_VERDICT].level == LEVEL_OK;
 

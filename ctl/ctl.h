@@ -15,6 +15,8 @@ struct request {
     int64_t interval_ns;     /* watch */
     long count;              /* watch; 0 for no end */
     const char *output_path; /* metrics */
+    int64_t width_ns;        /* wait-sync */
+    int64_t timeout_ns;      /* wait-sync */
     const char *reads;       /* run */
     char **program;          /* run */
 };
@@ -27,10 +29,32 @@ int command_check(const struct request *request);
 int command_clocks(const struct request *request);
 int command_metrics(const struct request *request);
 int command_run(const struct request *request);
+int command_wait_sync(const struct request *request);
+
+/* utc.c: true time as a client gets it. */
+struct doubt {
+    const char *name;
+    const char *text;
+    const char *advice;
+};
+
+struct utc {
+    enum fastclock_sync state;
+    struct fastclock_interval interval;
+    int64_t width_ns;
+    int64_t error_ns;          /* the most that the realtime which clients read is from UTC */
+    const struct doubt *doubt; /* why, if the state is unknown */
+};
+
+void observe_utc(const struct fastclock_segment *segment, struct utc *utc);
+const char *sync_name(enum fastclock_sync state);
+const char *utc_text(const struct utc *utc, char *out, size_t size);
+void put_utc(json_object *object, const struct utc *utc);
 
 /* observe.c: the clock as a client gets it, and the daemon's report beside it. */
 struct observation {
     struct fastclock_status_info status;
+    struct utc utc;
     bool has_segment;
     bool from_other_boot;
     struct fastclock_segment segment; /* zeros without one */

@@ -47,6 +47,18 @@ static void put_slot(json_object *object, const struct fastclock_slot *slot)
     put_clocks(object, "base_ns", slot->base_ns, FASTCLOCK_CLOCKS);
 }
 
+static void put_bound(json_object *object, const struct fastclock_bound *bound)
+{
+    put_text(object, "state", sync_name((enum fastclock_sync)bound->state));
+    put_uint(object, "doubt", bound->doubt);
+    put_int(object, "raw_ns", bound->raw_ns);
+    put_int(object, "earliest_ns", bound->earliest_ns);
+    put_int(object, "latest_ns", bound->latest_ns);
+    put_uint(object, "earliest_rate", bound->earliest_rate);
+    put_uint(object, "latest_rate", bound->latest_rate);
+    put_uint(object, "cycles", bound->cycles);
+}
+
 static json_object *describe(const struct fastclock_segment *segment)
 {
     json_object *root = json_object_new_object();
@@ -71,6 +83,7 @@ static json_object *describe(const struct fastclock_segment *segment)
     put_clocks(coarse, "time_ns", segment->coarse.time_ns, COUNT_OF(segment->coarse.time_ns));
 
     put_report(put_object(root, "report"), &segment->report);
+    put_bound(put_object(root, "bound"), &segment->truth.bounds[segment->truth.sequence % 2]);
     json_object *slots = put_array(root, "slots");
     for (int i = 0; i < FASTCLOCK_RING_SLOTS; i++)
         put_slot(append_object(slots), &segment->ring[i]);

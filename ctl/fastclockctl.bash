@@ -7,7 +7,7 @@ _fastclockctl() {
 
     for ((i = 1; i < COMP_CWORD; i++)); do
         case ${COMP_WORDS[i]} in
-        --segment | --interval | --count | --output | --reads) ((++i)) ;;
+        --segment | --interval | --count | --output | --reads | --width | --timeout) ((++i)) ;;
         -*) ;;
         *)
             # From run's program on, the words are the program's own.
@@ -19,14 +19,15 @@ _fastclockctl() {
 
     case $previous in
     --segment | --output) return ;;
-    --count) words='' ;;
+    --count | --width | --timeout) words='' ;;
     --interval) words='100ms 250ms 1s' ;;
     --reads) words='plain ordered mixed' ;;
     *)
         case $command in
-        '') words+=' --json status check clocks watch metrics dump run help' ;;
+        '') words+=' --json status check clocks watch metrics wait-sync dump run help' ;;
         watch) words+=' --json --interval --count' ;;
         metrics) words+=' --json --output' ;;
+        wait-sync) words+=' --width --timeout' ;;
         run) words+=' --reads' ;;
         *) words+=' --json' ;;
         esac

@@ -8,8 +8,6 @@
 
 /* Clocksources that are a device on a bus, where each read takes half a microsecond or more. */
 #define SLOW_CLOCKSOURCES "hpet acpi_pm pit"
-/* The kernel's maxerror starts at this, and grows back to it when nobody resets it. */
-#define UNSYNCHRONISED_ERROR_US 16000000
 
 __attribute__((format(printf, 3, 4))) static struct finding
 finding(enum level level, const char *advice, const char *format, ...)
@@ -104,15 +102,21 @@ static struct finding assess_io_uring(const struct host_facts *facts)
 
 static struct finding assess_ntp(const struct host_facts *facts)
 {
-    if (facts->ntp_error != 0)
+    if (facts->time_daemon.error != 0)
         return finding(LEVEL_NOTE, "ask the time daemon: chronyc tracking, or timedatectl",
-                       "its state cannot be read (%s)", strerror(facts->ntp_error));
+                       "its state cannot be read (%s)", strerror(facts->time_daemon.error));
     /* Not STA_UNSYNC, which chrony leaves set unless it has rtcsync. */
-    if (facts->ntp_max_error_us < UNSYNCHRONISED_ERROR_US)
+    if (facts->time_daemon.max_error_us < UNSYNCHRONISED_ERROR_US)
         return finding(LEVEL_OK, "", "synchronised; the kernel's rate is corrected by %+.3f ppm",
-                       facts->ntp_rate_ppm);
+                       facts->time_daemon.rate_ppm);
     return finding(LEVEL_NOTE, "run chrony, ntpd or ptp4l: fastclock is as right as the kernel is",
                    "the kernel's clock is not synchronised");
+}
+
+static struct finding assess_utc(const struct host_facts *facts)
+{
+    return finding(facts->is_utc_known ? LEVEL_OK : LEVEL_NOTE,
+                   facts->is_utc_known ? "" : facts->utc_advice, "%s", facts->utc);
 }
 
 static struct finding assess_verdict(const struct host_facts *facts)
@@ -140,6 +144,7 @@ void assess_host(const struct host_facts *facts, struct finding findings[TOPICS]
         [TOPIC_CORES] = {"cores", assess_cores},
         [TOPIC_IO_URING] = {"io_uring", assess_io_uring},
         [TOPIC_NTP] = {"ntp", assess_ntp},
+        [TOPIC_UTC] = {"utc", assess_utc},
         [TOPIC_VERDICT] = {"verdict", assess_verdict},
     };
 

@@ -10,9 +10,10 @@ struct host_facts {
     char cpu_flags[96];  /* those that concern the counter */
     char hypervisor[32]; /* empty on bare metal */
     int io_uring_error;  /* 0 if it works */
-    int ntp_error;       /* 0 if the two below are known */
-    long ntp_max_error_us;
-    double ntp_rate_ppm;
+    struct time_daemon_state time_daemon;
+    bool is_utc_known;
+    char utc[256];          /* in words */
+    const char *utc_advice; /* if it is not known */
 };
 
 enum level {
@@ -29,6 +30,7 @@ enum topic {
     TOPIC_CORES,
     TOPIC_IO_URING,
     TOPIC_NTP,
+    TOPIC_UTC,
     TOPIC_VERDICT,
     TOPICS
 };

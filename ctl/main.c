@@ -8,6 +8,8 @@
 #include "common/version.h"
 #include "ctl.h"
 
+#define HOUR_NS (3600 * NS_PER_S)
+
 static const char usage[] =
     "Usage: fastclockctl [--segment PATH] [COMMAND] [OPTION]...\n"
     "\n"
@@ -17,6 +19,7 @@ static const char usage[] =
     "  clocks        the resolution and cost of every clock on this host\n"
     "  watch         distance from the kernel, rate and events, live\n"
     "  metrics       Prometheus text\n"
+    "  wait-sync     wait until the host knows UTC well enough, as for a unit's ExecStartPre=\n"
     "  dump [FILE]   the header and every slot, of the segment or a copy\n"
     "  run [--] PROGRAM [ARGUMENT]...\n"
     "                run a program with its clock calls served by fastclock\n"
@@ -28,6 +31,8 @@ static const char usage[] =
     "  --interval TIME  watch: time between samples (250ms)\n"
     "  --count N        watch: stop after N samples\n"
     "  --output FILE    metrics: replace FILE in one step\n"
+    "  --width TIME     wait-sync: the widest interval round UTC that will do (any)\n"
+    "  --timeout TIME   wait-sync: when to give up (never)\n"
     "  --reads KIND     run: plain, ordered, or mixed (only monotonic is ordered; the default)\n"
     "  -h, --help       show this text\n"
     "  --version        show the version\n"
@@ -41,6 +46,8 @@ static const struct option known[] = {
     {"count", required_argument, NULL, 'c'},
     {"output", required_argument, NULL, 'o'},
     {"reads", required_argument, NULL, 'r'},
+    {"width", required_argument, NULL, 'w'},
+    {"timeout", required_argument, NULL, 't'},
     {"version", no_argument, NULL, 'V'},
     {"help", no_argument, NULL, 'h'},
     {0},
@@ -54,7 +61,7 @@ static const struct command {
     {"status", "sj", command_status},    {"check", "sj", command_check},
     {"clocks", "sj", command_clocks},    {"watch", "sjic", command_watch},
     {"metrics", "sjo", command_metrics}, {"dump", "sj", command_dump},
-    {"run", "sr", command_run},
+    {"run", "sr", command_run},          {"wait-sync", "swt", command_wait_sync},
 };
 
 #define refuse(...)            \
@@ -78,6 +85,18 @@ static _Noreturn void answer(const char *text)
     exit(finish(EXIT_SUCCESS));
 }
 
+static int64_t time_option(const char *name, int64_t least_ns, int64_t most_ns)
+{
+    char least[32], most[32];
+    int64_t ns;
+
+    if (!parse_duration(optarg, least_ns, most_ns, &ns))
+        refuse("--%s '%s' is not allowed; use a time from %s to %s, with its unit", name, optarg,
+               duration_text(least_ns, least, sizeof least),
+               duration_text(most_ns, most, sizeof most));
+    return ns;
+}
+
 static void take_option(struct request *request, int option, const char *word)
 {
     char *end;
@@ -90,9 +109,13 @@ static void take_option(struct request *request, int option, const char *word)
         request->json = true;
         break;
     case 'i':
-        if (!parse_duration(optarg, NS_PER_MS, 3600 * NS_PER_S, &request->interval_ns))
-            refuse("--interval '%s' is not allowed; use a time from 1ms to 1h, with its unit",
-                   optarg);
+        request->interval_ns = time_option("interval", NS_PER_MS, HOUR_NS);
+        break;
+    case 'w':
+        request->width_ns = time_option("width", 1, HOUR_NS);
+        break;
+    case 't':
+        request->timeout_ns = time_option("timeout", NS_PER_MS, 24 * HOUR_NS);
         break;
     case 'c':
         request->count = strtol(optarg, &end, 10);
@@ -165,7 +188,8 @@ static const struct command *parse(int argc, char **argv, struct request *reques
 
 int main(int argc, char **argv)
 {
-    struct request request = {.interval_ns = 250 * NS_PER_MS};
+    struct request request = {
+        .interval_ns = 250 * NS_PER_MS, .width_ns = INT64_MAX, .timeout_ns = INT64_MAX};
     const struct command *command = parse(argc, argv, &request);
 
     request.segment_path = secure_getenv("FASTCLOCK_SEGMENT");

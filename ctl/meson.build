@@ -3,7 +3,7 @@ ctl_dep = declare_dependency(
   link_with: static_library(
     'ctl',
     'candidates.c', 'check.c', 'clocks.c', 'dump.c', 'findings.c', 'metrics.c', 'observe.c',
-    'output.c', 'run.c', 'status.c', 'watch.c',
+    'output.c', 'run.c', 'status.c', 'utc.c', 'watch.c',
     c_args: [
       '-DLIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
       '-DLIBDIR_FROM_BINDIR="../@0@"'.format(get_option('libdir')),

@@ -1,6 +1,7 @@
 /* fastclockctl metrics: Prometheus text, for node_exporter's textfile collector. */
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,6 +21,7 @@ static void print_metrics(const struct observation *seen, bool json, FILE *strea
 {
     const struct fastclock_status_info *status = &seen->status;
     const struct fastclock_report *report = &seen->segment.report;
+    const bool is_known = seen->utc.state != FASTCLOCK_SYNC_UNKNOWN;
     const struct metric metrics[] = {
         {"fastclock_fast", "gauge", "1 if clients read the counter, 0 if the kernel's clock.",
          status->source == FASTCLOCK_SOURCE_COUNTER},
@@ -30,6 +32,14 @@ static void print_metrics(const struct observation *seen, bool json, FILE *strea
          (double)status->distance_ns / 1e9},
         {"fastclock_error_bound_seconds", "gauge", "The most that clients are from the kernel.",
          (double)status->error_bound_ns / 1e9},
+        {"fastclock_utc_state", "gauge", "True time: 0 unknown, 1 synchronized, 2 free-running.",
+         seen->utc.state},
+        {"fastclock_utc_max_error_seconds", "gauge",
+         "The most that clients are from UTC; infinite if unknown.",
+         is_known ? (double)seen->utc.error_ns / 1e9 : INFINITY},
+        {"fastclock_utc_interval_seconds", "gauge",
+         "The width of true time's interval; infinite if unknown.",
+         is_known ? (double)seen->utc.width_ns / 1e9 : INFINITY},
         {"fastclock_frequency_hertz", "gauge", "The counter's rate; 0 while it is not used.",
          (double)status->counter_hz},
         {"fastclock_epoch_seconds", "gauge", "The length of an epoch.",
@@ -53,7 +63,9 @@ static void print_metrics(const struct observation *seen, bool json, FILE *strea
         json_object *root = json_object_new_object();
         put_text(root, "reason", reason);
         for (size_t i = 0; i < COUNT_OF(metrics); i++)
-            json_object_object_add(root, metrics[i].name, json_object_new_double(metrics[i].value));
+            json_object_object_add(
+                root, metrics[i].name,
+                isinf(metrics[i].value) ? NULL : json_object_new_double(metrics[i].value));
         print_json(root, false, stream);
         return;
     }
@@ -63,9 +75,14 @@ static void print_metrics(const struct observation *seen, bool json, FILE *strea
             "# TYPE fastclock_info gauge\n"
             "fastclock_info{reason=\"%s\",version=\"" FASTCLOCK_VERSION "\"} 1\n",
             reason);
-    for (const struct metric *metric = metrics; metric < metrics + COUNT_OF(metrics); metric++)
-        fprintf(stream, "# HELP %s %s\n# TYPE %s %s\n%s %.15g\n", metric->name, metric->help,
-                metric->name, metric->type, metric->name, metric->value);
+    for (const struct metric *metric = metrics; metric < metrics + COUNT_OF(metrics); metric++) {
+        fprintf(stream, "# HELP %s %s\n# TYPE %s %s\n%s ", metric->name, metric->help, metric->name,
+                metric->type, metric->name);
+        if (isinf(metric->value))
+            fputs("+Inf\n", stream);
+        else
+            fprintf(stream, "%.15g\n", metric->value);
+    }
 }
 
 /* Whole or not at all, since the collector may read at any moment. */

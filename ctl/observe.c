@@ -56,10 +56,11 @@ void observe(const char *segment_path, struct observation *observation)
     const bool fast = fastclock_status(&observation->status) == FASTCLOCK_SOURCE_COUNTER;
     observation->has_segment =
         read_segment(segment_path, &observation->segment) == FASTCLOCK_REASON_FAST;
-    if (!observation->has_segment) {
+    if (!observation->has_segment)
         memset(&observation->segment, 0, sizeof observation->segment);
+    observe_utc(segment, &observation->utc);
+    if (!observation->has_segment)
         return;
-    }
 
     /* Some containers have a boot id of their own, so it only ever explains a refusal. */
     observation->from_other_boot = !fast && is_other_boot(segment);

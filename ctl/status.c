@@ -66,6 +66,7 @@ static void print_as_json(const struct request *request, const struct observatio
     put_uint(root, "counter_hz", status->counter_hz);
     put_int(root, "distance_ns", status->distance_ns);
     put_int(root, "error_bound_ns", status->error_bound_ns);
+    put_utc(root, &seen->utc);
     put_events(root, report);
     if (!seen->has_segment) {
         put_null(root, "daemon");
@@ -118,7 +119,8 @@ static void print_for_people(const struct request *request, const struct observa
         printf(": %s\n", explanation(seen));
         printf("Counter:   %.6f MHz; %s\n", (double)status->counter_hz / 1e6,
                printable_text(status->detail, text, sizeof text));
-        printf("Distance:  %+" PRId64 " ns from the kernel's clock, at most %" PRId64 " ns\n",
+        printf("Distance:  %+" PRId64 " ns from the kernel's clock, at most %" PRId64
+               " ns from it\n",
                status->distance_ns, status->error_bound_ns);
         printf("Epoch:     %.1f ms; coarse tick %s\n", (double)seen->epoch_ns / 1e6,
                tick_ns ? duration_text(tick_ns, text, sizeof text) : "off");
@@ -128,6 +130,9 @@ static void print_for_people(const struct request *request, const struct observa
         if (*advice(seen))
             printf("To do:     %s\n", printable_text(advice(seen), text, sizeof text));
     }
+    printf("UTC:       %s\n", utc_text(&seen->utc, text, sizeof text));
+    if (seen->utc.state == FASTCLOCK_SYNC_UNKNOWN && seen->daemon_running)
+        printf("           to know it, %s\n", seen->utc.doubt->advice);
     if (seen->has_segment)
         print_daemon(seen);
     printf("Segment:   %s\n", printable_text(request->segment_path, text, sizeof text));

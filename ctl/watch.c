@@ -59,18 +59,25 @@ static void print_sparkline(const struct screen *screen, int width)
 }
 
 /* As many of the figures as fit in `room` columns, the most telling first. None is cut short. */
-static void describe_sample(const struct fastclock_status_info *status, int room, char *out,
-                            size_t size)
+static void describe_sample(const struct observation *seen, int room, char *out, size_t size)
 {
-    char parts[3][48] = {""};
+    const struct fastclock_status_info *status = &seen->status;
+    char parts[4][48] = {""};
 
     if (status->source == FASTCLOCK_SOURCE_COUNTER) {
         snprintf(parts[0], sizeof parts[0], " %+4" PRId64 " ns", status->distance_ns);
-        snprintf(parts[1], sizeof parts[1], " (bound %" PRId64 ")", status->error_bound_ns);
-        snprintf(parts[2], sizeof parts[2], "  %.6f MHz", (double)status->counter_hz / 1e6);
+        snprintf(parts[2], sizeof parts[2], "  kernel within %" PRId64 " ns",
+                 status->error_bound_ns);
+        snprintf(parts[3], sizeof parts[3], "  %.6f MHz", (double)status->counter_hz / 1e6);
     } else {
         snprintf(parts[0], sizeof parts[0], " %s", fastclock_reason_name(status->reason));
     }
+    if (seen->utc.state == FASTCLOCK_SYNC_UNKNOWN)
+        snprintf(parts[1], sizeof parts[1], "  UTC unknown");
+    else
+        snprintf(parts[1], sizeof parts[1], "  UTC within %.3f ms%s",
+                 (double)seen->utc.error_ns / 1e6,
+                 seen->utc.state == FASTCLOCK_SYNC_FREE_RUNNING ? ", free-running" : "");
     out[0] = '\0';
     for (size_t i = 0; i < COUNT_OF(parts) && (int)(strlen(out) + strlen(parts[i])) <= room; i++)
         snprintf(out + strlen(out), size - strlen(out), "%s", parts[i]);
@@ -78,13 +85,14 @@ static void describe_sample(const struct fastclock_status_info *status, int room
 
 /* Events scroll up; the last line is redrawn. A line that wrapped could not be, so it stops short
  * of the last column. */
-static void draw(struct screen *screen, const char *time,
-                 const struct fastclock_status_info *status, const char *events)
+static void draw(struct screen *screen, const char *time, const struct observation *seen,
+                 const char *events)
 {
+    const struct fastclock_status_info *status = &seen->status;
     const bool fast = status->source == FASTCLOCK_SOURCE_COUNTER;
     const char *source = fast ? " fast" : " kernel";
     const int columns = terminal_columns() - 1;
-    const int spark_width = (int)earlier_of(SPARK_WIDTH, columns / 3);
+    const int spark_width = (int)earlier_of(SPARK_WIDTH, columns / 4);
     char figures[160];
 
     memmove(screen->distance_ns, screen->distance_ns + 1,
@@ -96,7 +104,7 @@ static void draw(struct screen *screen, const char *time,
         print_in(YELLOW, "%s%s\n", time, events);
     print_sparkline(screen, spark_width);
     print_in(fast ? GREEN : YELLOW, "%.*s", columns - spark_width, source);
-    describe_sample(status, columns - spark_width - (int)strlen(source), figures, sizeof figures);
+    describe_sample(seen, columns - spark_width - (int)strlen(source), figures, sizeof figures);
     fputs(figures, stdout);
 }
 
@@ -110,8 +118,20 @@ static void print_sample_json(const char *time, const struct observation *seen)
     put_int(root, "distance_ns", seen->status.distance_ns);
     put_int(root, "error_bound_ns", seen->status.error_bound_ns);
     put_uint(root, "counter_hz", seen->status.counter_hz);
+    put_utc(root, &seen->utc);
     put_events(root, &seen->segment.report);
     print_json(root, true, stdout);
+}
+
+static void print_sample_line(const char *time, const struct observation *seen, const char *events)
+{
+    printf("%s reason=%s distance_ns=%" PRId64 " error_bound_ns=%" PRId64 " counter_hz=%" PRIu64
+           " utc=%s",
+           time, fastclock_reason_name(seen->status.reason), seen->status.distance_ns,
+           seen->status.error_bound_ns, seen->status.counter_hz, sync_name(seen->utc.state));
+    if (seen->utc.state != FASTCLOCK_SYNC_UNKNOWN)
+        printf(" utc_max_error_ns=%" PRId64, seen->utc.error_ns);
+    puts(events);
 }
 
 static void format_now(char *out, size_t size)
@@ -151,12 +171,9 @@ int command_watch(const struct request *request)
         if (request->json)
             print_sample_json(time, &seen);
         else if (live)
-            draw(&screen, time, &seen.status, events);
+            draw(&screen, time, &seen, events);
         else
-            printf("%s reason=%s distance_ns=%" PRId64 " error_bound_ns=%" PRId64
-                   " counter_hz=%" PRIu64 "%s\n",
-                   time, fastclock_reason_name(seen.status.reason), seen.status.distance_ns,
-                   seen.status.error_bound_ns, seen.status.counter_hz, events);
+            print_sample_line(time, &seen, events);
         if (fflush(stdout) != 0)
             return EXIT_FAILURE;
     }

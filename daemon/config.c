@@ -110,7 +110,8 @@ static int take_key(void *context, const char *section, const char *key, const c
                     name->allowed);
     }
     return fail(parser->error, parser->line,
-                "unknown key '%s'; the keys are CPU, Counter, Epoch, CoarseInterval and History",
+                "unknown key '%s'; the keys are CPU, Counter, Epoch, CoarseInterval, History, "
+                "MaxDrift and SourceError",
                 key);
 }
 

@@ -2,8 +2,9 @@
 daemon_core_dep = declare_dependency(
   link_with: static_library(
     'daemon-core',
-    'core/agenda.c', 'core/history.c', 'core/judge.c', 'core/jumps.c', 'core/keeper.c',
-    'core/publisher.c', 'core/sampler.c', 'core/servo.c', 'core/ticker.c', 'core/turn.c',
+    'core/agenda.c', 'core/bound.c', 'core/history.c', 'core/judge.c', 'core/jumps.c', 'core/keeper.c',
+    'core/publisher.c', 'core/sampler.c', 'core/servo.c', 'core/ticker.c', 'core/truth.c',
+    'core/turn.c',
     dependencies: fitness_dep,
   ),
   dependencies: fitness_dep,

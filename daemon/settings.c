@@ -1,6 +1,7 @@
 #include "settings.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -18,6 +19,9 @@ const struct setting_name setting_names[SETTINGS] = {
     [SETTING_COARSE_INTERVAL] = {"CoarseInterval", "coarse-interval",
                                  "off or a time from 100us to 100ms, with its unit"},
     [SETTING_HISTORY] = {"History", "history", "a time from 1s to 1h, with its unit"},
+    [SETTING_MAX_DRIFT] = {"MaxDrift", "max-drift", "a rate from 1ppb to 100000ppm, with its unit"},
+    [SETTING_SOURCE_ERROR] = {"SourceError", "source-error",
+                              "off or a time from 1ns to 10s, with its unit"},
 };
 
 const struct settings default_settings = {
@@ -26,6 +30,7 @@ const struct settings default_settings = {
     .epoch_ns = 16 * NS_PER_MS,
     .coarse_interval_ns = 0,
     .history_ns = 60 * NS_PER_S,
+    .max_drift_ppb = 500000,
 };
 
 static const char *const policy_names[] = {
@@ -64,6 +69,30 @@ static bool parse_policy(const char *text, enum counter_policy *policy)
     return false;
 }
 
+static bool parse_drift(const char *text, int64_t *ppb)
+{
+    const size_t digits = strspn(text, "0123456789.");
+    const char *unit = text + digits + strspn(text + digits, " \t");
+    const bool is_ppm = strcasecmp(unit, "ppm") == 0;
+    char *end;
+    const double value = round(strtod(text, &end) * (is_ppm ? 1000 : 1));
+
+    if (digits == 0 || end != text + digits || (!is_ppm && strcasecmp(unit, "ppb") != 0) ||
+        value < 1 || value > 1e8)
+        return false;
+    *ppb = (int64_t)value;
+    return true;
+}
+
+static bool parse_source_error(const char *text, int64_t *ns)
+{
+    /* Not "0" or "0s": that would read as a perfect source, and means the opposite. */
+    if (*text && !is_one_of(text, strlen(text), "off no false"))
+        return parse_duration(text, 1, 10 * NS_PER_S, ns);
+    *ns = 0;
+    return true;
+}
+
 bool settings_set(struct settings *settings, enum setting setting, const char *value)
 {
     char fallback[32];
@@ -87,6 +116,13 @@ bool settings_set(struct settings *settings, enum setting setting, const char *v
         if (!*value)
             value = duration_text(default_settings.history_ns, fallback, sizeof fallback);
         return parse_duration(value, NS_PER_S, 3600 * NS_PER_S, &settings->history_ns);
+    case SETTING_MAX_DRIFT:
+        if (*value)
+            return parse_drift(value, &settings->max_drift_ppb);
+        settings->max_drift_ppb = default_settings.max_drift_ppb;
+        return true;
+    case SETTING_SOURCE_ERROR:
+        return parse_source_error(value, &settings->source_error_ns);
     default:
         return false;
     }
@@ -120,4 +156,8 @@ void settings_print(const struct settings *settings, FILE *stream)
                 ? duration_text(settings->coarse_interval_ns, text, sizeof text)
                 : "off");
     fprintf(stream, "History=%s\n", duration_text(settings->history_ns, text, sizeof text));
+    fprintf(stream, "MaxDrift=%.9gppm\n", (double)settings->max_drift_ppb / 1000);
+    fprintf(stream, "SourceError=%s\n",
+            settings->source_error_ns ? duration_text(settings->source_error_ns, text, sizeof text)
+                                      : "off");
 }

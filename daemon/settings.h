@@ -14,6 +14,8 @@ struct settings {
     int64_t epoch_ns;           /* at most; an epoch is a power of two cycles */
     int64_t coarse_interval_ns; /* 0 for no tick */
     int64_t history_ns;
+    int64_t max_drift_ppb;
+    int64_t source_error_ns; /* 0 for none */
 };
 
 enum setting {
@@ -22,6 +24,8 @@ enum setting {
     SETTING_EPOCH,
     SETTING_COARSE_INTERVAL,
     SETTING_HISTORY,
+    SETTING_MAX_DRIFT,
+    SETTING_SOURCE_ERROR,
     SETTINGS
 };
 

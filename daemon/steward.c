@@ -128,14 +128,23 @@ static void log_verdict(const struct steward *steward)
                   steward->judge.cores.unanswered);
 }
 
+static void order_settings(struct steward *steward)
+{
+    const struct settings *settings = &steward->settings;
+
+    steward->orders.longest_epoch_ns = settings->epoch_ns;
+    steward->orders.tick_ns = settings->coarse_interval_ns;
+    steward->orders.truth =
+        (struct truth_settings){(double)settings->max_drift_ppb / 1e9, settings->source_error_ns};
+}
+
 static void judge(struct steward *steward, bool reloaded)
 {
     struct orders *orders = &steward->orders;
     const struct fitness before = orders->fitness;
     const uint64_t jumps = FASTCLOCK_LOAD(steward->crew->jumps);
 
-    orders->longest_epoch_ns = steward->settings.epoch_ns;
-    orders->tick_ns = steward->settings.coarse_interval_ns;
+    order_settings(steward);
     if (judge_host(&steward->judge, steward->settings.policy, jumps, orders) || reloaded)
         give_orders(steward);
     if (strcmp(orders->fitness.reason, before.reason) != 0)
@@ -153,6 +162,7 @@ void *steward_run(void *argument)
     steward->orders.pid = getpid();
     steward->orders.tick_owner = steward->guard->tick_owner;
     steward->orders.fitness = fitness_pending();
+    order_settings(steward);
     give_orders(steward);
     for (;;) {
         const int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC);

@@ -9,6 +9,23 @@
 uint64_t host_counter(void);
 int64_t host_clock_ns(clockid_t clock_id);
 
+/* The kernel's maxerror starts at this, and grows back to it when nobody resets it. */
+#define UNSYNCHRONISED_ERROR_US 16000000
+
+/* adjtimex(2)'s figures. */
+struct time_daemon_state {
+    int error; /* an errno value; 0 if the rest is known */
+    int64_t max_error_us;
+    int64_t estimated_error_us;
+    int64_t offset_ns;  /* what the kernel's phase-locked loop has yet to slew */
+    int64_t adjtime_ns; /* and what adjtime(3) has */
+    double rate_ppm;
+    bool is_leap_announced;
+};
+
+/* Only the daemon and the tool may call it: a client's system call filter could kill on it. */
+void host_time_daemon(struct time_daemon_state *state);
+
 /* The calls from here on can block. */
 
 #define CLOCKSOURCE_NAME_BYTES 32

@@ -90,6 +90,21 @@ FASTCLOCK_EXPORT int fastclock_gettime(int clock_id, struct timespec *time);
 #define fastclock_gettime(clock_id, time) clock_gettime(clock_id, time)
 #endif
 
+/* The earliest and the latest that UTC can be, at a moment within this call. It is ordered, and
+ * never waits. When the state is unknown, the interval is INT64_MIN to INT64_MAX. */
+FASTCLOCK_INLINE enum fastclock_sync fastclock_true_time(struct fastclock_interval *interval)
+{
+    const enum fastclock_sync state =
+        fastclock_window_true_time(&fastclock_process_window, interval);
+
+    return FASTCLOCK_LIKELY(state != FASTCLOCK_SYNC_UNKNOWN) ? state
+                                                             : fastclock_missed_true_time(interval);
+}
+
+/* A commit wait: true as soon as UTC is certainly later than `realtime_ns`, or false once
+ * `timeout_ns` has passed. It sleeps, and waits out an unknown state; a signal does not end it. */
+FASTCLOCK_EXPORT bool fastclock_wait_until_past(int64_t realtime_ns, int64_t timeout_ns);
+
 /* A wall-clock start and a duration that clock steps do not touch, from two counter reads. */
 struct fastclock_span {
     int64_t start_realtime_ns;

@@ -54,6 +54,35 @@ struct steady_clock : detail::clock_types<std::chrono::steady_clock> {
     }
 };
 
+enum class sync_state {
+    unknown = FASTCLOCK_SYNC_UNKNOWN,
+    synchronized = FASTCLOCK_SYNC_SYNCHRONIZED,
+    free_running = FASTCLOCK_SYNC_FREE_RUNNING
+};
+
+// UTC lies between these. When the state is unknown they are time_point's min() and max().
+struct interval {
+    system_clock::time_point earliest;
+    system_clock::time_point latest;
+    sync_state state;
+};
+
+inline interval true_time() noexcept
+{
+    fastclock_interval ns;
+    const auto state = static_cast<sync_state>(fastclock_true_time(&ns));
+
+    return {system_clock::time_point(std::chrono::nanoseconds(ns.earliest_ns)),
+            system_clock::time_point(std::chrono::nanoseconds(ns.latest_ns)), state};
+}
+
+// A commit wait: true once UTC is certainly later than `time`, or false at the timeout.
+inline bool wait_until_past(system_clock::time_point time,
+                            std::chrono::nanoseconds timeout) noexcept
+{
+    return fastclock_wait_until_past(time.time_since_epoch().count(), timeout.count());
+}
+
 // Starts when it is made.
 class span
 {

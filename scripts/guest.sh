@@ -6,8 +6,12 @@
 scripts/fetch.sh debs guest amd64 linux-image-cloud-amd64 \
     base-files base-passwd bash bats coreutils dash diffutils dpkg findutils grep gzip \
     init-system-helpers jq libc-bin libinih-dev libjson-c-dev liburing-dev perl-base rpm sed systemd tar util-linux
+# The time daemons conflict as packages, but their files do not.
+for daemon in chrony ntpsec systemd-timesyncd; do
+    scripts/fetch.sh debs "guest-$daemon" amd64 "$daemon" dbus
+done
 guest=$WORK/guest
-[[ $guest/root -nt $guest/wanted ]] && exit
+[[ -d $guest/root && ! $(find "$guest"{,-*}/wanted -newer "$guest/root") ]] && exit
 
 root=$guest/root.new
 rm -rf "$root" "$guest/root"
@@ -17,14 +21,15 @@ for folder in bin lib lib64 sbin; do
     ln -s "usr/$folder" "$root/$folder"
 done
 
-for package in "$guest"/debs/*.deb; do
+for package in "$guest"{,-*}/debs/*.deb; do
     name=$(dpkg-deb --field "$package" Package)
+    [[ ! -e $root/var/lib/dpkg/info/$name.list ]] || continue
     case $name in
     linux-image-[0-9]* | linux-binary-[0-9]*)
         # Its drivers for NVMe and ext4 are built in, so it needs no modules and no initrd.
         dpkg-deb --fsys-tarfile "$package" | tar -xO --wildcards './boot/vmlinuz-*' >"$guest/vmlinuz"
         ;;
-    linux-* | initramfs-* | *klibc* | udev | *-dev) ;;
+    linux-* | initramfs-* | *klibc* | udev | *-dev | *python*) ;;
     *)
         dpkg-deb --fsys-tarfile "$package" |
             tar -x -C "$root" --keep-directory-symlink --exclude='./usr/share/'{doc,locale,man}'/*'

@@ -6,6 +6,7 @@
 
 declare -A kernel_options=(
     [reliable]='tsc=reliable'
+    [synced]='tsc=reliable'
     [unstable]='possible_cpus=1100'
     [hardened]='tsc=reliable isolcpus=1'
     # Told a rate 3% too high, the kernel first takes the TSC and then demotes it.
@@ -14,7 +15,7 @@ declare -A kernel_options=(
 # The kernel takes the counters of other makers' emulated CPUs to be unsynchronised from the start.
 declare -A cpu_options=([lowres]=',vendor=GenuineIntel')
 guests=("$@")
-(($# > 0)) || guests=(reliable unstable hardened lowres)
+(($# > 0)) || guests=(reliable synced unstable hardened lowres)
 for name in "${guests[@]}"; do
     [[ -v kernel_options[$name] ]] || die "no guest is called $name"
 done
@@ -29,7 +30,7 @@ make_disk() {
 
     rm -rf "$tests"
     mkdir -p "$tests"/{release,current} "$units"
-    cp "$BUILD"/tests/{hog,readers,upset} tests/vm/*.bats tests/vm/guest.bash tests/support/common.bash "$tests"
+    cp "$BUILD"/tests/{hog,readers,truth,upset} tests/vm/*.bats tests/vm/guest.bash tests/support/common.bash "$tests"
     cp tests/vm/vmtest.service "$units"
     scripts/release.sh debs
     scripts/package.sh "$guest/packages" deb rpm >/dev/null

@@ -20,6 +20,19 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The clock may be over 10 us from the kernel's. Is that being slewed hard?
+      # Leave these two out where nothing uses true time.
+      - alert: FastclockUtcUnknown
+        expr: fastclock_utc_state == 0
+        for: 20m
+        labels: {severity: warning}
+        annotations:
+          summary: Nothing bounds this host's distance from UTC. Run fastclockctl status.
+      - alert: FastclockFarFromUtc
+        expr: fastclock_utc_max_error_seconds > 1 and fastclock_utc_state != 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: This host may be over 1 s from UTC. Check the time daemon's sources.
       - alert: FastclockRestarting
         expr: increase(fastclock_restarts_total[15m]) > 3
         labels: {severity: warning}

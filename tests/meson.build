@@ -13,8 +13,9 @@ support_dep = declare_dependency(
 executable('readers', 'support/readers.c', dependencies: [support_dep, client_dep])
 if build_programs
   executable('fastclock-demo', 'demo/demo.c', dependencies: [support_dep, client_dep, math_dep])
+  shared_library('fake_time_daemon', 'support/fake_time_daemon.c')
   executable('soak', 'soak/relay.c', 'soak/soak.c', dependencies: [support_dep, client_dep])
-  foreach name : ['hog', 'upset']
+  foreach name : ['hog', 'truth', 'upset']
     executable(name, 'vm' / name + '.c', dependencies: [support_dep, client_static_dep, host_dep, math_dep])
   endforeach
 endif

@@ -3,6 +3,7 @@
 package fastclock
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -99,6 +100,38 @@ func TestStatusFollowsTheDaemon(t *testing.T) {
 	awaitReason(t, "daemon_silent")
 	startDaemon(t, "--counter=off")
 	awaitReason(t, "counter_off")
+}
+
+func TestTrueTimeHoldsTheStatedBoundOnTheCounterAndOffIt(t *testing.T) {
+	if os.Getenv("FASTCLOCK_FAKE_TIME_DAEMON") == "" {
+		t.Skip("FASTCLOCK_FAKE_TIME_DAEMON names no library")
+	}
+	t.Setenv("LD_PRELOAD", os.Getenv("FASTCLOCK_FAKE_TIME_DAEMON"))
+	for _, flag := range []string{"--counter=auto", "--counter=off"} {
+		useNewSegment(t)
+		brief, cancel := context.WithTimeout(context.Background(), 20*time.Millisecond)
+		defer cancel()
+		if err := WaitUntilPast(brief, 0); TrueTime() != unbounded || err != context.DeadlineExceeded {
+			t.Errorf("with no daemon: %+v, %v", TrueTime(), err)
+		}
+
+		stop := startDaemon(t, flag)
+		patient, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+		defer cancel()
+		for round := 0; round < 20; round++ {
+			stamp := time.Now().UnixNano()
+			err := WaitUntilPast(patient, stamp)
+			before, interval := time.Now().UnixNano(), TrueTime()
+			if err != nil || before < stamp+18e5 || interval.State != Synchronized || interval.Latest < before+18e5 || interval.Latest > before+1e10 {
+				t.Fatalf("%s: %v, %+v at %d", flag, err, interval, before)
+			}
+		}
+		stop()
+		time.Sleep(1100 * time.Millisecond)
+		if TrueTime() != unbounded {
+			t.Errorf("a dead daemon's bound stands: %+v", TrueTime())
+		}
+	}
 }
 
 func TestNoClockGoesBackAcrossGoroutinesAsDaemonsAndSegmentsComeAndGo(t *testing.T) {

@@ -32,6 +32,7 @@ func standardNanos(c clock) int64 {
 }
 
 const (
+	clockMonotonicRaw    = 4
 	clockRealtimeCoarse  = 5
 	clockMonotonicCoarse = 6
 	clockBoottime        = 7

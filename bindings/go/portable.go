@@ -32,3 +32,5 @@ func IsFast() bool { return false }
 func ReadStatus() Status { return Status{Reason: "unsupported"} }
 
 func startSpan() Span { return Span{RealtimeNanos(), MonotonicNanos()} }
+
+func trueTime() Interval { return unbounded }

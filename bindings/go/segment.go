@@ -35,6 +35,11 @@ type segment struct {
 		_          [120]byte
 		reason     [192]byte
 	}
+	truth struct {
+		sequence atomic.Uint64
+		_        [56]byte
+		bounds   [2]bound
+	}
 }
 
 type sharedSlot struct {

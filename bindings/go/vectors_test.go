@@ -117,8 +117,9 @@ func TestConformanceVectors(t *testing.T) {
 func TestLayout(t *testing.T) {
 	var s segment
 	got := [...]uintptr{unsafe.Offsetof(s.floor), unsafe.Offsetof(s.ring), unsafe.Offsetof(s.tick),
-		unsafe.Offsetof(s.report), unsafe.Offsetof(s.report.verdict), unsafe.Offsetof(s.report.reason)}
-	if want := [...]uintptr{64, 128, 256, 384, 64, 192}; got != want {
+		unsafe.Offsetof(s.report), unsafe.Offsetof(s.report.verdict), unsafe.Offsetof(s.report.reason),
+		unsafe.Offsetof(s.truth), unsafe.Sizeof(s.truth), unsafe.Offsetof(s.truth.bounds[0].alongRaw)}
+	if want := [...]uintptr{64, 128, 256, 384, 64, 192, 768, 320, 64}; got != want {
 		t.Errorf("offsets %v, want %v", got, want)
 	}
 }

@@ -42,6 +42,27 @@ static PyObject *get_status(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(non
         (unsigned long long)status.counter_hz);
 }
 
+static PyObject *get_true_time(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+{
+    struct fastclock_interval interval;
+    const int state = fastclock_true_time(&interval);
+
+    return Py_BuildValue("LLi", (long long)interval.earliest_ns, (long long)interval.latest_ns,
+                         state);
+}
+
+static PyObject *wait_until_past(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    long long realtime_ns, timeout_ns;
+
+    if (!PyArg_ParseTuple(arguments, "LL", &realtime_ns, &timeout_ns))
+        return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    const bool is_past = fastclock_wait_until_past(realtime_ns, timeout_ns);
+    PyEval_RestoreThread(thread);
+    return PyBool_FromLong(is_past);
+}
+
 static PyMethodDef methods[] = {
     METHOD(time_ns, "Nanoseconds since 1970, as time.time_ns gives them."),
     METHOD(time, "Seconds since 1970, as time.time gives them."),
@@ -51,6 +72,9 @@ static PyMethodDef methods[] = {
     METHOD(monotonic_coarse_ns, "A recent monotonic time, likewise."),
     METHOD(is_fast, "Whether a read now would come from the counter."),
     METHOD(status, "The fields of fastclock.Status."),
+    METHOD(true_time, "The fields of fastclock.Interval."),
+    {"wait_until_past", wait_until_past, METH_VARARGS,
+     "wait_until_past($module, realtime_ns, timeout_ns, /)\n--\n\nIt lets other threads run."},
     {NULL, NULL, 0, NULL},
 };
 

@@ -5,6 +5,7 @@
 
 /* Not for ever: the caller may be a signal handler that has interrupted the other. */
 #define PATIENT_PAUSES 1000
+#define PAUSE_NS (50 * NS_PER_US)
 
 static bool begin_mapping(struct reader *reader, bool is_patient)
 {
@@ -12,7 +13,7 @@ static bool begin_mapping(struct reader *reader, bool is_patient)
          pauses++) {
         if (!is_patient || pauses == PATIENT_PAUSES)
             return false;
-        fastclock_system_pause();
+        fastclock_system_sleep(PAUSE_NS);
     }
     return true;
 }

@@ -42,6 +42,8 @@ struct reader {
     /* test_clock.h */
     int64_t test_monotonic_ns;
     int64_t test_offset_ns;
+    enum fastclock_sync test_sync;
+    int64_t test_error_ns;
 };
 
 static inline const struct fastclock_segment *segment_of(const struct reader *reader)

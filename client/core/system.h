@@ -23,8 +23,8 @@ static inline int64_t system_clock_ns(clockid_t clock_id)
 /* An ordered read. */
 uint64_t fastclock_system_counter(void);
 
-/* Lets other threads run for a moment. */
-void fastclock_system_pause(void);
+/* For under a second. A signal may cut it short. */
+void fastclock_system_sleep(int64_t ns);
 
 struct segment_file {
     long descriptor;

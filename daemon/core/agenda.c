@@ -7,6 +7,7 @@
 static void leave_segment(struct fastclock_segment *segment)
 {
     ticker_stop(segment);
+    bound_withdraw(segment, FASTCLOCK_DOUBT_NONE);
     FASTCLOCK_STORE(segment->report.pid, 0);
 }
 
@@ -29,6 +30,12 @@ void agenda_take_orders(struct agenda *agenda, const struct orders *orders)
 {
     struct fastclock_segment *segment = orders->segment, *old = agenda->orders.segment;
 
+    /* The present anchor may rest on the old figure. Starting afresh takes the kernel's bound
+     * again. */
+    if (orders->truth.source_error_ns != agenda->orders.truth.source_error_ns &&
+        (agenda->truth.doubt == FASTCLOCK_DOUBT_NONE ||
+         agenda->truth.doubt == FASTCLOCK_DOUBT_NO_BOUND))
+        agenda->truth = (struct truth){0};
     agenda->orders = *orders;
     agenda->keeper_due_ns = agenda->tick_due_ns = 0;
     if (old && old != segment)
@@ -63,8 +70,10 @@ int64_t agenda_work(struct agenda *agenda, bool stepped, struct keeper_events *e
     *events = (struct keeper_events){0};
     if (!agenda->orders.segment)
         return now_ns + LONGEST_SLEEP_NS;
-    if (stepped || now_ns >= agenda->keeper_due_ns)
+    if (stepped || now_ns >= agenda->keeper_due_ns) {
         agenda->keeper_due_ns = keeper_wake(&agenda->keeper, events);
+        bound_refresh(&agenda->truth, &agenda->orders.truth, &agenda->keeper, events);
+    }
     if (stepped || now_ns >= agenda->tick_due_ns)
         agenda->tick_due_ns = tick(agenda, now_ns);
     agenda->jumps += events->counter_jumped;

@@ -3,7 +3,7 @@
 #ifndef FASTCLOCKD_AGENDA_H
 #define FASTCLOCKD_AGENDA_H
 
-#include "keeper.h"
+#include "bound.h"
 
 /* All that the publishing thread is told. Whatever could block has been done beforehand. */
 struct orders {
@@ -14,6 +14,7 @@ struct orders {
     int64_t tick_ns;     /* 0 for no tick */
     bool can_tick;       /* not on a kernel whose fine clock is no finer than its coarse one */
     int64_t longest_epoch_ns;
+    struct truth_settings truth;
     struct fitness fitness;
     uint64_t jumps_judged; /* the verdict dates from after this many counter jumps */
 };
@@ -22,6 +23,7 @@ struct orders {
 struct agenda {
     struct orders orders;
     struct keeper keeper;
+    struct truth truth;
     uint64_t jumps;
     int64_t keeper_due_ns; /* monotonic */
     int64_t tick_due_ns;

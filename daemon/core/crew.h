@@ -6,7 +6,7 @@
 #ifndef FASTCLOCKD_CREW_H
 #define FASTCLOCKD_CREW_H
 
-#include "daemon/core/agenda.h"
+#include "agenda.h"
 
 /* Each word has one thread that stores to it, except the two flags, which their reader clears. */
 struct crew {

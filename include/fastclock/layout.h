@@ -102,6 +102,46 @@ struct fastclock_record {
     uint32_t reserved;
 };
 
+/* Why a bound's state is unknown. */
+enum fastclock_doubt {
+    FASTCLOCK_DOUBT_NONE,
+    FASTCLOCK_DOUBT_UNSYNCHRONISED,
+    FASTCLOCK_DOUBT_NO_BOUND,
+    FASTCLOCK_DOUBT_AWAITS_UPDATE,
+    FASTCLOCK_DOUBT_LEAP,
+    FASTCLOCK_DOUBT_CONTRADICTED,
+    FASTCLOCK_DOUBT_REFUSED
+};
+
+/* Two lines between which UTC lies: along the counter, and again along CLOCK_MONOTONIC_RAW for a
+ * process that does not read the counter. Zeros mean unknown. From layout 1.1. */
+struct fastclock_bound {
+    uint64_t cycle_begin;
+    uint64_t cycles; /* how long this form lasts; 0 if there is none */
+    int64_t cycle_earliest_ns;
+    int64_t cycle_latest_ns;
+    uint64_t earliest_mult;
+    uint64_t latest_mult;
+    uint32_t state; /* an enum fastclock_sync */
+    uint32_t doubt;
+    uint64_t reserved_by_counter;
+
+    int64_t raw_ns;
+    uint64_t life_ns;
+    int64_t earliest_ns;
+    int64_t latest_ns;
+    uint64_t earliest_rate; /* nanoseconds for one of raw's, times 2^32 */
+    uint64_t latest_rate;
+    int64_t realtime_offset_ns; /* this form holds only while the kernel's is the same */
+    uint64_t reserved_by_raw;
+};
+
+struct fastclock_truth {
+    uint64_t sequence; /* bounds[sequence % 2] is the present one; the daemon writes the other */
+    uint64_t reserved[7];
+    struct fastclock_bound bounds[2];
+};
+
 /* The first page. The history's records follow it. */
 struct fastclock_segment {
     uint64_t magic;
@@ -113,7 +153,8 @@ struct fastclock_segment {
     struct fastclock_slot ring[FASTCLOCK_RING_SLOTS];
     struct fastclock_coarse_line coarse;
     struct fastclock_report report;
-    uint8_t reserved[3328];
+    struct fastclock_truth truth;
+    uint8_t reserved[3008];
 };
 
 #ifdef __cplusplus
@@ -132,6 +173,8 @@ FASTCLOCK_PIN(offsetof(struct fastclock_segment, timeline) == 64);
 FASTCLOCK_PIN(offsetof(struct fastclock_segment, ring) == 128);
 FASTCLOCK_PIN(offsetof(struct fastclock_segment, coarse) == 256);
 FASTCLOCK_PIN(offsetof(struct fastclock_segment, report) == 384);
+FASTCLOCK_PIN(offsetof(struct fastclock_segment, truth) == 768);
+FASTCLOCK_PIN(sizeof(struct fastclock_bound) == 128);
 FASTCLOCK_PIN(sizeof(struct fastclock_segment) == 4096);
 #undef FASTCLOCK_PIN
 

@@ -146,6 +146,52 @@ FASTCLOCK_HELPER int64_t fastclock_read_coarse(enum fastclock_clock clock)
                                        : fastclock_missed_monotonic_coarse_ns();
 }
 
+/* How well the host knows UTC. */
+enum fastclock_sync {
+    FASTCLOCK_SYNC_UNKNOWN,      /* the interval is unbounded */
+    FASTCLOCK_SYNC_SYNCHRONIZED, /* the time daemon keeps updating its bound */
+    FASTCLOCK_SYNC_FREE_RUNNING  /* it has stopped; the interval still holds, and keeps widening */
+};
+
+/* Nanoseconds since 1970, both ends included. */
+struct fastclock_interval {
+    int64_t earliest_ns;
+    int64_t latest_ns;
+};
+
+FASTCLOCK_EXPORT enum fastclock_sync
+fastclock_missed_true_time(struct fastclock_interval *interval);
+
+/* Unknown here means only that it has missed. */
+FASTCLOCK_HELPER enum fastclock_sync
+fastclock_window_true_time(const struct fastclock_window *window,
+                           struct fastclock_interval *interval)
+{
+    const struct fastclock_truth *truth = &window->page.segment.truth;
+    const uint64_t gate = FASTCLOCK_LOAD(window->gate);
+    uint64_t low;
+
+    if (!FASTCLOCK_HAS_COUNTER || FASTCLOCK_UNLIKELY(FASTCLOCK_CAST(uint32_t, gate) == 0))
+        return FASTCLOCK_SYNC_UNKNOWN;
+    const uint64_t counter = fastclock_arch_ordered_counter(&low);
+    const uint64_t sequence = FASTCLOCK_LOAD(truth->sequence);
+    const struct fastclock_bound *bound = &truth->bounds[sequence % 2];
+    const uint64_t cycles = counter - FASTCLOCK_LOAD(bound->cycle_begin);
+    if (FASTCLOCK_UNLIKELY(cycles >= FASTCLOCK_LOAD(bound->cycles)))
+        return FASTCLOCK_SYNC_UNKNOWN;
+    interval->earliest_ns =
+        fastclock_add(FASTCLOCK_LOAD(bound->cycle_earliest_ns),
+                      fastclock_scale(cycles, FASTCLOCK_LOAD(bound->earliest_mult)));
+    interval->latest_ns =
+        fastclock_add(FASTCLOCK_LOAD(bound->cycle_latest_ns),
+                      fastclock_scale(cycles, FASTCLOCK_LOAD(bound->latest_mult)));
+    const uint32_t state = FASTCLOCK_LOAD(bound->state);
+    if (FASTCLOCK_UNLIKELY(!FASTCLOCK_STILL(truth->sequence, sequence)) ||
+        FASTCLOCK_UNLIKELY(!FASTCLOCK_STILL(window->gate, gate)))
+        return FASTCLOCK_SYNC_UNKNOWN;
+    return FASTCLOCK_CAST(enum fastclock_sync, state);
+}
+
 #ifdef __cplusplus
 }
 #endif

@@ -18,6 +18,10 @@ FASTCLOCK_EXPORT void fastclock_test_clock_start(int64_t realtime_ns, int64_t mo
 FASTCLOCK_EXPORT void fastclock_test_clock_advance(int64_t ns);
 /* Sets the wall clock forward or back, as an operator would. Monotonic and spans do not move. */
 FASTCLOCK_EXPORT void fastclock_test_clock_step(int64_t ns);
+/* Makes fastclock_true_time give this state, and realtime give or take `error_ns`. Starting the
+ * clock sets it to synchronized, with no error. fastclock_wait_until_past advances it instead of
+ * sleeping. */
+FASTCLOCK_EXPORT void fastclock_test_clock_set_sync(enum fastclock_sync state, int64_t error_ns);
 /* Returns to the real time. */
 FASTCLOCK_EXPORT void fastclock_test_clock_stop(void);
 
@@ -51,6 +55,11 @@ public:
     void advance(std::chrono::nanoseconds by) noexcept
     {
         fastclock_test_clock_advance(by.count());
+    }
+
+    void set_sync(sync_state state, std::chrono::nanoseconds error) noexcept
+    {
+        fastclock_test_clock_set_sync(static_cast<fastclock_sync>(state), error.count());
     }
 
     void step(std::chrono::nanoseconds by) noexcept

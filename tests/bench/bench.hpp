@@ -82,6 +82,7 @@ void bench_coarse();
 void bench_no_daemon();
 void bench_preload(const std::string &reads);
 void bench_coarse_without_tick();
+void bench_true_time();
 // cold.cpp
 void bench_cold();
 // scaling.cpp

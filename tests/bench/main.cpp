@@ -82,6 +82,7 @@ constexpr part parts[] = {
     {"coarse", "--coarse-interval=1ms", [](const test_daemon &) { bench_coarse(); }},
     {"no-tick", usual, [](const test_daemon &) { bench_coarse_without_tick(); }},
     {"cold", usual, [](const test_daemon &) { bench_cold(); }},
+    {"true-time", nullptr, [](const test_daemon &) { bench_true_time(); }},
     {"no-daemon", nullptr, [](const test_daemon &) { bench_no_daemon(); }},
     {"preload", usual, preload},
     {"scaling", usual, [](const test_daemon &) { bench_scaling(); }},

@@ -1,7 +1,9 @@
 // The cost of each call, beside its peers.
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
+#include <sys/timex.h>
 
+#include <filesystem>
 #include <random>
 
 #include <absl/time/clock.h>
@@ -209,6 +211,43 @@ void bench_coarse_without_tick()
     heading("With default settings");
     run.print();
     show("coarse / CLOCK_REALTIME_COARSE", run.ratio("coarse", "CLOCK_REALTIME_COARSE"), "x", 1.2);
+}
+
+// The daemon believes a stand-in for a time daemon, since this host need not have one.
+void bench_true_time()
+{
+    test_daemon daemon;
+
+    daemon_prepare(&daemon);
+    setenv("LD_PRELOAD", std::filesystem::absolute("tests/libfake_time_daemon.so").c_str(), 1);
+    if (!daemon_start(&daemon, nullptr))
+        give_up("the daemon did not start");
+    require_fast();
+    add("utc:true time", [] {
+        fastclock_interval now;
+        if (fastclock_true_time(&now) == FASTCLOCK_SYNC_UNKNOWN)
+            give_up("true time is unknown");
+        keep(now.earliest_ns);
+        return now.latest_ns;
+    });
+    add("utc:ordered", [] { return fastclock_realtime_ordered_ns(); });
+    add("utc:two clock_gettime",
+        [] { return gettime_ns(CLOCK_REALTIME) - gettime_ns(CLOCK_MONOTONIC); });
+    add(
+        "utc:adjtimex",
+        [] {
+            timex state = {};
+            return adjtimex(&state);
+        },
+        reads_a_round / 10);
+    const rounds run("^utc:", true);
+    daemon_clean(&daemon);
+
+    heading("True time");
+    run.print();
+    show("true time / ordered", run.ratio("true time", "ordered"), "x", 1.25);
+    show("true time / two clock_gettime", run.ratio("true time", "two clock_gettime"), "x");
+    show("true time / adjtimex", run.ratio("true time", "adjtimex"), "x");
 }
 
 void bench_no_daemon()

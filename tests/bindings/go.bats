@@ -14,6 +14,7 @@ in_module() {
 }
 
 @test "its tests and the conformance vectors pass under the race detector" {
+    export FASTCLOCK_FAKE_TIME_DAEMON=$BUILD/tests/libfake_time_daemon.so
     FASTCLOCK_VECTORS=$BATS_FILE_TMPDIR/vectors FASTCLOCKD=$FASTCLOCKD in_module go test -race -count=1 -v >said
     run ! grep -e '--- SKIP' said
 }
@@ -54,7 +55,7 @@ build_example() {
 
 @test "and from a git URL" {
     make_upstream "$UPSTREAM"
-    export GIT_CONFIG_GLOBAL=$PWD/.gitconfig GIT_ALLOW_PROTOCOL=file
+    export GIT_CONFIG_GLOBAL=$PWD/.gitconfig GIT_ALLOW_PROTOCOL=file:https
     git config --global "url.file://$UPSTREAM.insteadOf" https://git.example.com/fastclock
     GOPRIVATE=git.example.com build_example main
 }

@@ -95,6 +95,13 @@ need_jdk_25() {
     [[ $("${on_noexec[@]}" -Dfastclock.tmpdir=noexec -cp "$CLASSES" Hello) == no_native_library*'allows execution'* ]]
 }
 
+@test "true time holds the stated bound, or is unknown" {
+    says 'UNKNOWN false true' java -cp "$CLASSES" TrueTimeCheck
+    start_synchronized_daemon
+    eventually says 'SYNCHRONIZED true true' java -Xcheck:jni -cp "$CLASSES" TrueTimeCheck
+    says 'UNKNOWN false true' java -cp "$BATS_FILE_TMPDIR/bare.jar:$BATS_FILE_TMPDIR" TrueTimeCheck
+}
+
 @test "two class loaders are both fast" {
     start_daemon
     eventually says 'fast fast' java -cp "$BATS_FILE_TMPDIR" TwoLoaders "$JAR"

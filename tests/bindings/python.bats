@@ -25,7 +25,7 @@ setup_file() {
 
 @test "its tests pass with no daemon, and with one" {
     FASTCLOCK_EXPECT=segment_missing "$PYTHON" -B "$SOURCE/tests/bindings/python_test.py"
-    start_daemon --coarse-interval 1ms
+    start_synchronized_daemon --coarse-interval 1ms
     FASTCLOCK_EXPECT=fast "$PYTHON" -B "$SOURCE/tests/bindings/python_test.py"
 }
 

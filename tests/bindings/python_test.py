@@ -29,6 +29,17 @@ class Clocks(unittest.TestCase):
             before = standard()
             self.assertTrue(before - lag_ns <= ours() <= standard() + SLACK_NS, ours)
 
+    def test_true_time_holds_the_stated_2_ms_or_is_unknown(self) -> None:
+        if os.environ["FASTCLOCK_EXPECT"] != "fast":
+            self.assertEqual(fastclock.true_time(), (-(2**63), 2**63 - 1, 0))
+            self.assertFalse(fastclock.wait_until_past(0, timeout=0.08))
+            return
+        stamp = time.time_ns()
+        self.assertTrue(fastclock.wait_until_past(stamp))
+        before, now = time.time_ns(), fastclock.true_time()
+        self.assertIs(now.state, fastclock.SyncState.SYNCHRONIZED)
+        self.assertTrue(stamp + 1_800_000 < before < now.latest_ns - 1_800_000)
+
     def test_a_forked_child_does_not_go_back(self) -> None:
         before = fastclock.monotonic_ns()
         if (child := os.fork()) == 0:

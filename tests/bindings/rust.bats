@@ -12,7 +12,7 @@ need_target() {
 @test "its tests pass with no daemon, with one, and with one that ticks" {
     FASTCLOCK_EXPECT=segment_missing cargo test "${CRATE[@]}"
     for tick in off 1ms; do
-        start_daemon --coarse-interval "$tick"
+        start_synchronized_daemon --coarse-interval "$tick"
         FASTCLOCK_EXPECT=fast cargo test "${CRATE[@]}" --tests
         stop_daemon
     done
@@ -20,7 +20,7 @@ need_target() {
 
 @test "and with musl" {
     need_target "$(uname -m)-unknown-linux-musl"
-    start_daemon
+    start_synchronized_daemon
     FASTCLOCK_EXPECT=fast cargo test "${CRATE[@]}" --tests --target "$(uname -m)-unknown-linux-musl"
 }
 

@@ -4,6 +4,7 @@
 #include "client/core/fine.h"
 #include "client/core/snapshot.h"
 #include "client/core/status.h"
+#include "client/core/true_time.h"
 #include "common/segment_check.h"
 #include "common/slot.h"
 #include "daemon/core/judge.h"
@@ -55,6 +56,8 @@ static void use_every_call(struct process *process)
     fastclock_reader_refresh(reader, &snapshot);
     fastclock_snapshot_advance(&snapshot, true_counter());
     fastclock_reader_convert(reader, counters, ns, COUNT_OF(counters));
+    fastclock_window_true_time(reader->window, &(struct fastclock_interval){0});
+    fastclock_reader_true_time(reader, &(struct fastclock_interval){0});
     fastclock_reader_status(reader, &status);
     require(memchr(status.detail, '\0', sizeof status.detail));
 }

@@ -110,6 +110,7 @@ END
 #include <fastclock.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -119,18 +120,24 @@ int main(int argc, char **argv)
     struct fastclock_status_info status;
     struct fastclock_segment *segment = mmap(NULL, 4096, PROT_WRITE, MAP_SHARED, open(argv[1], O_RDWR), 0);
 
+    clock_gettime(CLOCK_MONOTONIC, &(struct timespec){0});
     if (argc != 2 || !fastclock_is_fast() || kill(segment->report.pid, SIGSTOP) != 0)
         return EXIT_FAILURE;
     for (int i = 0; i < 2; i++)
         segment->ring[i].base_ns[FASTCLOCK_MONOTONIC] += 1000000;
     fastclock_status(&status);
     kill(segment->report.pid, SIGCONT);
-    return status.source != FASTCLOCK_SOURCE_COUNTER || status.error_bound_ns < 990000;
+    printf("%lld\n", (long long)status.error_bound_ns);
+    return status.source != FASTCLOCK_SOURCE_COUNTER;
 }
 END
     for library in "$BUILD"/client/libfastclock-client.{a,so}; do
         gcc "-I$SOURCE/include" bound.c "$library" "-Wl,-rpath,$BUILD/client" -o bound
-        eventually "$CTL" run ./bound "$FASTCLOCK_SEGMENT"
+        for _ in 1 2 3; do
+            sleep 0.3 # the daemon steers the last millisecond away
+            eventually sh -c "'$CTL' run ./bound '$FASTCLOCK_SEGMENT' >bound_ns"
+            (($(cat bound_ns) > 900000))
+        done
     done
 }
 

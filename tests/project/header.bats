@@ -31,11 +31,12 @@ STRICT=(-O2 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Wcast-qual -
     done >reads.c
     echo 'void read_span(void *span) { fastclock_span_start(span); }
         int64_t read_elapsed(void *span) { return fastclock_span_elapsed_ns(span); }
-        int64_t read_snapshot(void *snapshot) { return fastclock_snapshot_realtime_ns(snapshot); }' >>reads.c
+        int64_t read_snapshot(void *snapshot) { return fastclock_snapshot_realtime_ns(snapshot); }
+        int read_true_time(void *interval) { return fastclock_true_time(interval); }' >>reads.c
     for compiler in gcc clang aarch64-linux-gnu-gcc; do
         "$compiler" -O2 "-I$SOURCE/include" -include fastclock.h -c reads.c
         "$("$compiler" -print-prog-name=objdump)" -dr --no-show-raw-insn reads.o |
-            python3 "$BATS_TEST_DIRNAME/fast_path.py" 14
+            python3 "$BATS_TEST_DIRNAME/fast_path.py" 15
     done
 }
 

@@ -43,7 +43,7 @@ strays() {
 needs_of() {
     gcc -O2 -D_GNU_SOURCE -r -nostdlib "-I$SOURCE" "-I$SOURCE/include" "$@" -o "$BATS_TEST_TMPDIR/all.o"
     nm --undefined-only --format=just-symbols "$BATS_TEST_TMPDIR/all.o" |
-        grep -vE '^(mem|str|_|fm(ax|in)$|floor$|llround$|sqrt$)' | LC_ALL=C sort | xargs
+        grep -vE '^(mem|str|_|fm(ax|in)$|ceil$|floor$|llround$|sqrt$)' | LC_ALL=C sort | xargs
 }
 
 @test "the two cores make no system call" {

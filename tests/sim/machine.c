@@ -32,6 +32,7 @@ void machine_reset(int64_t counter_hz, uint64_t counter, int64_t uptime_ns, uint
                       [FASTCLOCK_TAI] = START_OF_2027_NS - uptime_ns + 37 * NS_PER_S},
         .counter_step = 1,
         .call_ns = 30,
+        .time_daemon.max_error_us = UNSYNCHRONISED_ERROR_US,
         .survey = {.has_counter = true, .invariant = true, .counter_name = "tsc"},
         .cores = {.compared = 3, .skewed_cpu = -1},
     };
@@ -204,6 +205,11 @@ bool commit_before(uint64_t *word, uint64_t value, uint64_t deadline)
         *word = value;
     leave();
     return in_time;
+}
+
+void host_time_daemon(struct time_daemon_state *state)
+{
+    *state = machine.time_daemon;
 }
 
 void host_survey(struct survey *survey)

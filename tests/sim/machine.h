@@ -25,6 +25,7 @@ struct machine {
     int64_t call_ns; /* of clock_gettime */
     bool stepped;    /* the step timer has fired */
 
+    struct time_daemon_state time_daemon;
     struct survey survey;
     struct core_comparison cores;
     struct fastclock_segment *segment; /* null while the file is missing */

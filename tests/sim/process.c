@@ -73,8 +73,9 @@ uint64_t simulated_counter(void)
     return host_counter();
 }
 
-void fastclock_system_pause(void)
+void fastclock_system_sleep(int64_t ns)
 {
+    machine.now_ns += ns;
 }
 
 /* A file's inode is its address. */

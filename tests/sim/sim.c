@@ -86,6 +86,8 @@ static void expect_slots_to_run_out(void)
 static void judge_and_give_orders(bool reloaded)
 {
     sim.orders.longest_epoch_ns = sim.setup.epoch_ns;
+    sim.orders.truth = (struct truth_settings){
+        sim.setup.max_drift > 0 ? sim.setup.max_drift : 500e-6, sim.setup.source_error_ns};
     sim.orders.tick_ns = sim.setup.coarse_interval_ns;
     if (judge_host(&sim.judge, sim.setup.policy, sim.crew.jumps, &sim.orders) || reloaded) {
         sim.crew.orders = sim.orders;

@@ -40,6 +40,8 @@ struct setup {
     int64_t epoch_ns;
     int64_t coarse_interval_ns;
     enum counter_policy policy;
+    double max_drift;
+    int64_t source_error_ns;
     uint64_t seed;
 };
 

@@ -142,3 +142,9 @@ make_upstream() {
     git -C "$1" add .
     git -C "$1" -c user.name=test -c user.email=test@localhost commit --quiet --message copy
 }
+
+# A daemon that believes a time daemon to have the clock within 2 ms of UTC.
+start_synchronized_daemon() {
+    launch env ASAN_OPTIONS=verify_asan_link_order=0 "LD_PRELOAD=$BUILD/tests/libfake_time_daemon.so" \
+        "$FASTCLOCKD" --config /dev/null "$@"
+}

@@ -16,6 +16,12 @@ tests:
       - {series: 'fastclock_metrics_timestamp_seconds{instance="well"}', values: 0+60x30}
       - {series: 'fastclock_metrics_timestamp_seconds{instance="ill"}', values: 0+60x10 600+0x20}
       - {series: 'fastclock_metrics_timestamp_seconds{instance="gone"}', values: 0+60x5 stale}
+      - {series: 'fastclock_utc_state{instance="well"}', values: 1+0x30}
+      - {series: 'fastclock_utc_state{instance="ill"}', values: 0+0x30}
+      - {series: 'fastclock_utc_state{instance="adrift"}', values: 2+0x30}
+      - {series: 'fastclock_utc_max_error_seconds{instance="well"}', values: 0.01+0x30}
+      - {series: 'fastclock_utc_max_error_seconds{instance="ill"}', values: 100+0x30}
+      - {series: 'fastclock_utc_max_error_seconds{instance="adrift"}', values: 2+0x30}
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 25m
@@ -24,6 +30,8 @@ tests:
           - {labels: '{alertname="FastclockMissingEpochs", instance="ill"}', value: 1}
           - {labels: '{alertname="FastclockFarFromKernel", instance="ill"}', value: 1}
           - {labels: '{alertname="FastclockRestarting", instance="ill"}', value: 1}
+          - {labels: '{alertname="FastclockUtcUnknown", instance="ill"}', value: 1}
+          - {labels: '{alertname="FastclockFarFromUtc", instance="adrift"}', value: 1}
           - {labels: '{alertname="FastclockMetricsStale", instance="ill"}', value: 1}
           - {labels: '{alertname="FastclockMetricsAbsent", instance="gone"}', value: 1}
   - interval: 1m

@@ -67,6 +67,11 @@ static void test_clock_holds_for_its_scope()
         fastclock::scoped_test_clock clock(fastclock::system_clock::from_time_t(1000));
         const fastclock::span span;
         clock.advance(milliseconds(5));
+        clock.set_sync(fastclock::sync_state::free_running, milliseconds(1));
+        const fastclock::interval now = fastclock::true_time();
+        EXPECT(now.state == fastclock::sync_state::free_running &&
+               now.latest - now.earliest == milliseconds(2));
+        EXPECT(!fastclock::wait_until_past(now.latest, nanoseconds(0)));
         clock.step(std::chrono::seconds(-10));
         EXPECT(span.elapsed() == milliseconds(5));
         EXPECT(fastclock::system_clock::now().time_since_epoch() == milliseconds(990005));

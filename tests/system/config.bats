@@ -6,7 +6,7 @@
 @test "--check-config prints what a file and the flags come to, and starts nothing" {
     printf '[Clock]\r\nEpoch = 8 ms\r\nHistory=2min\r\n' >a.conf
     run -0 "$FASTCLOCKD" --check-config a.conf --history 5min
-    [[ $output == $'[Clock]\nCPU=auto\nCounter=auto\nEpoch=8ms\nCoarseInterval=off\nHistory=5min' ]]
+    [[ $output == $'[Clock]\nCPU=auto\nCounter=auto\nEpoch=8ms\nCoarseInterval=off\nHistory=5min\nMaxDrift=500ppm\nSourceError=off' ]]
     [[ ! -e $FASTCLOCK_SEGMENT ]]
 }
 
@@ -22,6 +22,17 @@
     refuses 78 '/dev/zero: the file is larger than 64 KiB' "$FASTCLOCKD" --config /dev/zero
     refuses 78 'Is a directory' "$FASTCLOCKD" --config .
     refuses 78 'needs over a million records' "$FASTCLOCKD" --config /dev/null --epoch 2ms --history 1h
+}
+
+@test "MaxDrift= and SourceError= take their units, and refuse anything unclear" {
+    printf '[Clock]\nMaxDrift = 1.5 PPM\nSourceError=2 ms\n' >a.conf
+    [[ $("$FASTCLOCKD" --check-config a.conf) == *$'\nMaxDrift=1.5ppm\nSourceError=2ms' ]]
+    [[ $("$FASTCLOCKD" --check-config a.conf --max-drift 250ppb --source-error off) == *$'=0.25ppm\nSourceError=off' ]]
+    for line in MaxDrift={50,0ppm,-1ppm,'1,5ppm',1e3ppm,5%,100001ppm,ppm,off} SourceError={5,0,0s,-1ms,11s,'1,5ms'}; do
+        printf '[Clock]\n%s\n' "$line" >a.conf
+        refuses 78 "a.conf:2: $line is not allowed; use " "$FASTCLOCKD" --check-config a.conf
+    done
+    refuses 2 "--max-drift '5' is not allowed; use a rate" "$FASTCLOCKD" --max-drift 5
 }
 
 reload_with() {

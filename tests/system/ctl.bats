@@ -95,7 +95,7 @@ patched_copy() {
 
 @test "check needs no daemon, covers each topic, and agrees with the daemon" {
     run -0 "$CTL" check --json
-    [[ $(jq -r '[.findings[].topic] | join(" ")' <<<"$output") == 'cpu clocksource hypervisor cores io_uring ntp verdict' ]]
+    [[ $(jq -r '[.findings[].topic] | join(" ")' <<<"$output") == 'cpu clocksource hypervisor cores io_uring ntp utc verdict' ]]
     [[ $output == *"$(cat /sys/devices/system/clocksource/clocksource0/current_clocksource) (available"* ]]
     "$BUILD/tests/system/deny" io_uring_setup "$CTL" check | grep -E '^note +io_uring +refused'
 }
@@ -114,7 +114,7 @@ patched_copy() {
     start_daemon
     "$CTL" watch --count 3 --interval 1ms | grep -cE '^20[-0-9T:.]+Z reason=[a-z_]+ distance_ns=' | grep -x 3
     "$CTL" watch --count 2 --json | jq -es 'length == 2 and all(has("distance_ns"))'
-    on_terminal "$CTL" watch --count 30 --interval 5ms | grep -E '(▁|▂|▃|▄|▅|▆|▇|█).*fast.*MHz'
+    on_terminal sh -c "stty cols 120 && '$CTL' watch --count 30 --interval 5ms" | grep -E '(▁|▂|▃|▄|▅|▆|▇|█).*fast.*UTC.*MHz'
 
     "$CTL" watch --interval 10ms >watched 3>&- &
     eventually test -s watched
@@ -149,6 +149,32 @@ fast_in_metrics() {
     refuses 1 'cannot write none/clock.prom' "$CTL" metrics --output none/clock.prom
 }
 
+@test "with no bound on UTC, every command says unknown and none gives a figure" {
+    [[ $("$CTL" status) == *'UTC:       unknown: no running fastclockd'* ]]
+    status_is '.utc.state == "unknown" and .utc.width_ns == null and .utc.reason == "no_daemon"'
+    "$CTL" metrics | grep -x 'fastclock_utc_max_error_seconds +Inf'
+    "$CTL" metrics --json | jq -e '.fastclock_utc_state == 0 and .fastclock_utc_interval_seconds == null'
+    "$CTL" watch --count 1 | grep ' utc=unknown$'
+    "$CTL" check | grep -E '^note +utc +unknown'
+    refuses 1 'gave up after 50ms; UTC: unknown' "$CTL" wait-sync --timeout 50ms
+    refuses 2 "--width '5' is not allowed" "$CTL" wait-sync --width 5
+}
+
+@test "with one, they show it apart from the distance from the kernel, and wait-sync waits for it" {
+    "$CTL" wait-sync --width 1s --timeout 20s 3>&- &
+    waiter=$!
+    start_synchronized_daemon
+    wait "$waiter"
+    eventually status_is '.utc.state == "synchronized" and .utc.width_ns > 4e6 and .utc.max_error_ns < 3e6
+        and .error_bound_ns < 1e6'
+    "$CTL" status | grep -E '^UTC: +synchronized; this host.s time is within [0-9.]+ ms of UTC'
+    "$CTL" metrics | grep -x 'fastclock_utc_state 1'
+    "$CTL" watch --count 1 | grep -E ' utc=synchronized utc_max_error_ns=[0-9]{7}'
+    "$CTL" watch --count 1 --json | jq -e '.utc.earliest_ns < .utc.latest_ns'
+    "$CTL" check | grep -E '^ok +utc +synchronized'
+    refuses 1 'UTC: synchronized' "$CTL" wait-sync --width 4ms --timeout 200ms
+}
+
 @test "the example alerts fire as described, on metrics that exist" {
     "$PROMTOOL" test rules "$SOURCE/tests/system/alerts_test.yml"
     "$CTL" metrics >clock.prom
@@ -166,7 +192,7 @@ completions() {
     # shellcheck source=ctl/fastclockctl.bash
     . "$SOURCE/ctl/fastclockctl.bash"
     [[ $(completions c) == 'check clocks' ]]
-    [[ $(completions --segment x wa) == watch ]]
+    [[ $(completions --segment x wat) == watch ]]
     [[ $(completions watch --i) == --interval ]]
     [[ $(completions status --i) == '' ]]
     [[ $(completions run --reads o) == ordered ]]

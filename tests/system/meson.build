@@ -18,6 +18,10 @@ if not build_programs
   subdir_done()
 endif
 
+if not meson.is_cross_build()
+  test('true_time', executable('true_time_test', 'true_time_test.c', dependencies: process_dep),
+       suite: 'system', is_parallel: false, kwargs: test_settings)
+endif
 executable('awkward', 'awkward.c')
 executable('deny', 'deny.c')
 shared_library('busy_cores', 'busy_cores.c', dependencies: dl_dep)

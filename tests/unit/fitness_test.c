@@ -10,6 +10,7 @@ static struct host_facts host(bool invariant, const char *current, const char *a
     struct host_facts facts = {
         .survey = {.has_counter = true, .invariant = invariant, .counter_name = "tsc"},
         .cores = {.compared = 1, .skewed_cpu = -1},
+        .is_utc_known = true,
     };
 
     snprintf(facts.survey.current, sizeof facts.survey.current, "%s", current);
@@ -110,7 +111,7 @@ TEST(check_goes_by_the_kernels_greatest_error_to_call_it_synchronised)
 {
     struct host_facts facts = host(true, "tsc", "tsc");
 
-    facts.ntp_max_error_us = 15999999;
+    facts.time_daemon.max_error_us = 15999999;
     assert_int_equal(finding_on(TOPIC_NTP, facts).level, LEVEL_OK);
 }
 
@@ -119,7 +120,7 @@ TEST(check_names_a_skewed_core_and_only_notes_what_does_no_harm)
     struct host_facts facts = host(true, "tsc", "tsc");
 
     facts.io_uring_error = EPERM;
-    facts.ntp_max_error_us = 16000000;
+    facts.time_daemon.max_error_us = 16000000;
     assert_int_equal(finding_on(TOPIC_IO_URING, facts).level, LEVEL_NOTE);
     assert_contains(finding_on(TOPIC_NTP, facts).advice, "chrony");
     assert_int_equal(finding_on(TOPIC_VERDICT, facts).level, LEVEL_OK);

@@ -1,6 +1,6 @@
 /* Sets the guest's clock, and checks at once how our clocks follow. Refuses to run anywhere else.
- *   upset guard | step NS | slew PPM EPOCH_NS | trim PPM [snapshot] | leap 1|-1 | tai SECONDS
- *   | clocksource NAME */
+ *   upset guard | rest | powerless | step NS | slew PPM EPOCH_NS | trim PPM [snapshot] | leap 1|-1
+ * | tai SECONDS | clocksource NAME */
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -10,44 +10,16 @@
 
 #include "common/offsets.h"
 #include "daemon.h"
-#include "host/survey.h"
+#include "guest.h"
 #include "witness.h"
 
 /* Emulation is slow and uneven: what takes 20 ns on hardware gets this. */
 #define TOLERANCE_NS (50 * NS_PER_US)
 #define DAY_S 86400
 
-static void require(bool condition, const char *what)
-{
-    if (!condition) {
-        fprintf(stderr, "upset: %s\n", what);
-        exit(EXIT_FAILURE);
-    }
-}
-
-static bool is_test_guest(void)
-{
-    char product[64], command_line[1024];
-
-    read_kernel_line("/sys/class/dmi/id/product_name", product, sizeof product);
-    read_kernel_line("/proc/cmdline", command_line, sizeof command_line);
-    return strcmp(product, "fastclock-vmtest") == 0 && strstr(command_line, "fastclock_vmtest=");
-}
-
 static void adjust(struct timex change)
 {
     require(adjtimex(&change) >= 0, strerror(errno));
-}
-
-/* How far our clock lies outside two of the kernel's reads. */
-static int64_t outside_ns(enum fastclock_clock clock)
-{
-    const int64_t before_ns = kernel_ns(kernel_clock_id(clock));
-    const int64_t ns = fastclock_read(clock, true);
-    const int64_t after_ns = kernel_ns(kernel_clock_id(clock));
-
-    /* If the kernel's own clock went back in between, either time is right. */
-    return after_ns < before_ns ? 0 : later_of(later_of(before_ns - ns, ns - after_ns), 0);
 }
 
 /* Returns how long that took. */
@@ -207,9 +179,34 @@ static void set_clocksource(const char *name)
     require(file && fputs(name, file) >= 0 && fclose(file) == 0, "cannot set the clocksource");
 }
 
+/* Undoes whatever a time daemon has left. */
+static void rest(void)
+{
+    adjust((struct timex){.modes = ADJ_STATUS | ADJ_OFFSET, .status = STA_PLL});
+    adjust((struct timex){.modes = ADJ_STATUS, .status = STA_UNSYNC});
+    set_rate(0);
+}
+
+/* Whether this process can read the time daemon's state, but change nothing. */
+static bool is_powerless(void)
+{
+    const struct timespec now = ns_timespec(kernel_ns(CLOCK_REALTIME));
+    const unsigned changes[] = {ADJ_FREQUENCY, ADJ_MAXERROR, ADJ_OFFSET_SINGLESHOT, ADJ_SETOFFSET,
+                                ADJ_TAI};
+    bool is_refused = clock_settime(CLOCK_REALTIME, &now) != 0 && fopen("/dev/rtc0", "re") == NULL;
+
+    for (size_t i = 0; is_refused && i < COUNT_OF(changes); i++)
+        is_refused = adjtimex(&(struct timex){.modes = changes[i]}) < 0 && errno == EPERM;
+    return is_refused && adjtimex(&(struct timex){0}) >= 0;
+}
+
 int main(int argc, char **argv)
 {
-    require(is_test_guest(), "this sets the clock, so it runs only in the guest of ./dev vmtest");
+    require_test_guest();
+    if (argc == 2 && strcmp(argv[1], "rest") == 0)
+        return rest(), EXIT_SUCCESS;
+    if (argc == 2 && strcmp(argv[1], "powerless") == 0)
+        return !is_powerless();
     if (argc < 3)
         return argc != 2 || strcmp(argv[1], "guard") != 0;
 

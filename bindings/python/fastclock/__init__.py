@@ -4,7 +4,9 @@ The functions stand in for those of the module `time`, and need no set-up. With 
 answer from the kernel's clock; `status` says why.
 """
 
-from typing import NamedTuple
+import enum
+import math
+import typing
 
 from . import _native
 from ._native import (
@@ -18,7 +20,9 @@ from ._native import (
 )
 
 __all__ = [
+    "Interval",
     "Status",
+    "SyncState",
     "is_fast",
     "monotonic",
     "monotonic_coarse_ns",
@@ -27,10 +31,12 @@ __all__ = [
     "time",
     "time_coarse_ns",
     "time_ns",
+    "true_time",
+    "wait_until_past",
 ]
 
 
-class Status(NamedTuple):
+class Status(typing.NamedTuple):
     """Which source this process reads, and why."""
 
     fast: bool
@@ -45,3 +51,38 @@ class Status(NamedTuple):
 def status() -> Status:
     """Say which source this process reads, and why."""
     return Status(*_native.status())
+
+
+class SyncState(enum.IntEnum):
+    """How well the host knows UTC."""
+
+    UNKNOWN = 0  # the interval is unbounded
+    SYNCHRONIZED = 1
+    FREE_RUNNING = 2  # the time daemon has stopped updating; the interval holds, and widens
+
+
+class Interval(typing.NamedTuple):
+    """An interval that holds UTC, in nanoseconds since 1970. Both ends are included."""
+
+    earliest_ns: int
+    latest_ns: int
+    state: SyncState
+
+
+_STATES = tuple(SyncState)
+
+
+def true_time() -> Interval:
+    """Give the earliest and the latest that UTC can be, at a moment within the call."""
+    earliest_ns, latest_ns, state = _native.true_time()
+    return Interval(earliest_ns, latest_ns, _STATES[state])
+
+
+def wait_until_past(realtime_ns: int, timeout: float | None = None) -> bool:
+    """Wait until UTC is certainly later than that; or return False after `timeout` seconds."""
+    deadline = math.inf if timeout is None else monotonic() + timeout
+    # In slices, so that signal handlers run.
+    while not _native.wait_until_past(realtime_ns, int(min(deadline - monotonic(), 0.05) * 1e9)):
+        if monotonic() >= deadline:
+            return False
+    return True

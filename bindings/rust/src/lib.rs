@@ -23,10 +23,12 @@ mod system;
 pub mod testing;
 #[cfg(feature = "tracing")]
 pub mod tracing;
+mod true_time;
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub use instant::Instant;
+pub use true_time::{true_time, wait_until_past, Interval, SyncState};
 
 /// In the order of the segment's arrays.
 #[derive(Clone, Copy, PartialEq)]

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int, CStr};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use crate::{Clock, Status};
+use crate::{Clock, Interval, Status, SyncState};
 
 const PAGE_BYTES: usize = if cfg!(target_arch = "aarch64") {
     65536
@@ -39,12 +39,26 @@ struct Slot {
 }
 
 #[repr(C)]
+struct Bound {
+    begin: Shared,
+    cycles: Shared,
+    ends_ns: [Shared; 2],
+    mults: [Shared; 2],
+    state_and_doubt: Shared,
+    _rest: [Shared; 9],
+}
+
+#[repr(C)]
 struct Window {
     _head: [Shared; 16],
     ring: [Slot; 2],
     tick_owner: Shared,
     tick_ns: [Shared; 2],
-    _rest: [Shared; PAGE_BYTES / 8 - 35],
+    _report: [Shared; 61],
+    bound_sequence: Shared,
+    _reserved: [Shared; 7],
+    bounds: [Bound; 2],
+    _rest: [Shared; PAGE_BYTES / 8 - 136],
     gate: Shared,
 }
 
@@ -65,6 +79,10 @@ extern "C" {
     fn fastclock_missed_ns(clock: Clock) -> i64;
     fn fastclock_missed_realtime_coarse_ns() -> i64;
     fn fastclock_missed_monotonic_coarse_ns() -> i64;
+    #[cold]
+    fn fastclock_missed_true_time(ends_ns: *mut [i64; 2]) -> c_int;
+    fn fastclock_wait_until_past(realtime_ns: i64, timeout_ns: i64) -> bool;
+    fn fastclock_test_clock_set_sync(state: c_int, error_ns: i64);
     fn fastclock_is_fast() -> bool;
     fn fastclock_status(status: *mut StatusInfo) -> c_int;
     fn fastclock_reason_name(reason: c_int) -> *const c_char;
@@ -179,6 +197,48 @@ pub(crate) fn read_coarse(clock: Clock) -> i64 {
             Clock::Monotonic => fastclock_missed_monotonic_coarse_ns(),
         }
     }
+}
+
+#[inline(always)]
+pub(crate) fn true_time() -> Interval {
+    let window = window();
+    let gate = window.gate.get();
+    if gate as u32 != 0 {
+        let (counter, _) = counter(window, true);
+        let sequence = window.bound_sequence.get();
+        let bound = &window.bounds[(sequence % 2) as usize];
+        let cycles = counter.wrapping_sub(bound.begin.get());
+        let end_ns = |end: usize| {
+            bound.ends_ns[end]
+                .get()
+                .wrapping_add(cycles.wrapping_mul(bound.mults[end].get()) >> 32) as i64
+        };
+        let interval = Interval::new(
+            end_ns(0),
+            end_ns(1),
+            bound.state_and_doubt.get() & 0xffff_ffff,
+        );
+        if cycles < bound.cycles.get()
+            && window.bound_sequence.get() == sequence
+            && window.gate.get() == gate
+        {
+            return interval;
+        }
+    }
+    let mut ends_ns = [0; 2];
+    // SAFETY: as for `missed`; the array has the layout of struct fastclock_interval.
+    let state = unsafe { fastclock_missed_true_time(&mut ends_ns) };
+    Interval::new(ends_ns[0], ends_ns[1], state as u64)
+}
+
+pub(crate) fn wait_until_past(realtime_ns: i64, timeout_ns: i64) -> bool {
+    // SAFETY: as for `missed`.
+    unsafe { fastclock_wait_until_past(realtime_ns, timeout_ns) }
+}
+
+pub(crate) fn set_test_sync(state: SyncState, error_ns: i64) {
+    // SAFETY: as for `missed`.
+    unsafe { fastclock_test_clock_set_sync(state as c_int, error_ns) }
 }
 
 pub(crate) fn is_fast() -> bool {

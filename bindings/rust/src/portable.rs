@@ -2,12 +2,14 @@
 
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst};
 use std::sync::OnceLock;
-use std::time::{Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use crate::{Clock, Status};
+use crate::{Clock, Interval, Status, SyncState};
 
 static IS_TESTING: AtomicBool = AtomicBool::new(false);
 static TEST_NS: [AtomicI64; 2] = [AtomicI64::new(0), AtomicI64::new(0)];
+static TEST_SYNC: AtomicI64 = AtomicI64::new(0);
+static TEST_ERROR_NS: AtomicI64 = AtomicI64::new(0);
 
 /// Monotonic counts from the first read.
 pub(crate) fn read(clock: Clock, _ordered: bool) -> i64 {
@@ -33,6 +35,41 @@ pub(crate) fn read_coarse(clock: Clock) -> i64 {
     read(clock, false)
 }
 
+/// Only a test can know it here.
+pub(crate) fn true_time() -> Interval {
+    let (now_ns, error_ns) = (read(Clock::Realtime, true), TEST_ERROR_NS.load(SeqCst));
+    let state = if IS_TESTING.load(SeqCst) {
+        TEST_SYNC.load(SeqCst)
+    } else {
+        0
+    };
+    Interval::new(
+        now_ns.saturating_sub(error_ns),
+        now_ns.saturating_add(error_ns),
+        state as u64,
+    )
+}
+
+pub(crate) fn wait_until_past(realtime_ns: i64, timeout_ns: i64) -> bool {
+    if !IS_TESTING.load(SeqCst) {
+        std::thread::sleep(Duration::from_nanos(timeout_ns.unsigned_abs()));
+        return false;
+    }
+    let now = true_time();
+    let needed_ns = realtime_ns
+        .saturating_sub(now.earliest_ns)
+        .saturating_add(1)
+        .max(0);
+    let gets_there = now.state != SyncState::Unknown && needed_ns <= timeout_ns;
+    move_test_clock(if gets_there { needed_ns } else { timeout_ns }, 0);
+    gets_there
+}
+
+pub(crate) fn set_test_sync(state: SyncState, error_ns: i64) {
+    TEST_SYNC.store(state as i64, SeqCst);
+    TEST_ERROR_NS.store(error_ns, SeqCst);
+}
+
 pub(crate) fn is_fast() -> bool {
     false
 }
@@ -53,6 +90,7 @@ pub(crate) fn status() -> Status {
 pub(crate) fn start_test_clock(realtime_ns: i64, monotonic_ns: i64) {
     TEST_NS[Clock::Realtime as usize].store(realtime_ns, SeqCst);
     TEST_NS[Clock::Monotonic as usize].store(monotonic_ns, SeqCst);
+    set_test_sync(SyncState::Synchronized, 0);
     IS_TESTING.store(true, SeqCst);
 }
 

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use crate::system;
+use crate::{system, SyncState};
 
 /// While this lives, every read of this crate in the process gives the test's time.
 ///
@@ -42,6 +42,12 @@ impl TestClock {
     /// If that is over 292 years.
     pub fn advance(&self, by: Duration) {
         system::move_test_clock(by.as_nanos().try_into().expect("too long a time"), 0);
+    }
+
+    /// Makes [`true_time`](crate::true_time) give this state, and the wall clock give or take `error`.
+    /// It starts as synchronized, with no error. A commit wait advances this clock instead of sleeping.
+    pub fn set_sync(&self, state: SyncState, error: Duration) {
+        system::set_test_sync(state, error.as_nanos().try_into().unwrap_or(i64::MAX));
     }
 
     /// Sets the wall clock forward or back. Instants and spans do not move.

@@ -86,3 +86,30 @@ fn arithmetic_saturates_or_says_none() {
     assert_eq!(late.checked_add(Duration::from_nanos(1)), None);
     assert_eq!(early.checked_sub(Duration::MAX), None);
 }
+
+/// Under the tests, a daemon that is fast believes the clock to be within 2 ms of UTC.
+#[test]
+fn true_time_holds_the_stated_bound_or_is_unknown() {
+    let Ok(expected) = std::env::var("FASTCLOCK_EXPECT") else {
+        return;
+    };
+    if expected != "fast" {
+        assert_eq!(fastclock::true_time().earliest_ns, i64::MIN);
+        assert!(!fastclock::wait_until_past(0, MILLISECOND));
+        return;
+    }
+    assert!(fastclock::wait_until_past(
+        fastclock::realtime_ns(),
+        20_000 * MILLISECOND
+    ));
+    for _ in 0..100_000 {
+        let (before_ns, now, after_ns) = (
+            fastclock::realtime_ordered_ns(),
+            fastclock::true_time(),
+            fastclock::realtime_ordered_ns(),
+        );
+        assert_eq!(now.state, fastclock::SyncState::Synchronized);
+        assert!((before_ns - 1_000_000_000..after_ns - 1_800_000).contains(&now.earliest_ns));
+        assert!((before_ns + 1_800_000..after_ns + 1_000_000_000).contains(&now.latest_ns));
+    }
+}

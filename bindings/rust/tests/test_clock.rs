@@ -30,6 +30,20 @@ fn every_read_follows_it_until_it_is_dropped() {
     assert!(!fastclock::is_fast());
 }
 
+#[test]
+fn it_sets_true_time_and_a_wait_moves_it() {
+    let clock = TestClock::start(1000, 0);
+    clock.set_sync(fastclock::SyncState::FreeRunning, Duration::from_nanos(30));
+    let now = fastclock::true_time();
+    assert_eq!(
+        (now.earliest_ns, now.latest_ns, now.state),
+        (970, 1030, fastclock::SyncState::FreeRunning)
+    );
+    assert!(!fastclock::wait_until_past(1030, Duration::from_nanos(60)));
+    assert!(fastclock::wait_until_past(1030, Duration::MAX));
+    assert_eq!(fastclock::monotonic_ns(), 61);
+}
+
 #[cfg(feature = "tracing")]
 #[test]
 fn the_timer_writes_rfc_3339() {

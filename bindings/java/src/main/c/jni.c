@@ -48,6 +48,23 @@ static jlong slow_coarse(UNUSED JNIEnv *java, UNUSED jclass class, jboolean is_r
     return is_realtime ? fastclock_realtime_coarse_ns() : fastclock_monotonic_coarse_ns();
 }
 
+/* Returns the state, and puts the two ends into `ends`. */
+static jint true_time(JNIEnv *java, UNUSED jclass class, jlongArray ends)
+{
+    struct fastclock_interval interval;
+    const enum fastclock_sync state = fastclock_true_time(&interval);
+
+    (*java)->SetLongArrayRegion(java, ends, 0, 2,
+                                (const jlong[]){interval.earliest_ns, interval.latest_ns});
+    return (jint)state;
+}
+
+static jboolean await_past(UNUSED JNIEnv *java, UNUSED jclass class, jlong realtime_ns,
+                           jlong timeout_ns)
+{
+    return fastclock_wait_until_past(realtime_ns, timeout_ns);
+}
+
 /* The reason's word and its sentence, on a line each; and the figures, into `figures`. */
 static jstring status(JNIEnv *java, UNUSED jclass class, jlongArray figures)
 {
@@ -113,6 +130,8 @@ JNIEXPORT jint JNI_OnLoad(JavaVM *machine, UNUSED void *reserved)
         {"window", "()J", window},
         {"gate", "()J", gate},
         {"linePointer", "()J", line_pointer},
+        {"trueTime", "([J)I", true_time},
+        {"awaitPast", "(JJ)Z", await_past},
         {"status", "([J)Ljava/lang/String;", status},
     };
     JNIEnv *java;

@@ -1,10 +1,12 @@
 package fastclock;
 
 import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 
 /**
  * The host's shared fastclock. Without its native library, every method answers from the JVM's own
@@ -23,6 +25,9 @@ public final class FastClock {
     private static final int REALTIME_AT = 272;
     private static final long OWNER_ALIVE = 0x3fffffffL;
     private static final long GATE_TICK = 1L << 32;
+
+    private static final SyncState[] STATES = SyncState.values();
+    private static final long WAIT_SLICE_NANOS = 10 * NANOS_PER_MILLI;
 
     private static final String WHY_NOT_NATIVE = NativeLibrary.find(FastClock::load);
     private static final boolean NATIVE = WHY_NOT_NATIVE == null;
@@ -46,6 +51,20 @@ public final class FastClock {
         public boolean fast() {
             return "fast".equals(reason);
         }
+    }
+
+    /** How well the host knows UTC. */
+    public enum SyncState {
+        /** Nothing bounds it, and the interval is unbounded. */
+        UNKNOWN,
+        /** The time daemon keeps updating its bound. */
+        SYNCHRONIZED,
+        /** It has stopped. The interval still holds, and keeps widening. */
+        FREE_RUNNING
+    }
+
+    /** An interval that holds UTC, in nanoseconds since 1970. Both ends are included. */
+    public record Interval(long earliestNanos, long latestNanos, SyncState state) {
     }
 
     private FastClock() {
@@ -96,6 +115,39 @@ public final class FastClock {
         return new Status(words[0], words[1], figures[0], figures[1], figures[2]);
     }
 
+    /** Returns the earliest and the latest that UTC can be, at a moment within the call. */
+    public static Interval trueTime() {
+        long[] ends = {Long.MIN_VALUE, Long.MAX_VALUE};
+        SyncState state = NATIVE ? STATES[trueTime(ends)] : SyncState.UNKNOWN;
+        return new Interval(ends[0], ends[1], state);
+    }
+
+    /**
+     * A commit wait, which waits out an unknown state.
+     *
+     * @return true as soon as UTC is certainly later than that, or false at the timeout
+     * @throws InterruptedException within 10 ms of an interrupt
+     */
+    public static boolean waitUntilPast(long realtimeNanos, Duration timeout)
+            throws InterruptedException {
+        long start = System.nanoTime();
+        long allowed = Math.max(TimeUnit.NANOSECONDS.convert(timeout), 0);
+        for (long left = allowed;; left = allowed - (System.nanoTime() - start)) {
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
+            long slice = Math.min(left, WAIT_SLICE_NANOS);
+            if (!NATIVE) {
+                TimeUnit.NANOSECONDS.sleep(slice);
+            } else if (awaitPast(realtimeNanos, slice)) {
+                return true;
+            }
+            if (left <= 0) {
+                return false;
+            }
+        }
+    }
+
     /** Returns this clock for {@code java.time}, in UTC. */
     public static Clock clock() {
         return new Zoned(ZoneOffset.UTC);
@@ -142,6 +194,10 @@ public final class FastClock {
     private static native long gate();
 
     private static native String status(long[] figures);
+
+    private static native int trueTime(long[] ends);
+
+    private static native boolean awaitPast(long realtimeNanos, long timeoutNanos);
 
     private static native boolean fast();
 

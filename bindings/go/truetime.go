@@ -1,0 +1,57 @@
+package fastclock
+
+import (
+	"context"
+	"math"
+	"time"
+)
+
+// A SyncState says how well the host knows UTC.
+type SyncState int
+
+const (
+	// SyncUnknown means that nothing bounds it, and the interval is unbounded.
+	SyncUnknown SyncState = iota
+	// Synchronized means that the time daemon keeps updating its bound.
+	Synchronized
+	// FreeRunning means that it has stopped. The interval still holds, and keeps widening.
+	FreeRunning
+)
+
+// An Interval holds UTC. Its ends are nanoseconds since 1970, and both are included.
+type Interval struct {
+	Earliest, Latest int64
+	State            SyncState
+}
+
+var unbounded = Interval{math.MinInt64, math.MaxInt64, SyncUnknown}
+
+// TrueTime returns the earliest and the latest that UTC can be, at a moment within the call. It is
+// ordered, and never waits.
+func TrueTime() Interval {
+	return trueTime()
+}
+
+// WaitUntilPast is a commit wait. It returns nil as soon as UTC is certainly later than that many
+// nanoseconds since 1970, or the context's error. It waits out an unknown state.
+func WaitUntilPast(ctx context.Context, realtimeNanos int64) error {
+	// The next update may narrow the interval, or make it known.
+	const longestSleep = 10 * time.Millisecond
+	for {
+		earliest := TrueTime().Earliest
+		if earliest > realtimeNanos {
+			return nil
+		}
+		sleep := longestSleep
+		if needed := uint64(realtimeNanos - earliest); earliest != math.MinInt64 && needed < uint64(sleep) {
+			sleep = time.Duration(needed + 1)
+		}
+		timer := time.NewTimer(sleep)
+		select {
+		case <-ctx.Done():
+			timer.Stop()
+			return ctx.Err()
+		case <-timer.C:
+		}
+	}
+}

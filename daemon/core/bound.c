@@ -1,0 +1,112 @@
+#include "bound.h"
+
+#include <math.h>
+
+#include "common/offsets.h"
+#include "common/slot.h"
+
+/* As long as the slots would last, with some to spare for a late wake-up. */
+#define COUNTER_LIFE_EPOCHS 3
+/* The daemon and the reader each drop fractions of a nanosecond. */
+#define ROUNDING_NS 3
+/* Boottime's offset is sampled, so it is not quite 0 on a host that has never slept. */
+#define SHORTEST_SUSPEND_NS NS_PER_MS
+
+/* Into the copy that readers are not using, so that none is turned away meanwhile. */
+static void publish(struct fastclock_segment *segment, const struct fastclock_bound *bound)
+{
+    const uint64_t sequence = segment->truth.sequence + 1;
+    uint64_t *shared = (uint64_t *)&segment->truth.bounds[sequence % 2];
+    uint64_t words[sizeof *bound / sizeof *shared];
+
+    memcpy(words, bound, sizeof words);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        FASTCLOCK_STORE(shared[i], words[i]);
+    FASTCLOCK_STORE(segment->truth.sequence, sequence);
+}
+
+void bound_withdraw(struct fastclock_segment *segment, enum fastclock_doubt doubt)
+{
+    const struct fastclock_bound *present = &segment->truth.bounds[segment->truth.sequence % 2];
+
+    if (present->state != FASTCLOCK_SYNC_UNKNOWN || present->doubt != doubt)
+        publish(segment, &(struct fastclock_bound){.doubt = doubt});
+}
+
+/* False if the clock has been stepped since the keeper looked; it will be woken for that. */
+static bool take_reading(const struct fastclock_segment *segment, struct truth_reading *reading)
+{
+    const int64_t offset_ns = segment->timeline.offset_ns[FASTCLOCK_REALTIME];
+    int64_t offset_after_ns;
+
+    host_time_daemon(&reading->daemon);
+    reading->raw_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
+    reading->realtime_ns = host_clock_ns(CLOCK_MONOTONIC) + offset_ns;
+    /* Twice over, since a slewed clock may run faster than raw. */
+    reading->blur_ns = 2 * (host_clock_ns(CLOCK_MONOTONIC_RAW) - reading->raw_ns);
+    return exact_realtime_offset(host_clock_ns, &offset_after_ns) && offset_after_ns == offset_ns;
+}
+
+/* The same interval along the counter, for the inline read. It starts at the keeper's last sample
+ * of raw, a little before the interval's own time. */
+static void add_counter_form(struct fastclock_bound *bound, const struct truth_interval *interval,
+                             const struct keeper *keeper)
+{
+    const struct jump_detector *counter = &keeper->jumps;
+    const struct sample *sample = &counter->last;
+    const double back_ns = (double)(bound->raw_ns - sample->ns);
+    const double blur_ns =
+        (sample->uncertainty_cycles + sample->step_cycles + 1) * counter->ns_per_cycle;
+    const double mult = counter->ns_per_cycle * MULT_ONE;
+
+    bound->cycle_begin = sample->counter;
+    bound->cycles = COUNTER_LIFE_EPOCHS * keeper->epoch_cycles;
+    bound->cycle_earliest_ns =
+        bound->earliest_ns - (int64_t)ceil(back_ns * interval->earliest_rate + blur_ns);
+    bound->cycle_latest_ns =
+        bound->latest_ns - (int64_t)floor(back_ns * interval->latest_rate - blur_ns);
+    bound->earliest_mult =
+        (uint64_t)floor(mult * interval->earliest_rate * (1 - counter->rate_error));
+    bound->latest_mult = (uint64_t)ceil(mult * interval->latest_rate * (1 + counter->rate_error));
+}
+
+void bound_refresh(struct truth *truth, const struct truth_settings *settings,
+                   const struct keeper *keeper, const struct keeper_events *events)
+{
+    struct fastclock_segment *segment = keeper->segment;
+    const int64_t *offset_ns = segment->timeline.offset_ns;
+    struct truth_reading reading;
+
+    /* By the offset and not the event, which a change of segment can lose. */
+    if (events->counter_jumped ||
+        (truth->has_last && offset_ns[FASTCLOCK_REALTIME] != truth->realtime_offset_ns))
+        truth_forget(truth);
+    truth->realtime_offset_ns = offset_ns[FASTCLOCK_REALTIME];
+    if (!keeper->has_offsets || !take_reading(segment, &reading)) {
+        bound_withdraw(segment, FASTCLOCK_DOUBT_AWAITS_UPDATE);
+        return;
+    }
+    truth_observe(truth, settings, &reading,
+                  offset_ns[FASTCLOCK_BOOTTIME] > SHORTEST_SUSPEND_NS ||
+                      segment->report.counter_jumps > 0);
+
+    const struct truth_interval interval = truth_at(truth, settings, reading.raw_ns);
+    if (interval.state == FASTCLOCK_SYNC_UNKNOWN) {
+        bound_withdraw(segment, truth->doubt);
+        return;
+    }
+
+    struct fastclock_bound bound = {
+        .state = interval.state,
+        .raw_ns = reading.raw_ns,
+        .life_ns = TRUTH_LIFE_NS,
+        .earliest_ns = interval.earliest_ns - ROUNDING_NS,
+        .latest_ns = interval.latest_ns + ROUNDING_NS,
+        .earliest_rate = (uint64_t)floor(interval.earliest_rate * MULT_ONE),
+        .latest_rate = (uint64_t)ceil(interval.latest_rate * MULT_ONE),
+        .realtime_offset_ns = offset_ns[FASTCLOCK_REALTIME],
+    };
+    if (keeper->epoch_cycles != 0 && keeper->jumps.confirmed)
+        add_counter_form(&bound, &interval, keeper);
+    publish(segment, &bound);
+}

@@ -1,0 +1,232 @@
+#include "truth.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The kernel adds this to maxerror at each whole second of realtime, or at most a tick later. */
+#define GROWTH_US 500
+#define LONGEST_TICK_NS (20 * NS_PER_MS)
+/* The kernel's own assumption: no oscillator is further than this from its nominal rate. */
+#define NOMINAL_TOLERANCE 500e-6
+/* The kernel cuts an offset down to this, so a larger one cannot be told from it. */
+#define LARGEST_OFFSET_NS (500 * NS_PER_MS)
+/* ntpd and ntpsec start by setting both errors to this, meaning seconds, in fields of microseconds.
+ */
+#define NTPD_NO_ERROR_YET_US 16
+/* The rate is measured over one to two of these. */
+#define BASELINE_NS (1800 * NS_PER_S)
+/* The reference counts as lost after this many of its usual gaps. The least wait covers two polls
+ * at the usual 64 s, which follow a burst at start; the most, two at the longest usual 1,024 s. */
+#define SILENT_GAPS 8
+#define LEAST_SILENCE_NS (130 * NS_PER_S)
+#define MOST_SILENCE_NS (2100 * NS_PER_S)
+#define DAY_NS (86400 * NS_PER_S)
+
+static void lose_anchor(struct truth *truth, enum fastclock_doubt doubt)
+{
+    truth->has_anchor = false;
+    truth->doubt = doubt;
+}
+
+/* The next reading may still show an update from before the event, so it is only compared with. */
+void truth_forget(struct truth *truth)
+{
+    *truth = (struct truth){.doubt = FASTCLOCK_DOUBT_AWAITS_UPDATE};
+}
+
+static int64_t error_at(const struct truth *truth, double drift, int64_t raw_ns)
+{
+    return truth->anchor.error_ns +
+           (int64_t)ceil((double)(raw_ns - truth->anchor.raw_ns) * (drift + truth->rate_error));
+}
+
+static int64_t middle_at(const struct truth *truth, int64_t raw_ns)
+{
+    const int64_t elapsed_ns = raw_ns - truth->anchor.raw_ns;
+
+    return truth->anchor.realtime_ns + elapsed_ns + llround((double)elapsed_ns * truth->rate);
+}
+
+static void restart_rate(struct truth *truth, const struct anchor *anchor)
+{
+    truth->baseline = truth->next_baseline = *anchor;
+    truth->rate = 0;
+    truth->rate_error = NOMINAL_TOLERANCE;
+    truth->update_gap_ns = 0;
+}
+
+/* Two anchors bound UTC's mean rate between them. The kernel's own rate cannot serve, since it also
+ * holds whatever slew is under way. */
+static void measure_rate(struct truth *truth, const struct anchor *anchor)
+{
+    const int64_t span_ns = anchor->raw_ns - truth->baseline.raw_ns;
+    const double error = (double)(anchor->error_ns + truth->baseline.error_ns) / (double)span_ns;
+
+    if (error < (anchor->raw_ns > truth->rate_expiry_ns ? NOMINAL_TOLERANCE : truth->rate_error)) {
+        truth->rate =
+            (double)(anchor->realtime_ns - truth->baseline.realtime_ns - span_ns) / (double)span_ns;
+        truth->rate_error = error;
+        truth->rate_expiry_ns = anchor->raw_ns + BASELINE_NS;
+    }
+    /* The first anchors are often far wider than those that follow. */
+    if (anchor->error_ns < truth->baseline.error_ns / 4) {
+        truth->baseline = truth->next_baseline = *anchor;
+    } else if (anchor->raw_ns - truth->next_baseline.raw_ns > BASELINE_NS) {
+        truth->baseline = truth->next_baseline;
+        truth->next_baseline = *anchor;
+    }
+}
+
+static void take_anchor(struct truth *truth, double drift, const struct anchor *anchor)
+{
+    /* Two statements that cannot both be true mean that an assumption has failed. Nothing is then
+     * claimed until two in a row agree. */
+    const bool contradicts =
+        truth->has_anchor && llabs(anchor->realtime_ns - middle_at(truth, anchor->raw_ns)) >
+                                 anchor->error_ns + error_at(truth, drift, anchor->raw_ns);
+
+    if (!truth->has_anchor || contradicts) {
+        restart_rate(truth, anchor);
+    } else {
+        truth->update_gap_ns =
+            later_of(anchor->raw_ns - truth->anchor.raw_ns, truth->update_gap_ns / 2);
+        measure_rate(truth, anchor);
+    }
+    truth->anchor = *anchor;
+    truth->has_anchor = true;
+    truth->doubt = contradicts ? FASTCLOCK_DOUBT_CONTRADICTED : FASTCLOCK_DOUBT_NONE;
+}
+
+/* The most that the kernel itself can have added to maxerror since the last reading. */
+static int64_t most_growth_us(const struct truth *truth, const struct truth_reading *now)
+{
+    if (!truth->has_last)
+        return UNSYNCHRONISED_ERROR_US;
+    return GROWTH_US *
+           ((now->realtime_ns + now->blur_ns) / NS_PER_S -
+            (truth->last.realtime_ns - truth->last.blur_ns - LONGEST_TICK_NS) / NS_PER_S);
+}
+
+static bool is_update(const struct truth *truth, const struct truth_reading *now)
+{
+    const int64_t growth_us = now->daemon.max_error_us - truth->last.daemon.max_error_us;
+
+    return growth_us < 0 || growth_us % GROWTH_US != 0 || growth_us > most_growth_us(truth, now) ||
+           now->daemon.estimated_error_us != truth->last.daemon.estimated_error_us;
+}
+
+/* How far the kernel's clock may have moved against UTC since the update, whenever that came. */
+static int64_t unseen_ns(const struct truth *truth, const struct truth_settings *settings,
+                         const struct truth_reading *now)
+{
+    if (!truth->has_last)
+        return GROWTH_US * NS_PER_US; /* maxerror has grown up to the last whole second */
+
+    const int64_t gap_ns = now->raw_ns - truth->last.raw_ns;
+    const double rate = truth->has_anchor ? truth->rate : 0;
+    const double rate_error = truth->has_anchor ? truth->rate_error : NOMINAL_TOLERANCE;
+    const double slewed_ns =
+        (double)(now->realtime_ns - truth->last.realtime_ns - gap_ns) - (double)gap_ns * rate;
+    return (int64_t)ceil(fabs(slewed_ns) + (double)gap_ns * (settings->max_drift + rate_error)) +
+           truth->last.blur_ns;
+}
+
+/* The kernel takes each second's share, at most a quarter, off the offset before it slews that. */
+static int64_t still_to_slew_ns(const struct time_daemon_state *daemon)
+{
+    return llabs(daemon->offset_ns) * 4 / 3 + llabs(daemon->adjtime_ns) +
+           (daemon->adjtime_ns != 0) * GROWTH_US * NS_PER_US;
+}
+
+static void take_update(struct truth *truth, const struct truth_settings *settings,
+                        const struct truth_reading *now)
+{
+    const struct time_daemon_state *daemon = &now->daemon;
+    /* timesyncd and phc2sys reset maxerror to 0, which says nothing about their source. */
+    const bool was_reset =
+        daemon->max_error_us % GROWTH_US == 0 && daemon->max_error_us <= most_growth_us(truth, now);
+
+    if (was_reset && settings->source_error_ns == 0) {
+        lose_anchor(truth, FASTCLOCK_DOUBT_NO_BOUND);
+        return;
+    }
+    /* maxerror is cut to whole microseconds. */
+    const int64_t stated_ns =
+        (daemon->max_error_us + 1) * NS_PER_US + (was_reset ? settings->source_error_ns : 0);
+    take_anchor(truth, settings->max_drift,
+                &(struct anchor){now->raw_ns, now->realtime_ns,
+                                 stated_ns + still_to_slew_ns(daemon) +
+                                     unseen_ns(truth, settings, now) + now->blur_ns});
+}
+
+static bool is_unsynchronised(const struct time_daemon_state *daemon)
+{
+    return daemon->max_error_us < 0 || daemon->max_error_us >= UNSYNCHRONISED_ERROR_US ||
+           llabs(daemon->offset_ns) >= LARGEST_OFFSET_NS - NS_PER_MS ||
+           (daemon->estimated_error_us == NTPD_NO_ERROR_YET_US &&
+            daemon->max_error_us % GROWTH_US == NTPD_NO_ERROR_YET_US);
+}
+
+/* At a leap second UTC's count of seconds itself jumps. No interval may live to see that. */
+static bool is_near_leap(const struct truth *truth, const struct truth_settings *settings,
+                         const struct truth_reading *now)
+{
+    int64_t margin_ns = TRUTH_LIFE_NS + 2 * NS_PER_S;
+
+    if (truth->has_anchor)
+        margin_ns += error_at(truth, settings->max_drift, now->raw_ns) +
+                     llabs(middle_at(truth, now->raw_ns) - now->realtime_ns);
+    return now->daemon.is_leap_announced &&
+           (now->realtime_ns + margin_ns) % DAY_NS <= 2 * margin_ns;
+}
+
+void truth_observe(struct truth *truth, const struct truth_settings *settings,
+                   const struct truth_reading *now, bool may_be_stale)
+{
+    /* At our start the last update is of unknown age. The kernel's growth covers that, unless the
+     * clock has been running off at more than the rate that it assumes. */
+    const bool trusts_old_bound = !truth->has_last && truth->doubt == FASTCLOCK_DOUBT_NONE &&
+                                  !may_be_stale &&
+                                  fabs(now->daemon.rate_ppm) * 1e-6 <= NOMINAL_TOLERANCE;
+
+    if (now->daemon.error != 0)
+        lose_anchor(truth, FASTCLOCK_DOUBT_REFUSED);
+    else if (is_unsynchronised(&now->daemon))
+        lose_anchor(truth, FASTCLOCK_DOUBT_UNSYNCHRONISED);
+    else if (trusts_old_bound || (truth->has_last && is_update(truth, now)))
+        take_update(truth, settings, now);
+    else if (!truth->has_last)
+        truth->doubt = FASTCLOCK_DOUBT_AWAITS_UPDATE;
+
+    if (truth->has_anchor && is_near_leap(truth, settings, now))
+        lose_anchor(truth, FASTCLOCK_DOUBT_LEAP);
+    if (truth->has_anchor &&
+        error_at(truth, settings->max_drift, now->raw_ns) >= UNSYNCHRONISED_ERROR_US * NS_PER_US)
+        lose_anchor(truth, FASTCLOCK_DOUBT_UNSYNCHRONISED);
+    truth->last = *now;
+    truth->has_last = now->daemon.error == 0;
+}
+
+struct truth_interval truth_at(const struct truth *truth, const struct truth_settings *settings,
+                               int64_t raw_ns)
+{
+    if (!truth->has_anchor || truth->doubt != FASTCLOCK_DOUBT_NONE)
+        return (struct truth_interval){.state = FASTCLOCK_SYNC_UNKNOWN};
+
+    const int64_t middle_ns = middle_at(truth, raw_ns),
+                  error_ns = error_at(truth, settings->max_drift, raw_ns);
+    const double drift = settings->max_drift + truth->rate_error;
+    const int64_t patience_ns =
+        truth->update_gap_ns == 0
+            ? MOST_SILENCE_NS
+            : earlier_of(later_of(SILENT_GAPS * truth->update_gap_ns, LEAST_SILENCE_NS),
+                         MOST_SILENCE_NS);
+    return (struct truth_interval){
+        .state = raw_ns - truth->anchor.raw_ns > patience_ns ? FASTCLOCK_SYNC_FREE_RUNNING
+                                                             : FASTCLOCK_SYNC_SYNCHRONIZED,
+        .earliest_ns = middle_ns - error_ns,
+        .latest_ns = middle_ns + error_ns,
+        .earliest_rate = 1 + truth->rate - drift,
+        .latest_rate = 1 + truth->rate + drift,
+    };
+}

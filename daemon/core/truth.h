@@ -1,0 +1,70 @@
+/* An interval that holds UTC, from the bound that the host's time daemon leaves in the kernel.
+ *
+ * Each update by the time daemon is an anchor: at that moment, UTC was within its bound of
+ * realtime. From there the interval is carried along CLOCK_MONOTONIC_RAW, which nobody slews. So it
+ * holds whatever is then done to the kernel's clock, even by a time daemon that is killed in
+ * mid-slew. */
+#ifndef FASTCLOCKD_TRUTH_H
+#define FASTCLOCKD_TRUTH_H
+
+#include "host/host.h"
+
+/* The kernel's clocks, read together, and the time daemon's state just before. */
+struct truth_reading {
+    struct time_daemon_state daemon;
+    int64_t raw_ns;
+    int64_t realtime_ns;
+    int64_t blur_ns; /* how far apart those two reads may have been */
+};
+
+/* At raw_ns, UTC was within error_ns of realtime_ns. */
+struct anchor {
+    int64_t raw_ns;
+    int64_t realtime_ns;
+    int64_t error_ns;
+};
+
+struct truth_settings {
+    double max_drift;        /* a fraction */
+    int64_t source_error_ns; /* 0 if the operator has stated none */
+};
+
+/* Starts as zeros. */
+struct truth {
+    enum fastclock_doubt doubt;
+    int64_t realtime_offset_ns; /* at the last reading; its caller keeps this */
+    bool has_last;
+    struct truth_reading last;
+    bool has_anchor;
+    struct anchor anchor;
+    int64_t update_gap_ns; /* between the last two anchors; 0 before the second */
+
+    /* UTC runs 1 + rate times as fast as raw, give or take rate_error and the drift. */
+    struct anchor baseline, next_baseline;
+    double rate, rate_error;
+    int64_t rate_expiry_ns; /* raw */
+};
+
+/* The interval at one raw time, and how fast each end moves from there. */
+struct truth_interval {
+    enum fastclock_sync state;
+    int64_t earliest_ns, latest_ns;
+    double earliest_rate, latest_rate;
+};
+
+/* For the first reading only: `may_be_stale` says that the host has been suspended or moved since
+ * boot, so a bound that is already there may be from before that. */
+void truth_observe(struct truth *truth, const struct truth_settings *settings,
+                   const struct truth_reading *reading, bool may_be_stale);
+
+/* After a step, a resume or a counter jump. Nothing is known until the time daemon's next update.
+ */
+void truth_forget(struct truth *truth);
+
+struct truth_interval truth_at(const struct truth *truth, const struct truth_settings *settings,
+                               int64_t raw_ns);
+
+/* How long a client may use an interval. */
+#define TRUTH_LIFE_NS NS_PER_S
+
+#endif

@@ -1,0 +1,16 @@
+/* Preloaded into the daemon, it answers adjtimex as if chrony had the clock within 2 ms of UTC,
+ * with an update every 100 ms. It never calls the kernel's. */
+#include <sys/timex.h>
+#include <time.h>
+
+int fake_adjtimex(struct timex *state) __asm__("adjtimex");
+
+int fake_adjtimex(struct timex *state)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    *state =
+        (struct timex){.maxerror = 1999, .esterror = 100 + now.tv_nsec / 100000000, .tick = 10000};
+    return TIME_OK;
+}
