@@ -11,7 +11,7 @@ for daemon in chrony ntpsec systemd-timesyncd; do
     scripts/fetch.sh debs "guest-$daemon" amd64 "$daemon" dbus
 done
 guest=$WORK/guest
-[[ -d $guest/root && ! $(find "$guest"{,-*}/wanted -newer "$guest/root") ]] && exit
+[[ -e $guest/unpacked && ! $(find "$guest"{,-*}/wanted -newer "$guest/unpacked") ]] && exit
 
 root=$guest/root.new
 rm -rf "$root" "$guest/root"
@@ -45,4 +45,4 @@ cp "$root/usr/share/base-passwd/passwd.master" "$root/etc/passwd"
 cp "$root/usr/share/base-passwd/group.master" "$root/etc/group"
 echo 0123456789abcdef0123456789abcdef >"$root/etc/machine-id"
 mv "$root" "$guest/root"
-touch "$guest/root"
+touch "$guest/unpacked"

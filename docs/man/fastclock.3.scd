@@ -36,6 +36,19 @@ Every inline call is also a symbol of the library.
 int *fastclock_gettime*(int _clock_id_, struct timespec \*_time_)
 	*clock_gettime*(2), ordered, for any clock id.
 
+## True time
+
+enum fastclock_sync *fastclock_true_time*(struct fastclock_interval \*_interval_)
+	Sets *earliest_ns* and *latest_ns*, between which UTC lies at a moment
+	within the call. It is ordered, and never waits. It returns
+	*FASTCLOCK_SYNC_SYNCHRONIZED*; *FASTCLOCK_SYNC_FREE_RUNNING* if the time
+	daemon has stopped updating its bound; or *FASTCLOCK_SYNC_UNKNOWN*, with
+	*INT64_MIN* to *INT64_MAX*.
+
+bool *fastclock_wait_until_past*(_realtime_ns_, _timeout_ns_)
+	A commit wait: true as soon as UTC is certainly later than that, or false
+	at the timeout. It waits out an unknown state, and a signal does not end it.
+
 ## Durations
 
 *fastclock_span_start*(&_span_), *fastclock_span_elapsed_ns*(&_span_)
@@ -103,6 +116,10 @@ its next refresh. Boottime then equals monotonic, and TAI realtime.
 *fastclock_test_clock_advance*(_ns_), *fastclock_test_clock_step*(_ns_)
 	Let time pass on every clock; or set the wall clock alone, either way.
 
+*fastclock_test_clock_set_sync*(_state_, _error_ns_)
+	Make true time that state, and realtime give or take _error_ns_. It starts
+	as synchronized, with no error. A commit wait advances the test's clock.
+
 ## C++
 
 *fastclock::system_clock* and *fastclock::steady_clock* meet the Clock
@@ -110,7 +127,8 @@ requirements, and their time points are the standard clocks' own.
 *fastclock::span* has *start*() and *elapsed*().
 *fastclock::make_scoped_span*(_report_) calls _report_(start, elapsed) when its
 scope ends. *fastclock::scoped_test_clock* runs the tests' clock for a scope, and
-has *advance*() and *step*().
+has *advance*(), *step*() and *set_sync*(). *fastclock::true_time*() and
+*fastclock::wait_until_past*() work in time points.
 
 # ENVIRONMENT
 

@@ -14,8 +14,8 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 
 *status*
 	Whether clients are fast and, if not, why and what to do. Also the counter's
-	rate, the distance from the kernel's clock, the daemon and its event counts.
-	This is the default.
+	rate, the distance from the kernel's clock, the most that the host can be
+	from UTC, the daemon and its event counts. This is the default.
 
 *check*
 	Whether this host is fit: CPU flags, clocksources, hypervisor, agreement
@@ -27,7 +27,7 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	all at once. It keeps every allowed core busy for a few seconds.
 
 *watch* [*--interval* _TIME_] [*--count* _N_]
-	Distance from the kernel, rate and events, every 250 ms. On a terminal it
+	Distance from the kernel, UTC's bound, rate and events, every 250 ms. On a terminal it
 	draws a sparkline; when piped it prints one line a sample.
 
 *metrics* [*--output* _FILE_]
@@ -45,6 +45,10 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	guarantee at about its cost. *mixed*, the default, orders monotonic and
 	boottime only. A relative segment path is made absolute, and
 	*ASAN_OPTIONS* lets sanitized programs load the library.
+
+*wait-sync* [*--width* _TIME_] [*--timeout* _TIME_]
+	Wait until true time is known, and its interval is no wider than that. With
+	no *--timeout* it waits for ever.
 
 *help*
 	Print the usage.
@@ -64,7 +68,7 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 # EXIT STATUS
 
 0 on success, and 2 for wrong usage. 1 if *status* finds clients on the kernel's
-clock, *check* finds the host unfit, or another command fails. *run* exits as its
+clock, *check* finds the host unfit, *wait-sync* times out, or another command fails. *run* exits as its
 program does, or with 125 to 127 as *env*(1) does.
 
 # ENVIRONMENT

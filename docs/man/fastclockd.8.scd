@@ -13,8 +13,9 @@ fastclockd - publish the kernel's time for programs to read from the CPU's count
 # DESCRIPTION
 
 *fastclockd* measures how the CPU's counter relates to the kernel's clocks, and
-publishes that in a shared segment, one epoch ahead. It never sets a clock. It
-runs in the foreground and needs neither root nor systemd.
+publishes that in a shared segment, one epoch ahead. It also publishes an interval
+that holds UTC, from the bound that the host's time daemon leaves in the kernel.
+It never sets a clock. It runs in the foreground and needs neither root nor systemd.
 
 It pins its publishing thread to one CPU, at the lowest real-time priority if it
 may, and moves it if another task takes that CPU. It lifts its soft limits. At
@@ -38,7 +39,7 @@ the counter cannot be used. It waits up to 5 s for a kernel that is still on
 *--check-config* [_FILE_]
 	Print the settings that the file and the flags come to, and exit.
 
-*--cpu*, *--counter*, *--epoch*, *--coarse-interval*, *--history*
+*--cpu*, *--counter*, *--epoch*, *--coarse-interval*, *--history*, *--max-drift*, *--source-error*
 	Override the keys of *fastclockd.conf*(5).
 
 *-h*, *--help*, *--version*

@@ -53,6 +53,17 @@ A time needs its unit: *us*, *ms*, *s*, *min* or *h*, as in *1ms*, *1 ms*,
 	A segment's history grows on reload, but never shrinks. A change of the
 	epoch's length starts it afresh.
 
+*MaxDrift=*
+	How far the oscillator's rate can wander, from *1ppb* to *100000ppm*;
+	*500ppm* by default, as the kernel assumes. Each end of true time's interval
+	moves outwards this fast between the time daemon's updates. Too low a value
+	can give a wrong interval.
+
+*SourceError=*
+	The most that the time daemon's source, and the path to it, can be wrong. It
+	is used only under a time daemon that states no bound, as systemd-timesyncd
+	and phc2sys do not. With *off*, the default, true time is then unknown.
+
 # EXAMPLE
 
 ```

@@ -91,6 +91,10 @@ compile() {
     example timeout_test.c docs/using.md
     compile cc timeout_test.c
     ./example
+    example commit.c docs/true-time.md
+    compile cc commit.c
+    run -0 ./example
+    [[ $output =~ ^(refused|committed|timed) ]]
     example chrono.cpp docs/using.md
     compile c++ chrono.cpp
     tells_the_time ./example
