@@ -1,8 +1,12 @@
 # The core reaches the machine only through system.h, so the simulation can run it as it is.
 reader_sources = files(
-  'core/coarse.c', 'core/convert.c', 'core/fine.c', 'core/fork.c', 'core/hold.c', 'core/look.c',
-  'core/reasons.c', 'core/snapshot.c', 'core/standing.c', 'core/status.c', 'core/true_time.c',
-  'core/view.c',
+  'core/bulk.c', 'core/coarse.c', 'core/convert.c', 'core/fine.c', 'core/fork.c', 'core/history.c',
+  'core/hold.c', 'core/look.c', 'core/plain.c', 'core/reasons.c', 'core/snapshot.c',
+  'core/standing.c', 'core/status.c', 'core/true_time.c', 'core/view.c',
+)
+calibration_sources = files(
+  'calibration/block.c', 'calibration/catalogue.c', 'calibration/encoder.c', 'calibration/lookup.c',
+  'calibration/saver.c', 'calibration/source.c',
 )
 client_sources = [reader_sources, files('gettime.c', 'process.c', 'system.c')]
 
@@ -11,7 +15,8 @@ client_sources = [reader_sources, files('gettime.c', 'process.c', 'system.c')]
 client_link_args = ['-Wl,-z,nodelete', '-Wl,-z,now']
 
 client = both_libraries(
-  'fastclock-client', client_sources, 'exports.c', 'lifetime.c', 'testing.c', 'vdso.c',
+  'fastclock-client', client_sources, calibration_sources,
+  'exports.c', 'lifetime.c', 'save.c', 'testing.c', 'vdso.c',
   include_directories: project_headers,
   dependencies: threads_dep,
   gnu_symbol_visibility: 'hidden',

@@ -82,7 +82,29 @@ void fastclock_snapshot_refresh(struct fastclock_snapshot *snapshot)
 
 size_t fastclock_counter_to_realtime(const uint64_t *counters, int64_t *ns, size_t count)
 {
-    return fastclock_reader_convert(own, counters, ns, count);
+    return fastclock_reader_convert(own, FASTCLOCK_REALTIME, counters, ns, count);
+}
+
+size_t fastclock_counter_to_monotonic(const uint64_t *counters, int64_t *ns, size_t count)
+{
+    return fastclock_reader_convert(own, FASTCLOCK_MONOTONIC, counters, ns, count);
+}
+
+int64_t fastclock_counter_elapsed_ns(uint64_t start, uint64_t end)
+{
+    int64_t ns[2];
+
+    if (fastclock_counter_to_monotonic((const uint64_t[]){start, end}, ns, 2) != 2)
+        return FASTCLOCK_UNKNOWN_NS;
+    return ns_minus(ns[1], ns[0]);
+}
+
+int64_t fastclock_missed_conversion(struct fastclock_converter *converter,
+                                    enum fastclock_clock clock, uint64_t counter)
+{
+    if (clock != FASTCLOCK_MONOTONIC && clock != FASTCLOCK_REALTIME)
+        return FASTCLOCK_UNKNOWN_NS;
+    return fastclock_reader_convert_one(own, converter, clock, counter);
 }
 
 static bool inline_read_hits(void)

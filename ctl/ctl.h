@@ -2,24 +2,44 @@
 #ifndef FASTCLOCKCTL_H
 #define FASTCLOCKCTL_H
 
+#include <fastclock/calibration.h>
 #include <json.h>
 #include <stdio.h>
 
 #include "common/ns.h"
 
 #define EXIT_USAGE 2
+#define MOST_CALIBRATION_PATHS 256
 
 struct request {
     const char *segment_path;
     bool json;
     int64_t interval_ns;     /* watch */
     long count;              /* watch; 0 for no end */
-    const char *output_path; /* metrics */
+    const char *output_path; /* metrics, record */
     int64_t width_ns;        /* wait-sync */
     int64_t timeout_ns;      /* wait-sync */
     const char *reads;       /* run */
     char **program;          /* run */
+
+    /* record */
+    int64_t tolerance_ns;
+    int64_t max_bytes; /* 0 for no rotation */
+    long keep;
+    bool once;
+
+    /* convert */
+    const char *calibration_paths[MOST_CALIBRATION_PATHS];
+    size_t calibration_count;
+    const char *input_path;
+    long run; /* 0 for any */
+    bool monotonic, rfc3339, list;
 };
+
+typedef int command_function(const struct request *request);
+
+/* arguments.c: exits after wrong usage, --help or --version. */
+command_function *parse_arguments(int argc, char **argv, struct request *request);
 
 /* Each returns the exit status. */
 int command_status(const struct request *request);
@@ -30,6 +50,17 @@ int command_clocks(const struct request *request);
 int command_metrics(const struct request *request);
 int command_run(const struct request *request);
 int command_wait_sync(const struct request *request);
+int command_record(const struct request *request);
+int command_convert(const struct request *request);
+
+/* calibration.c */
+#define RFC3339_BYTES 40
+const char *rfc3339_text(int64_t ns, char out[RFC3339_BYTES]);
+const char *calibration_error_text(int error);
+/* Names each damaged place on standard error. Null, with the cause said, if it fails. */
+struct fastclock_calibration *load_calibration(const struct request *request);
+void print_runs(const struct fastclock_calibration *calibration, FILE *stream);
+void print_runs_as_json(const struct fastclock_calibration *calibration, FILE *stream);
 
 /* utc.c: true time as a client gets it. */
 struct doubt {
@@ -86,6 +117,8 @@ bool is_terminal(FILE *stream);
 int terminal_columns(void);
 /* To standard output, in colour only on a terminal. */
 __attribute__((format(printf, 2, 3))) void print_in(enum colour colour, const char *format, ...);
+/* Gives `status`, unless standard output could not be written. */
+int finish(int status);
 /* One line on standard error. */
 __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
 

@@ -8,6 +8,7 @@ _fastclockctl() {
     for ((i = 1; i < COMP_CWORD; i++)); do
         case ${COMP_WORDS[i]} in
         --segment | --interval | --count | --output | --reads | --width | --timeout) ((++i)) ;;
+        --tolerance | --max-size | --keep | --calibration | --run) ((++i)) ;;
         -*) ;;
         *)
             # From run's program on, the words are the program's own.
@@ -18,16 +19,18 @@ _fastclockctl() {
     done
 
     case $previous in
-    --segment | --output) return ;;
-    --count | --width | --timeout) words='' ;;
+    --segment | --output | --calibration) return ;;
+    --count | --width | --timeout | --tolerance | --max-size | --keep | --run) words='' ;;
     --interval) words='100ms 250ms 1s' ;;
     --reads) words='plain ordered mixed' ;;
     *)
         case $command in
-        '') words+=' --json status check clocks watch metrics wait-sync dump run help' ;;
+        '') words+=' --json status check clocks watch metrics wait-sync record convert dump run help' ;;
         watch) words+=' --json --interval --count' ;;
         metrics) words+=' --json --output' ;;
         wait-sync) words+=' --width --timeout' ;;
+        record) words+=' --output --tolerance --max-size --keep --once' ;;
+        convert) words+=' --calibration --list --json --run --monotonic --rfc3339' ;;
         run) words+=' --reads' ;;
         *) words+=' --json' ;;
         esac
@@ -36,7 +39,7 @@ _fastclockctl() {
 
     if [[ $command == run && $previous != --reads && $current != -* ]]; then
         mapfile -t COMPREPLY < <(compgen -c -- "$current")
-    elif [[ $command != dump || $current == -* ]]; then
+    elif [[ ($command != dump && $command != convert) || $current == -* ]]; then
         mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
     fi
 }

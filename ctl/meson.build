@@ -2,8 +2,9 @@
 ctl_dep = declare_dependency(
   link_with: static_library(
     'ctl',
-    'candidates.c', 'check.c', 'clocks.c', 'dump.c', 'findings.c', 'metrics.c', 'observe.c',
-    'output.c', 'run.c', 'status.c', 'utc.c', 'watch.c',
+    'calibration.c', 'candidates.c', 'check.c', 'clocks.c', 'convert.c', 'dump.c', 'findings.c',
+    'list.c', 'metrics.c', 'observe.c', 'output.c', 'record.c', 'record_file.c', 'run.c', 'status.c',
+    'utc.c', 'watch.c',
     c_args: [
       '-DLIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
       '-DLIBDIR_FROM_BINDIR="../@0@"'.format(get_option('libdir')),
@@ -15,7 +16,7 @@ ctl_dep = declare_dependency(
 
 # It judges the host with the daemon's own code, so that `check` and the daemon cannot disagree.
 fastclockctl = executable(
-  'fastclockctl', 'main.c',
+  'fastclockctl', 'arguments.c', 'main.c',
   dependencies: [ctl_dep, host_dep, client_static_dep],
   install: true,
 )

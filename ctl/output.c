@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -45,6 +46,15 @@ void complain(const char *format, ...)
     vsnprintf(raw, sizeof raw, format, arguments);
     va_end(arguments);
     fprintf(stderr, "fastclockctl: %s\n", printable_text(raw, message, sizeof message));
+}
+
+/* A full disk or a closed pipe shows only when the output is flushed. */
+int finish(int status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    complain("cannot write the output: %s", strerror(errno));
+    return EXIT_FAILURE;
 }
 
 void put_text(json_object *object, const char *key, const char *text)

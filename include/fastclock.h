@@ -11,6 +11,7 @@
 #include <stdint.h>
 #include <time.h>
 
+#include "fastclock/convert.h"
 #include "fastclock/read.h"
 #include "fastclock/view.h"
 
@@ -149,6 +150,7 @@ FASTCLOCK_INLINE int64_t fastclock_ticks_ordered(void)
     return ticks;
 }
 
+/* Not for fastclock_counter's values, which are cycles: use fastclock_counter_elapsed_ns. */
 FASTCLOCK_INLINE int64_t fastclock_ticks_to_ns(int64_t ticks)
 {
     return ticks;
@@ -206,7 +208,8 @@ FASTCLOCK_INLINE int64_t fastclock_snapshot_realtime_ns(struct fastclock_snapsho
     return fastclock_add(monotonic_ns, FASTCLOCK_CAST(uint64_t, snapshot->realtime_offset_ns));
 }
 
-/* The raw counter, to record now and convert later. 0 on an architecture that has none. */
+/* The raw counter, to record now and convert later. 0 on an architecture that has none. These are
+ * cycles, not ticks: fastclock_counter_elapsed_ns gives the time between two. */
 FASTCLOCK_INLINE uint64_t fastclock_counter(void)
 {
     uint64_t low;
@@ -222,13 +225,39 @@ FASTCLOCK_INLINE uint64_t fastclock_counter_ordered(void)
     return fastclock_arch_ordered_counter(&low);
 }
 
-/* Stands for a counter value that is too old, is in the future, or had no daemon. */
+/* Stands for a counter value that is too old, had no daemon, or lies beyond the epochs that are
+ * published. Those reach up to two epochs into the future, and a value there converts by the line
+ * that a read will use unless the clock is stepped first. */
 #define FASTCLOCK_UNKNOWN_NS INT64_MIN
+/* From a converter only: a later try can succeed, since the daemon has yet to publish or bridge the
+ * value's epoch. If the daemon stays away, it becomes unknown once the history's length has passed.
+ */
+#define FASTCLOCK_PENDING_NS (INT64_MIN + 1)
 
 /* Sets ns[i] to what fastclock_realtime_ns gave at counters[i], or to FASTCLOCK_UNKNOWN_NS.
  * Returns how many it converted. The arrays may be the same one. */
 FASTCLOCK_EXPORT size_t fastclock_counter_to_realtime(const uint64_t *counters, int64_t *ns,
                                                       size_t count);
+FASTCLOCK_EXPORT size_t fastclock_counter_to_monotonic(const uint64_t *counters, int64_t *ns,
+                                                       size_t count);
+
+/* The monotonic time from one counter value to another, or FASTCLOCK_UNKNOWN_NS. */
+FASTCLOCK_EXPORT int64_t fastclock_counter_elapsed_ns(uint64_t start, uint64_t end);
+
+/* One value at a time, fastest in time order. A struct fastclock_converter belongs to one thread,
+ * and starts as zeros. These may give FASTCLOCK_PENDING_NS or FASTCLOCK_UNKNOWN_NS. */
+
+FASTCLOCK_INLINE int64_t fastclock_convert_realtime_ns(struct fastclock_converter *converter,
+                                                       uint64_t counter)
+{
+    return fastclock_convert(converter, FASTCLOCK_REALTIME, counter);
+}
+
+FASTCLOCK_INLINE int64_t fastclock_convert_monotonic_ns(struct fastclock_converter *converter,
+                                                        uint64_t counter)
+{
+    return fastclock_convert(converter, FASTCLOCK_MONOTONIC, counter);
+}
 
 /* Whether a read now would come from the counter. */
 FASTCLOCK_EXPORT bool fastclock_is_fast(void);

@@ -1,7 +1,7 @@
 install_headers('fastclock.h', 'fastclock.hpp')
 install_headers(
-  'fastclock/compiler.h', 'fastclock/counter.h', 'fastclock/layout.h', 'fastclock/read.h',
-  'fastclock/testing.h', 'fastclock/view.h',
+  'fastclock/calibration.h', 'fastclock/compiler.h', 'fastclock/convert.h', 'fastclock/counter.h',
+  'fastclock/layout.h', 'fastclock/read.h', 'fastclock/testing.h', 'fastclock/view.h',
   subdir: 'fastclock',
 )
 install_headers(

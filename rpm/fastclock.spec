@@ -2,7 +2,7 @@
 # tested there too.
 %global about %{expand:fastclock lets programs read the kernel's time at the cost of one read of the
 CPU's counter, with the same result in every process.}
-%global units fastclockd.service fastclockd-retry.timer fastclock-metrics.timer
+%global units fastclockd.service fastclockd-retry.timer fastclock-metrics.timer fastclock-record.service
 %{!?_unitdir:%global _unitdir %{_prefix}/lib/systemd/system}
 %{!?_sysusersdir:%global _sysusersdir %{_prefix}/lib/sysusers.d}
 %{!?_tmpfilesdir:%global _tmpfilesdir %{_prefix}/lib/tmpfiles.d}

@@ -3,13 +3,15 @@
 . "$(dirname "$0")/common.sh"
 
 run_in_build() {
-    (cd "$BUILD" && FASTCLOCKD=$BUILD/daemon/fastclockd \
-        FASTCLOCK_PRELOAD=$BUILD/client/preload/libfastclock-preload.so "$@")
+    (cd "$BUILD" && env "BUILD=$BUILD" "FASTCLOCKD=$BUILD/daemon/fastclockd" \
+        "FASTCLOCK_RELEASED_LIBRARY=$WORK/release/build/client/libfastclock-client.so" \
+        "FASTCLOCK_PRELOAD=$BUILD/client/preload/libfastclock-preload.so" "$@")
 }
 
 bench_native() {
     local part again=()
 
+    scripts/release.sh build
     echo '== With the shared library'
     run_in_build tests/bench/fastclock-bench "$@"
     # The parts whose figures depend on how the library is linked.

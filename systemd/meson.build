@@ -3,7 +3,7 @@ paths = {
   'bindir': get_option('prefix') / get_option('bindir'),
   'sbindir': get_option('prefix') / get_option('sbindir'),
 }
-foreach unit : ['fastclockd.service', 'fastclock-metrics.service']
+foreach unit : ['fastclockd.service', 'fastclock-metrics.service', 'fastclock-record.service']
   configure_file(input: unit + '.in', output: unit, configuration: paths, install_dir: 'lib/systemd/system')
 endforeach
 install_data('fastclockd-retry.timer', 'fastclock-metrics.timer', install_dir: 'lib/systemd/system')

@@ -13,6 +13,7 @@ support_dep = declare_dependency(
 executable('readers', 'support/readers.c', dependencies: [support_dep, client_dep])
 if build_programs
   executable('fastclock-demo', 'demo/demo.c', dependencies: [support_dep, client_dep, math_dep])
+  executable('made_calibration', 'support/made_calibration.c', dependencies: [support_dep, client_static_dep])
   shared_library('fake_time_daemon', 'support/fake_time_daemon.c')
   executable('soak', 'soak/relay.c', 'soak/soak.c', dependencies: [support_dep, client_dep])
   foreach name : ['hog', 'truth', 'upset']
@@ -79,7 +80,7 @@ endif
 
 bats = find_program('bats')
 bats_files = {
-  'system': ['config', 'ctl', 'daemon', 'host'],
+  'system': ['config', 'conversion', 'ctl', 'daemon', 'host'],
   'model': ['model'],
   'bindings': ['go', 'java', 'python', 'rust', 'soak'],
   'project': ['compat', 'header', 'install', 'layers', 'lint', 'package', 'release', 'unit'],

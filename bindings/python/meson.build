@@ -11,4 +11,7 @@ python.extension_module(
   subdir: 'fastclock',
   install: true,
 )
-python.install_sources('fastclock/__init__.py', 'fastclock/_native.pyi', 'fastclock/py.typed', subdir: 'fastclock')
+python.install_sources(
+  'fastclock/__init__.py', 'fastclock/_conversion.py', 'fastclock/_native.pyi', 'fastclock/py.typed',
+  subdir: 'fastclock',
+)

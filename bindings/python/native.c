@@ -1,7 +1,8 @@
 /* fastclock._native. Python calls these directly: a wrapper would cost more than the read. */
+#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-#include <fastclock.h>
+#include <fastclock/calibration.h>
 
 #define CLOCK(name, result)                                                             \
     static PyObject *get_##name(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none)) \
@@ -27,6 +28,7 @@ CLOCK(monotonic_ns, PyLong_FromLongLong(fastclock_monotonic_ordered_ns()))
 CLOCK(monotonic, seconds(fastclock_monotonic_ordered_ns()))
 CLOCK(time_coarse_ns, PyLong_FromLongLong(fastclock_realtime_coarse_ns()))
 CLOCK(monotonic_coarse_ns, PyLong_FromLongLong(fastclock_monotonic_coarse_ns()))
+CLOCK(counter, PyLong_FromUnsignedLongLong(fastclock_counter()))
 CLOCK(is_fast, PyBool_FromLong(fastclock_is_fast()))
 
 static PyObject *get_status(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
@@ -63,6 +65,107 @@ static PyObject *wait_until_past(PyObject *Py_UNUSED(module), PyObject *argument
     return PyBool_FromLong(is_past);
 }
 
+#define CAPSULE "fastclock.calibration"
+
+static void free_calibration(PyObject *capsule)
+{
+    fastclock_calibration_free(PyCapsule_GetPointer(capsule, CAPSULE));
+}
+
+static PyObject *get_new_calibration(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+{
+    struct fastclock_calibration *calibration = fastclock_calibration_new();
+
+    return calibration ? PyCapsule_New(calibration, CAPSULE, free_calibration) : PyErr_NoMemory();
+}
+
+/* For "O&". */
+static int to_calibration(PyObject *object, void *result)
+{
+    void **calibration = result;
+
+    *calibration = object == Py_None ? NULL : PyCapsule_GetPointer(object, CAPSULE);
+    return object == Py_None || *calibration;
+}
+
+static PyObject *add_source(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    struct fastclock_calibration *calibration;
+    const char *bytes;
+    Py_ssize_t size;
+    int is_path;
+
+    if (!PyArg_ParseTuple(arguments, "O&y#p", to_calibration, &calibration, &bytes, &size,
+                          &is_path))
+        return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    const int error = is_path ? fastclock_calibration_add_file(calibration, bytes)
+                              : fastclock_calibration_add_bytes(calibration, bytes, (size_t)size);
+    PyEval_RestoreThread(thread);
+    return PyLong_FromLong(error);
+}
+
+static PyObject *get_run(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    struct fastclock_calibration *calibration;
+    Py_ssize_t number;
+
+    if (!PyArg_ParseTuple(arguments, "O&n", to_calibration, &calibration, &number))
+        return NULL;
+    const struct fastclock_run *run = fastclock_calibration_run(calibration, (size_t)number);
+    if (!run)
+        Py_RETURN_NONE;
+    return Py_BuildValue("nNy#KKLLK", number,
+                         PyUnicode_DecodeUTF8(run->host, (Py_ssize_t)strlen(run->host), "replace"),
+                         run->boot_id, (Py_ssize_t)sizeof run->boot_id,
+                         (unsigned long long)run->first_counter,
+                         (unsigned long long)run->end_counter, (long long)run->first_realtime_ns,
+                         (long long)run->end_realtime_ns, (unsigned long long)run->tolerance_ns);
+}
+
+static PyObject *get_damage(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    struct fastclock_calibration *calibration;
+    Py_ssize_t number;
+
+    if (!PyArg_ParseTuple(arguments, "O&n", to_calibration, &calibration, &number))
+        return NULL;
+    const struct fastclock_damage *damage =
+        fastclock_calibration_damage(calibration, (size_t)number);
+    if (!damage)
+        Py_RETURN_NONE;
+    return Py_BuildValue("KKK", (unsigned long long)damage->source,
+                         (unsigned long long)damage->offset, (unsigned long long)damage->bytes);
+}
+
+/* In place, through the daemon's history if there is no calibration. Returns whether any value is
+ * ambiguous. */
+static PyObject *convert(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    struct fastclock_calibration *calibration;
+    bool is_ambiguous = false;
+    Py_buffer values;
+    Py_ssize_t run;
+    int is_monotonic;
+
+    if (!PyArg_ParseTuple(arguments, "O&w*np", to_calibration, &calibration, &values, &run,
+                          &is_monotonic))
+        return NULL;
+    const size_t count = (size_t)values.len / sizeof(int64_t);
+    PyThreadState *thread = PyEval_SaveThread();
+    if (!calibration)
+        (is_monotonic ? fastclock_counter_to_monotonic
+                      : fastclock_counter_to_realtime)(values.buf, values.buf, count);
+    else if (fastclock_calibration_choose(calibration, (size_t)run))
+        (is_monotonic ? fastclock_calibration_to_monotonic : fastclock_calibration_to_realtime)(
+            calibration, values.buf, values.buf, count);
+    for (size_t i = 0; i < count; i++)
+        is_ambiguous |= ((const int64_t *)values.buf)[i] == FASTCLOCK_AMBIGUOUS_NS;
+    PyEval_RestoreThread(thread);
+    PyBuffer_Release(&values);
+    return PyBool_FromLong(is_ambiguous);
+}
+
 static PyMethodDef methods[] = {
     METHOD(time_ns, "Nanoseconds since 1970, as time.time_ns gives them."),
     METHOD(time, "Seconds since 1970, as time.time gives them."),
@@ -70,11 +173,21 @@ static PyMethodDef methods[] = {
     METHOD(monotonic, "The same in seconds."),
     METHOD(time_coarse_ns, "A recent time: the daemon's last tick, or else the kernel's."),
     METHOD(monotonic_coarse_ns, "A recent monotonic time, likewise."),
+    METHOD(counter, "The raw counter, to record now and convert later."),
     METHOD(is_fast, "Whether a read now would come from the counter."),
     METHOD(status, "The fields of fastclock.Status."),
     METHOD(true_time, "The fields of fastclock.Interval."),
     {"wait_until_past", wait_until_past, METH_VARARGS,
      "wait_until_past($module, realtime_ns, timeout_ns, /)\n--\n\nIt lets other threads run."},
+    METHOD(new_calibration, "An empty one. The caller keeps two threads from using it at once."),
+    {"add_source", add_source, METH_VARARGS,
+     "add_source($module, calibration, source, is_path, /)\n--\n\nReturns 0 or an errno value."},
+    {"run", get_run, METH_VARARGS,
+     "run($module, calibration, number, /)\n--\n\nThe fields of fastclock.Run, or None."},
+    {"damage", get_damage, METH_VARARGS,
+     "damage($module, calibration, number, /)\n--\n\nThe source, offset and size, or None."},
+    {"convert", convert, METH_VARARGS,
+     "convert($module, calibration, values, run, monotonic, /)\n--\n\nIn place."},
     {NULL, NULL, 0, NULL},
 };
 

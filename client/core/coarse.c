@@ -11,6 +11,25 @@ enum coarse_source {
     FROM_KERNEL
 };
 
+/* Before Linux 6.15 the kernel's coarse clocks go back when a time daemon raises the rate, by a
+ * share of one tick. A longer way back is a faked clock or a time namespace, and is followed. */
+#define LONGEST_SLIP_NS (10 * NS_PER_MS)
+
+/* The latest coarse monotonic time that the kernel has given this process. */
+static int64_t without_slip(struct reader *reader, int64_t kernel_ns)
+{
+    int64_t latest_ns = FASTCLOCK_LOAD(reader->kernel_coarse_ns);
+
+    /* The clock is read again, since this thread may have been frozen while others went on. */
+    while (latest_ns < kernel_ns ||
+           (latest_ns > kernel_ns &&
+            ns_minus(latest_ns, system_clock_ns(CLOCK_MONOTONIC_COARSE)) > LONGEST_SLIP_NS))
+        if (__atomic_compare_exchange_n(&reader->kernel_coarse_ns, &latest_ns, kernel_ns, false,
+                                        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+            return kernel_ns;
+    return latest_ns;
+}
+
 static int64_t tick_on_clock(int64_t monotonic_ns, enum fastclock_clock clock)
 {
     int64_t offset_ns = 0;
@@ -21,7 +40,7 @@ static int64_t tick_on_clock(int64_t monotonic_ns, enum fastclock_clock clock)
 }
 
 /* The time under one standing. */
-static enum coarse_source tell_coarse_time(const struct reader *reader, uint64_t gate,
+static enum coarse_source tell_coarse_time(struct reader *reader, uint64_t gate,
                                            enum fastclock_clock clock, int64_t *ns)
 {
     const struct fastclock_segment *segment = segment_of(reader);
@@ -29,7 +48,8 @@ static enum coarse_source tell_coarse_time(const struct reader *reader, uint64_t
 
     /* The kernel first: a tick that we do not see below is later than these. */
     const int64_t kernel_monotonic_ns = system_clock_ns(CLOCK_MONOTONIC_COARSE);
-    *ns = system_clock_ns(coarse_clock_id(clock));
+    *ns = clock == FASTCLOCK_MONOTONIC ? kernel_monotonic_ns
+                                       : system_clock_ns(coarse_clock_id(clock));
     const bool has_owner = FASTCLOCK_LOAD(segment->coarse.owner) & FASTCLOCK_OWNER_ALIVE;
     const int64_t tick_ns = follows_segment(gate) ? fastclock_last_tick_ns(segment) : 0;
     const bool is_ticking = has_owner && tick_ns != 0;
@@ -38,9 +58,13 @@ static enum coarse_source tell_coarse_time(const struct reader *reader, uint64_t
         *ns = FASTCLOCK_LOAD(segment->coarse.time_ns[clock]);
         return FROM_TICK;
     }
-    const int64_t least_ns = later_of(tick_ns, floor_ns);
-    if (!is_ticking && (least_ns == 0 || least_ns <= kernel_monotonic_ns))
-        return FROM_KERNEL;
+    int64_t least_ns = later_of(tick_ns, floor_ns);
+    if (!is_ticking) {
+        const int64_t latest_ns = without_slip(reader, kernel_monotonic_ns);
+        least_ns = least_ns == 0 ? latest_ns : later_of(least_ns, latest_ns);
+        if (least_ns == kernel_monotonic_ns)
+            return FROM_KERNEL;
+    }
     *ns = tick_on_clock(least_ns, clock);
     return FROM_FLOOR;
 }

@@ -1,10 +1,14 @@
-/* Counter values recorded earlier, to realtime, through the segment's history. */
+/* Counter values recorded earlier, to realtime or monotonic, through the segment's history. */
 #ifndef FASTCLOCK_CORE_CONVERT_H
 #define FASTCLOCK_CORE_CONVERT_H
 
 #include "reader.h"
 
-size_t fastclock_reader_convert(struct reader *reader, const uint64_t *counters, int64_t *ns,
-                                size_t count);
+size_t fastclock_reader_convert(struct reader *reader, enum fastclock_clock clock,
+                                const uint64_t *counters, int64_t *ns, size_t count);
+
+/* Converts one value, and leaves its stretch in the converter. */
+int64_t fastclock_reader_convert_one(struct reader *reader, struct fastclock_converter *converter,
+                                     enum fastclock_clock clock, uint64_t counter);
 
 #endif

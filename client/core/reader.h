@@ -21,6 +21,9 @@ struct reader {
     /* cached.h */
     uint64_t cached[GRAINS][FASTCLOCK_CLOCKS];
 
+    /* coarse.c */
+    int64_t kernel_coarse_ns;
+
     /* look.c. Only the thread that has set is_mapping opens or maps a file. */
     bool is_mapping;
     bool never_look;

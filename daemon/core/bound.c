@@ -78,10 +78,13 @@ void bound_refresh(struct truth *truth, const struct truth_settings *settings,
     struct truth_reading reading;
 
     /* By the offset and not the event, which a change of segment can lose. */
-    if (events->counter_jumped ||
-        (truth->has_last && offset_ns[FASTCLOCK_REALTIME] != truth->realtime_offset_ns))
-        truth_forget(truth);
+    if (events->counter_jumped || ((truth->has_last || truth->has_before_step) &&
+                                   offset_ns[FASTCLOCK_REALTIME] != truth->realtime_offset_ns))
+        truth_forget(truth, settings,
+                     !events->counter_jumped &&
+                         offset_ns[FASTCLOCK_BOOTTIME] == truth->boottime_offset_ns);
     truth->realtime_offset_ns = offset_ns[FASTCLOCK_REALTIME];
+    truth->boottime_offset_ns = offset_ns[FASTCLOCK_BOOTTIME];
     if (!keeper->has_offsets || !take_reading(segment, &reading)) {
         bound_withdraw(segment, FASTCLOCK_DOUBT_AWAITS_UPDATE);
         return;

@@ -1,5 +1,6 @@
 #include "history.h"
 
+#include "common/record.h"
 #include "common/slot.h"
 
 #include <math.h>
@@ -34,7 +35,21 @@ static void write_record(struct fastclock_record *shared, const struct fastclock
     FASTCLOCK_STORE(shared->cycles, record->cycles);
     FASTCLOCK_STORE(shared->step_from, record->step_from);
     FASTCLOCK_STORE(shared->step_to, record->step_to);
+    FASTCLOCK_STORE(shared->monotonic_tag, record->monotonic_tag);
     FASTCLOCK_STORE(shared->sequence, record->sequence);
+}
+
+static uint32_t tag_for(struct fastclock_past_offsets *past, const struct fastclock_slot *slot)
+{
+    const int64_t offset_ns = slot_offset_ns(slot, FASTCLOCK_REALTIME);
+
+    if (past->count == 0 ||
+        past->offset_ns[(past->count - 1) % FASTCLOCK_PAST_OFFSETS] != offset_ns) {
+        FASTCLOCK_STORE(past->offset_ns[past->count % FASTCLOCK_PAST_OFFSETS], offset_ns);
+        FASTCLOCK_STORE(past->count, past->count + 1);
+    }
+    return monotonic_tag(slot->base_ns[FASTCLOCK_MONOTONIC],
+                         (uint32_t)((past->count - 1) % FASTCLOCK_PAST_OFFSETS));
 }
 
 void history_record(struct fastclock_segment *segment, const struct fastclock_slot *slot)
@@ -42,16 +57,30 @@ void history_record(struct fastclock_segment *segment, const struct fastclock_sl
     const uint32_t cycles = (uint32_t)slot_cycles(slot);
     const uint32_t epoch_shift = (uint32_t)__builtin_ctz(cycles);
 
-    write_record(record_of(segment, slot), &(struct fastclock_record){
-                                               .sequence = slot->sequence,
-                                               .mult = slot->mult,
-                                               .realtime_ns = slot->base_ns[FASTCLOCK_REALTIME],
-                                               .cycles = cycles,
-                                               .step_from = cycles,
-                                               .step_to = cycles,
-                                           });
+    const struct fastclock_record record = {
+        .sequence = slot->sequence,
+        .mult = slot->mult,
+        .realtime_ns = slot->base_ns[FASTCLOCK_REALTIME],
+        .cycles = cycles,
+        .step_from = cycles,
+        .step_to = cycles,
+        .monotonic_tag = tag_for(&segment->past_offsets, slot),
+    };
+
+    write_record(record_of(segment, slot), &record);
     if (segment->timeline.history_epoch_shift != epoch_shift)
         FASTCLOCK_STORE(segment->timeline.history_epoch_shift, epoch_shift);
+}
+
+void history_record_if_missing(struct fastclock_segment *segment, const struct fastclock_slot *slot)
+{
+    const struct fastclock_record *record = record_of(segment, slot);
+
+    if (record->sequence != slot->sequence || record->cycles != slot_cycles(slot))
+        history_record(segment, slot);
+    else if (slot_cycles(slot) >> (segment->timeline.history_epoch_shift & 63) != 1)
+        FASTCLOCK_STORE(segment->timeline.history_epoch_shift,
+                        (uint32_t)__builtin_ctzll(slot_cycles(slot)));
 }
 
 void history_bridge(struct fastclock_segment *segment, const struct fastclock_slot *before,
@@ -73,9 +102,12 @@ void history_bridge(struct fastclock_segment *segment, const struct fastclock_sl
     for (uint64_t left = gap_cycles; left >= cycles; left -= cycles) {
         missed.cycle_last = after->cycle_last - left;
         missed.sequence = missed.cycle_last + cycles;
-        missed.base_ns[FASTCLOCK_REALTIME] =
-            after->base_ns[FASTCLOCK_REALTIME] - llround((double)left * ns_per_cycle);
-        history_record(segment, &missed);
+        for (int clock = FASTCLOCK_MONOTONIC; clock <= FASTCLOCK_REALTIME; clock++)
+            missed.base_ns[clock] =
+                ns_minus(after->base_ns[clock], llround((double)left * ns_per_cycle));
+        /* An epoch in the gap may have had a slot, which a commit that came too late has retired.
+         */
+        history_record_if_missing(segment, &missed);
     }
 }
 

@@ -6,6 +6,10 @@
 
 void history_record(struct fastclock_segment *segment, const struct fastclock_slot *slot);
 
+/* Also for the newest slot of a daemon that died between its commit and its record. */
+void history_record_if_missing(struct fastclock_segment *segment,
+                               const struct fastclock_slot *slot);
+
 /* Fills the epochs missed between two slots, if the kernel's clock ran straight through them. */
 void history_bridge(struct fastclock_segment *segment, const struct fastclock_slot *before,
                     const struct fastclock_slot *after);

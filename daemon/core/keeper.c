@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/slot.h"
+#include "history.h"
 #include "publisher.h"
 
 /* Between samples while calibrating, and before trying again after a disturbed one. */
@@ -27,7 +28,11 @@ static void count(uint64_t *total, uint64_t more) // NOLINT(readability-non-cons
 
 void keeper_start(struct keeper *keeper, struct fastclock_segment *segment)
 {
+    struct fastclock_slot newest;
+
     *keeper = (struct keeper){.segment = segment};
+    if (publisher_newest(segment, &newest))
+        history_record_if_missing(segment, &newest);
     if (segment->report.started_ns != 0)
         count(&segment->report.restarts, 1);
     FASTCLOCK_STORE(segment->report.started_ns, host_clock_ns(CLOCK_MONOTONIC));

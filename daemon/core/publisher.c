@@ -56,9 +56,10 @@ bool publisher_publish(struct fastclock_segment *segment, const struct line *lin
     if (!commit_before(&slot->sequence, line->begin + line->cycles, deadline))
         return false;
 
-    history_record(segment, slot);
+    /* The slot's own record last: until then, readers take a missing one to be on its way. */
     if (has_previous)
         history_bridge(segment, &previous, slot);
+    history_record(segment, slot);
     return true;
 }
 
@@ -147,6 +148,7 @@ void publisher_withdraw(struct fastclock_segment *segment, int64_t now_ns)
 void publisher_inherit(struct fastclock_segment *fresh, const struct fastclock_segment *old)
 {
     fresh->timeline = old->timeline;
+    fresh->past_offsets = old->past_offsets;
     memcpy(fresh->ring, old->ring, sizeof fresh->ring);
     memcpy(fresh + 1, old + 1, old->timeline.history_capacity * sizeof(struct fastclock_record));
 }

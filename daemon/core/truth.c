@@ -20,18 +20,14 @@
 #define SILENT_GAPS 8
 #define LEAST_SILENCE_NS (130 * NS_PER_S)
 #define MOST_SILENCE_NS (2100 * NS_PER_S)
+/* chrony keeps at least six samples, and its fit has caught up once half are new. */
+#define MISLED_UPDATES 3
 #define DAY_NS (86400 * NS_PER_S)
 
 static void lose_anchor(struct truth *truth, enum fastclock_doubt doubt)
 {
     truth->has_anchor = false;
     truth->doubt = doubt;
-}
-
-/* The next reading may still show an update from before the event, so it is only compared with. */
-void truth_forget(struct truth *truth)
-{
-    *truth = (struct truth){.doubt = FASTCLOCK_DOUBT_AWAITS_UPDATE};
 }
 
 static int64_t error_at(const struct truth *truth, double drift, int64_t raw_ns)
@@ -45,6 +41,43 @@ static int64_t middle_at(const struct truth *truth, int64_t raw_ns)
     const int64_t elapsed_ns = raw_ns - truth->anchor.raw_ns;
 
     return truth->anchor.realtime_ns + elapsed_ns + llround((double)elapsed_ns * truth->rate);
+}
+
+/* The next reading may still show an update from before the event, so it is only compared with. */
+void truth_forget(struct truth *truth, const struct truth_settings *settings, bool is_only_step)
+{
+    const int64_t raw_ns = truth->last.raw_ns;
+    struct truth next = {.doubt = FASTCLOCK_DOUBT_AWAITS_UPDATE};
+
+    if (truth->has_anchor || truth->misled_updates > 0)
+        next.misled_updates = MISLED_UPDATES;
+    if (is_only_step && truth->has_anchor && truth->doubt == FASTCLOCK_DOUBT_NONE) {
+        next.has_before_step = true;
+        next.before_step = (struct anchor){raw_ns, middle_at(truth, raw_ns),
+                                           error_at(truth, settings->max_drift, raw_ns)};
+    } else if (is_only_step) {
+        next.has_before_step = truth->has_before_step;
+        next.before_step = truth->before_step;
+    }
+    *truth = next;
+}
+
+/* Widens a doubtful anchor to take in what was known before the step. It is then right if either
+ * is.
+ */
+static void take_in(struct anchor *anchor, const struct anchor *before, double drift)
+{
+    const int64_t elapsed_ns = anchor->raw_ns - before->raw_ns;
+    const int64_t middle_ns = before->realtime_ns + elapsed_ns;
+    const int64_t error_ns =
+        before->error_ns + (int64_t)ceil((double)elapsed_ns * (drift + NOMINAL_TOLERANCE));
+    const int64_t earliest_ns =
+        earlier_of(anchor->realtime_ns - anchor->error_ns, middle_ns - error_ns);
+    const int64_t latest_ns =
+        later_of(anchor->realtime_ns + anchor->error_ns, middle_ns + error_ns);
+
+    anchor->error_ns = (latest_ns - earliest_ns) / 2 + 1;
+    anchor->realtime_ns = earliest_ns + (latest_ns - earliest_ns) / 2;
 }
 
 static void restart_rate(struct truth *truth, const struct anchor *anchor)
@@ -153,10 +186,23 @@ static void take_update(struct truth *truth, const struct truth_settings *settin
     /* maxerror is cut to whole microseconds. */
     const int64_t stated_ns =
         (daemon->max_error_us + 1) * NS_PER_US + (was_reset ? settings->source_error_ns : 0);
-    take_anchor(truth, settings->max_drift,
-                &(struct anchor){now->raw_ns, now->realtime_ns,
-                                 stated_ns + still_to_slew_ns(daemon) +
-                                     unseen_ns(truth, settings, now) + now->blur_ns});
+    struct anchor anchor = {now->raw_ns, now->realtime_ns,
+                            stated_ns + still_to_slew_ns(daemon) + unseen_ns(truth, settings, now) +
+                                now->blur_ns};
+
+    /* A daemon that resets its bound goes by its newest sample alone. */
+    if (was_reset || truth->misled_updates == 0) {
+        truth->misled_updates = 0;
+        truth->has_before_step = false;
+    } else {
+        truth->misled_updates--;
+        if (!truth->has_before_step) {
+            lose_anchor(truth, FASTCLOCK_DOUBT_AWAITS_UPDATE);
+            return;
+        }
+        take_in(&anchor, &truth->before_step, settings->max_drift);
+    }
+    take_anchor(truth, settings->max_drift, &anchor);
 }
 
 static bool is_unsynchronised(const struct time_daemon_state *daemon)
@@ -198,8 +244,11 @@ void truth_observe(struct truth *truth, const struct truth_settings *settings,
     else if (!truth->has_last)
         truth->doubt = FASTCLOCK_DOUBT_AWAITS_UPDATE;
 
-    if (truth->has_anchor && is_near_leap(truth, settings, now))
-        lose_anchor(truth, FASTCLOCK_DOUBT_LEAP);
+    if (is_near_leap(truth, settings, now)) {
+        truth->has_before_step = false;
+        if (truth->has_anchor)
+            lose_anchor(truth, FASTCLOCK_DOUBT_LEAP);
+    }
     if (truth->has_anchor &&
         error_at(truth, settings->max_drift, now->raw_ns) >= UNSYNCHRONISED_ERROR_US * NS_PER_US)
         lose_anchor(truth, FASTCLOCK_DOUBT_UNSYNCHRONISED);

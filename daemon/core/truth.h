@@ -32,12 +32,19 @@ struct truth_settings {
 /* Starts as zeros. */
 struct truth {
     enum fastclock_doubt doubt;
-    int64_t realtime_offset_ns; /* at the last reading; its caller keeps this */
+    int64_t realtime_offset_ns; /* at the last reading; its caller keeps these two */
+    int64_t boottime_offset_ns;
     bool has_last;
     struct truth_reading last;
     bool has_anchor;
     struct anchor anchor;
     int64_t update_gap_ns; /* between the last two anchors; 0 before the second */
+
+    /* A time daemon that fits a line to its past samples can state too small a bound for this many
+     * more updates, because the clock has moved under it. */
+    int misled_updates;
+    bool has_before_step;
+    struct anchor before_step; /* which still holds, since a step does not move raw */
 
     /* UTC runs 1 + rate times as fast as raw, give or take rate_error and the drift. */
     struct anchor baseline, next_baseline;
@@ -57,9 +64,9 @@ struct truth_interval {
 void truth_observe(struct truth *truth, const struct truth_settings *settings,
                    const struct truth_reading *reading, bool may_be_stale);
 
-/* After a step, a resume or a counter jump. Nothing is known until the time daemon's next update.
- */
-void truth_forget(struct truth *truth);
+/* After a resume or a counter jump, or a step that is neither. Nothing is known at least until the
+ * time daemon's next update. */
+void truth_forget(struct truth *truth, const struct truth_settings *settings, bool is_only_step);
 
 struct truth_interval truth_at(const struct truth *truth, const struct truth_settings *settings,
                                int64_t raw_ns);

@@ -76,10 +76,48 @@ uint64_t *fastclock_counter*(), *fastclock_counter_ordered*()
 	The raw counter: the value of *rdtsc* or *cntvct_el0*. The second is not
 	earlier than the instructions before it.
 
-size_t *fastclock_counter_to_realtime*(const uint64_t \*_counters_, int64_t \*_ns_, size_t _count_)
-	Gives each value the time that a live read gave it, and returns how many it
-	converted. A value that is too old, in the future, or from a time with no
-	daemon becomes *FASTCLOCK_UNKNOWN_NS*.
+size_t *fastclock_counter_to_realtime*(const uint64_t \*_counters_, int64_t \*_ns_, size_t _count_), *fastclock_counter_to_monotonic*(...)
+	Give each value the time that a live read gave it, and return how many they
+	converted. A value that is too old, from a time with no daemon, or over two
+	epochs in the future becomes *FASTCLOCK_UNKNOWN_NS*. The arrays may be the
+	same one.
+
+*fastclock_convert_realtime_ns*(&_converter_, _counter_), *fastclock_convert_monotonic_ns*(&_converter_, _counter_)
+	One value, inline. A *struct fastclock_converter* belongs to one thread, and
+	starts as zeros. These give *FASTCLOCK_PENDING_NS* if a later try can
+	succeed, and *FASTCLOCK_UNKNOWN_NS* if none can.
+
+*fastclock_counter_elapsed_ns*(_start_, _end_)
+	The monotonic time between two counter values, or *FASTCLOCK_UNKNOWN_NS*.
+	Counter values are not ticks.
+
+## Saved calibration
+
+These are in *<fastclock/calibration.h>*. They are not for signal handlers, can
+change *errno*, and may be cancellation points. One thread at a time may use a
+saver or a calibration.
+
+size_t *fastclock_save_calibration*(&_saver_, _block_)
+	Writes the next block, of at most *FASTCLOCK_BLOCK_BYTES*, and returns its
+	length; or returns 0 once the history is saved up to now. A *struct
+	fastclock_saver* starts as zeros, and *tolerance_ns* may be set.
+
+*fastclock_calibration_new*(), *fastclock_calibration_free*(_calibration_)
+	Make an empty one, or return null; and free it.
+
+*fastclock_calibration_add_file*(_calibration_, _path_), *fastclock_calibration_add_bytes*(_calibration_, _bytes_, _size_)
+	Return 0 or an *errno* value: *EBADMSG* if there is no whole block, *ENOTSUP*
+	for a newer format, *ESPIPE* for what is not a regular file, *E2BIG* for too
+	many runs. The bytes must stay in place until the calibration is freed.
+
+*fastclock_calibration_run*(_calibration_, _number_), *fastclock_calibration_damage*(_calibration_, _number_)
+	Describe each run of the counter, and each place that is no whole block.
+	They count from 1, and return null past the last.
+
+*fastclock_calibration_to_realtime*(_calibration_, _counters_, _ns_, _count_), *fastclock_calibration_to_monotonic*(...)
+	As the batch calls above. A value that two runs reached becomes
+	*FASTCLOCK_AMBIGUOUS_NS*, until *fastclock_calibration_choose*(_calibration_,
+	_number_) has said which run the values are from.
 
 ## The source
 

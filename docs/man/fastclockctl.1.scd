@@ -35,6 +35,30 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	node_exporter's textfile collector needs. _fastclock-metrics.timer_ runs
 	that every minute.
 
+*record* *--output* _FILE_ [*--tolerance* _TIME_] [*--max-size* _SIZE_ [*--keep* _N_]] [*--once*]
+	Follow the daemon's history into a calibration file, until *SIGTERM*, *SIGINT*
+	or *SIGHUP*; or with *--once*, up to now. It is exact, or within a
+	tolerance of at most 1 s. It carries on an existing file, waits for a daemon,
+	and keeps trying on a full disk. At _SIZE_, such as *32M*, the file becomes
+	_FILE_*.1*, and so on up to _N_, 9 by default; the oldest is deleted.
+
+*convert* [*--calibration* _FILE_]... [*--run* _N_] [*--monotonic*|*--rfc3339*] [_LIST_]
+	Read a counter value a line, from _LIST_ or standard input, and print its
+	realtime in nanoseconds. _FILE_ may be a folder of calibration files; with
+	none, the daemon's history is used. Damaged blocks are named on standard
+	error.
+
+	A value is decimal, or hexadecimal after *0x*, and may be quoted. The text is
+	UTF-8, or UTF-16 with a byte order mark, with any line ending and at most 255
+	bytes a line. Each line gets one line of output: a blank line or *#* comment
+	a blank one, a first line that is not a number a heading, and a value that
+	fails *invalid*, *unknown* or *ambiguous*. After any of those three the exit
+	status is 1.
+
+*convert* *--calibration* _FILE_ *--list* [*--json*]
+	Show the runs of the counter that are saved, with the numbers that *--run*
+	takes.
+
 *dump* [_FILE_]
 	The header and every slot of the segment, or of a copy.
 

@@ -19,7 +19,7 @@ The text is UTF-8, or UTF-16 with a byte order mark. *#* or *;* starts a comment
 anywhere. The last line for a key wins, and an empty value restores the default.
 A file may be 64 KiB at most.
 
-A time needs its unit: *us*, *ms*, *s*, *min* or *h*, as in *1ms*, *1 ms*,
+A time needs its unit: *ns*, *us*, *ms*, *s*, *min* or *h*, as in *1ms*, *1 ms*,
 *1.5s* or *1min 30s*.
 
 # KEYS

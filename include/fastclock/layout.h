@@ -99,7 +99,15 @@ struct fastclock_record {
     uint32_t cycles;
     uint32_t step_from;
     uint32_t step_to;
-    uint32_t reserved;
+    uint32_t monotonic_tag; /* which past offset gives the monotonic base; from layout 1.1 */
+};
+
+#define FASTCLOCK_PAST_OFFSETS 64
+
+/* Realtime minus monotonic, as it was for the records. From layout 1.1. */
+struct fastclock_past_offsets {
+    uint64_t count; /* the newest is entry (count - 1) % FASTCLOCK_PAST_OFFSETS */
+    int64_t offset_ns[FASTCLOCK_PAST_OFFSETS];
 };
 
 /* Why a bound's state is unknown. */
@@ -154,7 +162,8 @@ struct fastclock_segment {
     struct fastclock_coarse_line coarse;
     struct fastclock_report report;
     struct fastclock_truth truth;
-    uint8_t reserved[3008];
+    struct fastclock_past_offsets past_offsets;
+    uint8_t reserved[2488];
 };
 
 #ifdef __cplusplus
@@ -174,6 +183,7 @@ FASTCLOCK_PIN(offsetof(struct fastclock_segment, ring) == 128);
 FASTCLOCK_PIN(offsetof(struct fastclock_segment, coarse) == 256);
 FASTCLOCK_PIN(offsetof(struct fastclock_segment, report) == 384);
 FASTCLOCK_PIN(offsetof(struct fastclock_segment, truth) == 768);
+FASTCLOCK_PIN(offsetof(struct fastclock_segment, past_offsets) == 1088);
 FASTCLOCK_PIN(sizeof(struct fastclock_bound) == 128);
 FASTCLOCK_PIN(sizeof(struct fastclock_segment) == 4096);
 #undef FASTCLOCK_PIN

@@ -83,6 +83,9 @@ void bench_no_daemon();
 void bench_preload(const std::string &reads);
 void bench_coarse_without_tick();
 void bench_true_time();
+// conversion.cpp
+void bench_conversion(uint64_t epoch_cycles);
+void bench_saved();
 // cold.cpp
 void bench_cold();
 // scaling.cpp

@@ -63,10 +63,15 @@ void preload(const test_daemon &daemon)
     under_preload("no daemon", "/nonexistent/clock");
 }
 
+uint64_t epoch_cycles(const test_daemon &daemon)
+{
+    return uint64_t{1} << daemon_segment(&daemon).timeline.history_epoch_shift;
+}
+
 void tail(const test_daemon &daemon)
 {
     bench_tail("latency.dat");
-    bench_new_epoch(uint64_t{1} << daemon_segment(&daemon).timeline.history_epoch_shift);
+    bench_new_epoch(epoch_cycles(daemon));
 }
 
 struct part {
@@ -83,6 +88,8 @@ constexpr part parts[] = {
     {"no-tick", usual, [](const test_daemon &) { bench_coarse_without_tick(); }},
     {"cold", usual, [](const test_daemon &) { bench_cold(); }},
     {"true-time", nullptr, [](const test_daemon &) { bench_true_time(); }},
+    {"convert", usual, [](const test_daemon &daemon) { bench_conversion(epoch_cycles(daemon)); }},
+    {"saved", usual, [](const test_daemon &) { bench_saved(); }},
     {"no-daemon", nullptr, [](const test_daemon &) { bench_no_daemon(); }},
     {"preload", usual, preload},
     {"scaling", usual, [](const test_daemon &) { bench_scaling(); }},

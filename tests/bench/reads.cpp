@@ -4,7 +4,6 @@
 #include <sys/timex.h>
 
 #include <filesystem>
-#include <random>
 
 #include <absl/time/clock.h>
 #include <benchmark/benchmark.h>
@@ -15,7 +14,6 @@ namespace
 {
 
 constexpr int64_t reads_a_round = 10000;
-constexpr int64_t batch_values = 4096;
 
 #ifdef __x86_64__
 inline int64_t bare_rdtscp()
@@ -93,33 +91,6 @@ template <typename Work> int64_t kernel_span(Work work)
     return gettime_ns(CLOCK_MONOTONIC) - start_ns;
 }
 
-void add_conversion(const std::string &name, const std::vector<uint64_t> &counters)
-{
-    benchmark::RegisterBenchmark(name.c_str(), [counters](benchmark::State &state) {
-        std::vector<int64_t> ns(counters.size());
-        while (state.KeepRunningBatch(batch_values))
-            if (fastclock_counter_to_realtime(counters.data(), ns.data(), ns.size()) <
-                ns.size() / 2)
-                give_up("counter values were not converted");
-    })->Iterations(16 * batch_values);
-}
-
-void add_conversions()
-{
-    std::vector<uint64_t> counters;
-
-    // A second's worth, about 50 values an epoch.
-    while (counters.size() < batch_values) {
-        const int64_t until_ns = gettime_ns(CLOCK_MONOTONIC) + 250000;
-        while (gettime_ns(CLOCK_MONOTONIC) < until_ns)
-            continue;
-        counters.push_back(fastclock_counter());
-    }
-    add_conversion("reads:later conversion, in order", counters);
-    std::shuffle(counters.begin(), counters.end(), std::mt19937(1)); // NOLINT(cert-msc*)
-    add_conversion("reads:later conversion, shuffled", counters);
-}
-
 void add_reads()
 {
     const auto nothing = [] {};
@@ -152,7 +123,6 @@ void add_reads()
         "reads:task", [=] { return work(), 0; }, 200);
     add(
         "reads:task in clock_gettime's span", [=] { return kernel_span(work); }, 200);
-    add_conversions();
 }
 
 } // namespace
@@ -185,7 +155,6 @@ void bench_reads()
          run.ratio("chained plain", "chained clock_gettime"), "x");
     show("overhead on a 1 us task: our span / clock_gettime's",
          run.overhead_ratio("task in our span", "task in clock_gettime's span", "task"), "x", 0.4);
-    show("later conversion, in order", run.ns("later conversion, in order"), "ns", 1.5);
 }
 
 void bench_coarse()

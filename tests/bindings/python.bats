@@ -29,6 +29,13 @@ setup_file() {
     FASTCLOCK_EXPECT=fast "$PYTHON" -B "$SOURCE/tests/bindings/python_test.py"
 }
 
+@test "the example converts a saved calibration" {
+    example converting.py docs/conversion.md
+    "$BUILD/tests/made_calibration" 1 0 >calibration
+    printf '%s\n' 4294967296 1 >counters.txt
+    [[ $("$PYTHON" converting.py | xargs) == '[2027-01-01T00:00:00.000000000 NaT]' ]]
+}
+
 @test "its types are found, and are those of the extension" {
     example hello.py docs/python.md
     "$PYTHON" -m mypy --strict hello.py

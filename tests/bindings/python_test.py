@@ -1,12 +1,63 @@
 """The installed module. FASTCLOCK_EXPECT names the reason that the host should give."""
 
+import array
+import base64
 import os
+import pathlib
+import subprocess
 import time
 import unittest
 
 import fastclock
+import numpy
 
 SLACK_NS = 1_000_000
+
+
+class Conversion(unittest.TestCase):
+    compat = pathlib.Path(__file__).parent.parent / "compat"
+    saved = base64.b64decode((compat / "calibration-1.base64").read_text())
+    counters, times = numpy.loadtxt(compat / "calibration-1.txt", dtype=numpy.int64, unpack=True)
+
+    def test_any_buffer_of_counters_converts(self) -> None:
+        pathlib.Path("saved").write_bytes(self.saved)
+        for calibration in map(fastclock.Calibration, (self.saved, "saved", pathlib.Path("saved"))):
+            self.assertEqual(len(calibration.runs), 1)
+            for counters in (
+                self.counters,  # a column, so not contiguous
+                self.counters.astype(">u8"),
+                self.counters.tobytes(),
+                array.array("Q", self.counters),
+            ):
+                self.assertEqual(list(calibration.to_ns(counters)), list(self.times))
+            self.assertEqual(list(calibration.to_ns(array.array("Q", [1]))), [fastclock.UNKNOWN_NS])
+
+    def test_what_would_be_misread_is_refused(self) -> None:
+        calibration = fastclock.Calibration(self.saved)
+        for kind in (numpy.float64, numpy.uint32, numpy.uint8):
+            self.assertRaises(TypeError, calibration.to_ns, numpy.zeros(8, kind))
+        self.assertRaises(ValueError, calibration.to_ns, self.counters, run=2)
+        self.assertRaisesRegex(OSError, "no whole block", fastclock.Calibration, b"notes")
+        self.assertRaises(FileNotFoundError, fastclock.Calibration, "missing")
+        self.assertWarnsRegex(UserWarning, "4 bytes", fastclock.Calibration, self.saved + b"oops")
+
+    def test_two_boots_need_a_choice(self) -> None:
+        maker = os.environ["BUILD"] + "/tests/made_calibration"
+        boots = [subprocess.check_output([maker, "1", boot]) for boot in "12"]
+        calibration = fastclock.Calibration(*boots)
+        first = array.array("Q", [calibration.runs[0].first_counter])
+        self.assertRaisesRegex(ValueError, "run=", calibration.to_ns, first)
+        self.assertEqual(calibration.to_ns(first, run=2)[0], calibration.runs[1].first_realtime_ns)
+        self.assertEqual(calibration.to_ns(first, run=2, monotonic=True)[0], 0)
+
+    def test_the_history_converts_only_with_a_daemon(self) -> None:
+        before = time.time_ns()
+        counters = array.array("Q", (time.sleep(0.01) or fastclock.counter() for _ in range(50)))
+        latest = max(fastclock.counters_to_ns(counters))
+        if os.environ["FASTCLOCK_EXPECT"] == "fast":
+            self.assertTrue(before < latest < time.time_ns() + SLACK_NS)
+        else:
+            self.assertEqual(latest, fastclock.UNKNOWN_NS)
 
 
 class Clocks(unittest.TestCase):

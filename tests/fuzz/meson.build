@@ -1,7 +1,9 @@
 fuzzers = {
+  'calibration': [[], [client_static_dep, support_dep]],
   'config': [[], [config_dep]],
   'dump': [[], [ctl_dep, host_dep, client_static_dep]],
-  'segment': [['../sim/machine.c', '../sim/process.c', reader_sources], [daemon_core_dep]],
+  'list': [[], [ctl_dep]],
+  'segment': [['../sim/machine.c', '../sim/process.c', reader_sources, calibration_sources], [daemon_core_dep]],
 }
 
 foreach name, parts : fuzzers

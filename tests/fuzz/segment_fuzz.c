@@ -55,7 +55,7 @@ static void use_every_call(struct process *process)
     process_coarse_ns(process, FASTCLOCK_REALTIME, &hit);
     fastclock_reader_refresh(reader, &snapshot);
     fastclock_snapshot_advance(&snapshot, true_counter());
-    fastclock_reader_convert(reader, counters, ns, COUNT_OF(counters));
+    fastclock_reader_convert(reader, FASTCLOCK_REALTIME, counters, ns, COUNT_OF(counters));
     fastclock_window_true_time(reader->window, &(struct fastclock_interval){0});
     fastclock_reader_true_time(reader, &(struct fastclock_interval){0});
     fastclock_reader_status(reader, &status);

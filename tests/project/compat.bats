@@ -54,3 +54,11 @@ layout_holds() {
     eventually status_is .fast
     [[ $(stat -c %i "$FASTCLOCK_SEGMENT") == "$inode" ]]
 }
+
+@test "a released calibration file converts as it did, and a recorder carries it on" {
+    base64 -d "$COMPAT/calibration-1.base64" >saved
+    start_daemon
+    "$CTL" record --once --output saved
+    cut -d ' ' -f 1 "$COMPAT/calibration-1.txt" | "$CTL" convert --calibration saved --run 1 >now
+    cut -d ' ' -f 2 "$COMPAT/calibration-1.txt" | cmp - now
+}

@@ -91,6 +91,11 @@ compile() {
     example timeout_test.c docs/using.md
     compile cc timeout_test.c
     ./example
+    for name in backend saving; do
+        example "$name.c" docs/conversion.md
+        compile cc "$name.c"
+        eventually tells_the_time ./example
+    done
     example commit.c docs/true-time.md
     compile cc commit.c
     run -0 ./example

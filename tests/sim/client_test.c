@@ -91,3 +91,19 @@ TEST(nor_with_the_counter_off)
 {
     replace_segment((struct setup){.policy = POLICY_OFF, .coarse_interval_ns = NS_PER_MS}, true);
 }
+
+TEST(the_coarse_clocks_stand_while_an_older_kernels_slip_back)
+{
+    struct client *client = &sim.clients[0];
+
+    for (int has_daemon = 0; has_daemon <= 1; has_daemon++) {
+        (has_daemon ? boot_and_settle : boot)((struct setup){0});
+        const int64_t monotonic_ns = checked_coarse_read(client, FASTCLOCK_MONOTONIC);
+        const int64_t realtime_ns = checked_coarse_read(client, FASTCLOCK_REALTIME);
+        machine.coarse_ns -= 300 * NS_PER_US;
+        assert_int_equal(checked_coarse_read(client, FASTCLOCK_MONOTONIC), monotonic_ns);
+        assert_int_equal(checked_coarse_read(client, FASTCLOCK_REALTIME), realtime_ns);
+        run_for(10 * NS_PER_MS);
+        assert_true(checked_coarse_read(client, FASTCLOCK_MONOTONIC) > monotonic_ns);
+    }
+}

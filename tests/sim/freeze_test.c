@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "client/core/convert.h"
+#include "ring.h"
 #include "sim.h"
 #include "stepper.h"
 
@@ -98,6 +99,52 @@ TEST(the_writer_stops_anywhere_in_publishing)
 TEST(the_writer_stops_anywhere_in_publishing_after_a_gap)
 {
     stop_writer_everywhere(after_a_gap);
+}
+
+static uint64_t stamp_counter;
+static int64_t stamp_ns;
+static bool has_stamp;
+
+static bool stamp_converts(void)
+{
+    int64_t ns;
+
+    fastclock_reader_convert(reader_of(&sim.clients[0]), FASTCLOCK_REALTIME, &stamp_counter, &ns,
+                             1);
+    return !has_stamp || ns == stamp_ns;
+}
+
+static bool daemon_dies_and_its_last_slot_is_read(void)
+{
+    kill_daemon();
+    run_for(epochs(1.5));
+    stamp_counter = true_counter();
+    has_stamp = ring_read(machine.segment->ring, sim.agenda.keeper.epoch_cycles, stamp_counter,
+                          FASTCLOCK_REALTIME, &stamp_ns, NULL);
+    if (!stamp_converts())
+        broken("a dead daemon's last epoch does not convert exactly");
+    run_for(epochs(2));
+    start_daemon();
+    return false;
+}
+
+static void check_stamp(void)
+{
+    carry_on();
+    if (!stamp_converts())
+        broken("the last epoch of the daemon before does not convert exactly");
+}
+
+TEST(an_epoch_that_was_read_converts_exactly_wherever_its_writer_died)
+{
+    boot_and_settle((struct setup){0});
+    before_a_slot();
+    change_rate(500); /* so that no bridge can stand in for the record */
+    sim.allowance_until_ns += epochs(10);
+    segment_changed();
+    const struct branching branching = {wake_daemon, segment_changed,
+                                        daemon_dies_and_its_last_slot_is_read, check_stamp};
+    assert_true(branch_at_every_step(&branching) >= 4);
 }
 
 TEST(the_writer_stops_anywhere_in_a_step)
@@ -249,7 +296,7 @@ TEST(a_reader_is_frozen_anywhere_in_a_changeover)
 
 static void convert_a_value(void)
 {
-    fastclock_reader_convert(reader_of(frozen), &(uint64_t){0}, &frozen_ns, 1);
+    fastclock_reader_convert(reader_of(frozen), FASTCLOCK_REALTIME, &(uint64_t){0}, &frozen_ns, 1);
 }
 
 static void check_still_joined(void)

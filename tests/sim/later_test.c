@@ -24,7 +24,8 @@ static void take_stamps(size_t from, size_t to, int64_t gap_ns)
 
 static size_t convert(size_t count)
 {
-    return fastclock_reader_convert(reader_of(client), counters, later_ns, count);
+    return fastclock_reader_convert(reader_of(client), FASTCLOCK_REALTIME, counters, later_ns,
+                                    count);
 }
 
 TEST(a_minute_of_values_converts_to_what_live_reads_gave)
@@ -44,6 +45,15 @@ TEST(a_minute_of_values_converts_to_what_live_reads_gave)
     assert_true(counters[STAMPS - 1] - counters[0] > 60 * (uint64_t)machine.counter_hz);
     assert_int_equal(convert(STAMPS), STAMPS);
     assert_memory_equal(later_ns, live_ns, sizeof live_ns);
+
+    /* Shuffled, and in place. */
+    for (size_t i = 0; i < STAMPS; i++)
+        later_ns[i] = (int64_t)counters[i * 1777 % STAMPS];
+    assert_int_equal(fastclock_reader_convert(reader_of(client), FASTCLOCK_REALTIME,
+                                              (const uint64_t *)later_ns, later_ns, STAMPS),
+                     STAMPS);
+    for (size_t i = 0; i < STAMPS; i++)
+        assert_int_equal(later_ns[i], live_ns[i * 1777 % STAMPS]);
 }
 
 TEST(values_too_old_or_in_the_future_are_marked)
@@ -94,6 +104,105 @@ TEST(a_stall_is_bridged_only_if_the_kernel_ran_straight_through_it)
     for (size_t i = 0; i < 50; i++)
         assert_between(later_ns[i] - live_ns[i], -STEADY_NS, STEADY_NS);
     assert_int_equal(convert_across_a_stall(500), 0);
+}
+
+static struct fastclock_converter converter;
+
+/* fastclock_convert, for a simulated process. */
+static int64_t convert_one(enum fastclock_clock clock, uint64_t counter)
+{
+    struct reader *reader = reader_of(client);
+
+    return fastclock_converter_holds(&converter, reader->window, clock, counter)
+               ? fastclock_stretch_ns(&converter.stretch[clock], counter)
+               : fastclock_reader_convert_one(reader, &converter, clock, counter);
+}
+
+static void boot_with_converter(struct setup setup)
+{
+    boot_and_settle(setup);
+    converter = (struct fastclock_converter){0};
+}
+
+TEST(a_converter_that_keeps_up_gives_what_live_reads_gave_through_steps)
+{
+    int64_t monotonic_ns[STAMPS];
+
+    boot_with_converter((struct setup){0});
+    for (size_t i = 0; i < STAMPS; i++) {
+        if (i % 100 == 50)
+            step_realtime(random_between(&machine.random, -HOUR_NS, HOUR_NS));
+        take_stamps(i, i + 1, 300 * NS_PER_US);
+        assert_true(ring_read(machine.segment->ring, sim.agenda.keeper.epoch_cycles, counters[i],
+                              FASTCLOCK_MONOTONIC, &monotonic_ns[i], NULL));
+        assert_int_equal(convert_one(FASTCLOCK_REALTIME, counters[i]), live_ns[i]);
+        assert_int_equal(convert_one(FASTCLOCK_MONOTONIC, counters[i]), monotonic_ns[i]);
+    }
+    assert_int_equal(fastclock_reader_convert(reader_of(client), FASTCLOCK_MONOTONIC, counters,
+                                              later_ns, STAMPS),
+                     STAMPS);
+    assert_memory_equal(later_ns, monotonic_ns, sizeof later_ns);
+}
+
+TEST(a_converter_does_not_remember_an_epoch_whose_step_is_half_published)
+{
+    boot_with_converter((struct setup){0});
+    run_for(sim.agenda.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC) + NS_PER_MS);
+    const struct fastclock_segment before = *machine.segment;
+    const uint64_t counter = true_counter();
+    machine.segment->timeline.offset_ns[FASTCLOCK_REALTIME] += HOUR_NS;
+    assert_true(convert_one(FASTCLOCK_REALTIME, counter) > 0);
+    assert_false(fastclock_stretch_holds(&converter.stretch[FASTCLOCK_REALTIME], counter + 1000));
+    machine.segment->timeline = before.timeline;
+}
+
+TEST(monotonic_is_unknown_once_its_offset_has_been_forgotten)
+{
+    boot_with_converter((struct setup){0});
+    take_stamps(0, 1, NS_PER_MS);
+    for (int steps = 0; steps < FASTCLOCK_PAST_OFFSETS; steps++) {
+        assert_true(convert_one(FASTCLOCK_MONOTONIC, counters[0]) > 0);
+        step_realtime(NS_PER_S);
+        run_for(epochs(2));
+    }
+    assert_int_equal(convert_one(FASTCLOCK_MONOTONIC, counters[0]), FASTCLOCK_UNKNOWN_NS);
+    assert_int_equal(convert_one(FASTCLOCK_REALTIME, counters[0]), live_ns[0]);
+}
+
+TEST(values_from_a_stall_are_pending_until_they_convert_or_never_can)
+{
+    for (int ending = 0; ending < 3; ending++) {
+        boot_with_converter((struct setup){0});
+        sim.read_gap_ns = epochs(2);
+        stall_daemon();
+        run_for(epochs(3));
+        change_rate(ending == 1 ? 500 : 0);
+        take_stamps(0, 1, 100 * NS_PER_MS);
+        assert_int_equal(convert_one(FASTCLOCK_REALTIME, counters[0]), FASTCLOCK_PENDING_NS);
+        assert_int_equal(convert(1), 0);
+        assert_int_equal(later_ns[0], FASTCLOCK_UNKNOWN_NS);
+        if (ending < 2)
+            continue_daemon();
+        run_for(ending < 2 ? epochs(3) : epochs(machine.segment->timeline.history_capacity));
+        if (ending == 0)
+            assert_between(convert_one(FASTCLOCK_REALTIME, counters[0]) - live_ns[0], -STEADY_NS,
+                           STEADY_NS);
+        else
+            assert_int_equal(convert_one(FASTCLOCK_REALTIME, counters[0]), FASTCLOCK_UNKNOWN_NS);
+    }
+}
+
+TEST(the_future_converts_as_far_as_it_is_published_and_is_then_pending)
+{
+    boot_with_converter((struct setup){0});
+    run_for(sim.agenda.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC) + NS_PER_MS);
+    const uint64_t now = true_counter(), cycles = sim.agenda.keeper.epoch_cycles;
+    const int64_t next_ns = convert_one(FASTCLOCK_REALTIME, now + cycles);
+    assert_between(next_ns - true_ns(FASTCLOCK_REALTIME), epochs(0.9), epochs(1.1));
+    assert_int_equal(convert_one(FASTCLOCK_REALTIME, now + 2 * cycles), FASTCLOCK_PENDING_NS);
+    assert_int_equal(convert_one(FASTCLOCK_REALTIME, UINT64_MAX), FASTCLOCK_UNKNOWN_NS);
+    run_for(epochs(3));
+    assert_int_equal(convert_one(FASTCLOCK_REALTIME, now + cycles), next_ns);
 }
 
 TEST(a_counter_reset_ends_the_history)

@@ -2,7 +2,7 @@ simulated_counter = ['-include', meson.current_source_dir() / 'arch.h']
 sim_dep = declare_dependency(
   link_with: static_library(
     'sim', 'checks.c', 'machine.c', 'mixture.c', 'process.c', 'sim.c', 'stepper.c',
-    'time_daemons.c', reader_sources,
+    'time_daemons.c', reader_sources, calibration_sources,
     c_args: simulated_counter,
     dependencies: [daemon_core_dep, testing_dep],
   ),
@@ -10,7 +10,7 @@ sim_dep = declare_dependency(
   dependencies: [daemon_core_dep, testing_dep],
 )
 
-foreach name : ['client', 'daemon', 'freeze', 'later', 'random', 'time', 'truth']
+foreach name : ['client', 'daemon', 'freeze', 'later', 'random', 'saved', 'time', 'truth']
   test(name, executable(name + '_test', name + '_test.c', dependencies: sim_dep),
        suite: 'sim', kwargs: test_settings)
 endforeach

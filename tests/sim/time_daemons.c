@@ -72,13 +72,17 @@ void announce_leap_second(void)
 
 static void poll_reference(void)
 {
-    const int64_t offset_ns =
+    int64_t offset_ns =
         utc_now_ns() - true_ns(FASTCLOCK_REALTIME) +
         random_between(&machine.random, -world.source_error_ns, world.source_error_ns);
     const int64_t bound_us = world.source_error_ns / NS_PER_US + 1;
 
     world.base_ppm = world.oscillator_ppm;
     if (world.daemon == CHRONY) {
+        if (world.misled_polls > 0) {
+            world.misled_polls--;
+            offset_ns /= 2;
+        }
         const double slew_ns =
             fmax((double)llabs(offset_ns) / (FASTEST_SLEW_PPM * 1e-6), (double)NS_PER_S);
         world.slew_ppm = (double)offset_ns / slew_ns * 1e6;

@@ -19,6 +19,8 @@ struct world {
     int64_t source_error_ns; /* a measurement is wrong by up to this */
     double oscillator_ppm;   /* how much faster true time runs; it may be changed at any moment */
 
+    int misled_polls; /* for which chrony's fit sees only half of the offset */
+
     /* What the checks have seen. */
     int64_t reads, known_reads;
     int64_t widest_ns;

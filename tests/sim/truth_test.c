@@ -91,44 +91,47 @@ TEST(without_its_reference_it_runs_free_and_widens)
     expect_state_after(NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
 }
 
-static void expect_unknown_until_update(void (*event)(void))
+static void expect_unknown_until_update(void (*event)(void), int updates)
 {
     for (enum counter_policy policy = POLICY_AUTO; policy <= POLICY_OFF; policy += POLICY_OFF) {
         begin((struct setup){.policy = policy}, CHRONY, 0);
         live_for(11 * NS_PER_S);
         event();
         expect_state_after(NS_PER_S, FASTCLOCK_SYNC_UNKNOWN);
-        expect_state_after(4 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
+        expect_state_after(updates * world.poll_ns, FASTCLOCK_SYNC_SYNCHRONIZED);
+        expect_state_after(60 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
     }
 }
 
 static void step(void)
 {
     step_by_hand(700 * NS_PER_MS);
+    world.misled_polls = 3;
 }
 
 static void resume(void)
 {
     suspend_and_misjudge(HOUR_NS, 900 * NS_PER_MS);
+    world.misled_polls = 3;
 }
 
 static void resume_with_no_daemon(void)
 {
     kill_daemon();
-    resume();
+    suspend_and_misjudge(HOUR_NS, 900 * NS_PER_MS);
     live_for(NS_PER_MS);
     start_daemon();
 }
 
 TEST(after_a_step_it_is_unknown_until_the_next_update)
 {
-    expect_unknown_until_update(step);
+    expect_unknown_until_update(step, 1);
 }
 
-TEST(and_after_a_resume)
+TEST(after_a_resume_it_waits_until_chronys_fit_has_caught_up)
 {
-    expect_unknown_until_update(resume);
-    expect_unknown_until_update(resume_with_no_daemon);
+    expect_unknown_until_update(resume, 4);
+    expect_unknown_until_update(resume_with_no_daemon, 1);
 }
 
 TEST(and_after_a_migration)
@@ -137,7 +140,7 @@ TEST(and_after_a_migration)
     live_for(11 * NS_PER_S);
     migrate(HOUR_NS, machine.counter_hz);
     expect_state_after(NS_PER_S, FASTCLOCK_SYNC_UNKNOWN);
-    expect_state_after(4 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
+    expect_state_after(16 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
 }
 
 TEST(no_interval_lives_through_a_leap_second_even_if_the_daemon_dies_before_it)

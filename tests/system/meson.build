@@ -22,6 +22,7 @@ if not meson.is_cross_build()
   test('true_time', executable('true_time_test', 'true_time_test.c', dependencies: process_dep),
        suite: 'system', is_parallel: false, kwargs: test_settings)
 endif
+executable('stamps', 'stamps.c', dependencies: [support_dep, client_dep])
 executable('awkward', 'awkward.c')
 executable('deny', 'deny.c')
 shared_library('busy_cores', 'busy_cores.c', dependencies: dl_dep)

@@ -170,3 +170,22 @@ TEST_WITH_AND_WITHOUT_DAEMON(each_ordered_form_tells_its_own_clock)
     sleep_ms(1);
     assert_between(counter, before, fastclock_counter());
 }
+
+TEST(the_time_between_two_counter_values_is_in_nanoseconds)
+{
+    int64_t elapsed_ns = FASTCLOCK_UNKNOWN_NS, least_ns = 0, most_ns = 0;
+
+    assert_int_equal(fastclock_counter_elapsed_ns(1, 2), FASTCLOCK_UNKNOWN_NS);
+    start_and_attach(NULL);
+    /* A busy machine can make the daemon miss an epoch. */
+    for (int tries = 0; tries < 50 && elapsed_ns == FASTCLOCK_UNKNOWN_NS; tries++) {
+        const int64_t early_ns = kernel_ns(CLOCK_MONOTONIC);
+        const uint64_t start = fastclock_counter_ordered();
+        const int64_t late_ns = kernel_ns(CLOCK_MONOTONIC);
+        sleep_ms(100);
+        least_ns = kernel_ns(CLOCK_MONOTONIC) - late_ns;
+        elapsed_ns = fastclock_counter_elapsed_ns(start, fastclock_counter_ordered());
+        most_ns = kernel_ns(CLOCK_MONOTONIC) - early_ns;
+    }
+    assert_between(elapsed_ns, least_ns - SLACK_NS, most_ns + SLACK_NS);
+}

@@ -1,4 +1,5 @@
 unit_tests = {
+  'bulk': [['../../client/core/bulk.c'], []],
   'commit': [['../../daemon/commit.c'], [host_dep]],
   'config': [[], [config_dep]],
   'cores': [['../../host/affinity.c', '../../host/cores.c', '../../host/survey.c'], [support_dep, threads_dep]],

@@ -216,6 +216,17 @@ misses_few_epochs_under_load() {
     grep '^fastclock_metrics_timestamp_seconds' "$file"
 }
 
+@test "the recorder is off until it is enabled, and then saves what can be converted" {
+    run ! systemctl is-active fastclock-record
+    systemctl enable --now fastclock-record
+    eventually test -s /var/lib/fastclock/calibration
+    systemctl restart fastclock-record
+    systemctl disable --now fastclock-record
+    "$CTL" convert --calibration /var/lib/fastclock --list --json |
+        jq -e '.runs | length == 1 and .[0].end_realtime_ns / 1e9 > now - 60'
+    run ! grep -E 'fastclockctl: (cannot|nothing)' <(journalctl -u fastclock-record)
+}
+
 @test "removal leaves clients on the kernel's clock" {
     dpkg --remove fastclock
     eventually readers_are slow

@@ -10,16 +10,17 @@ NOON=$(date -ud '2026-12-31 12:00:00' +%s)
 setup_file() {
     install_and_start
     cat >/etc/chrony.conf <<'END'
-server 127.0.0.2 iburst minpoll 0 maxpoll 0
+server 192.0.2.1 iburst minpoll 0 maxpoll 0
 port 0
 maxclockerror 500
 END
     cat >/etc/ntp.conf <<'END'
-server 127.0.0.2 iburst minpoll 0 maxpoll 0
+server 192.0.2.1 iburst minpoll 0 maxpoll 0
 interface ignore wildcard
 tinker stepout 3
 END
-    printf '[Time]\nNTP=127.0.0.2\nPollIntervalMinSec=16\nPollIntervalMaxSec=17\n' >/etc/systemd/timesyncd.conf
+    printf '[Time]\nNTP=192.0.2.1\nPollIntervalMinSec=16\nPollIntervalMaxSec=17\n' >/etc/systemd/timesyncd.conf
+    ip route add local 192.0.2.1 dev lo src 127.0.0.1
     systemd-sysusers
     systemctl start dbus
     mkdir -p /run/chrony
@@ -65,7 +66,7 @@ end() {
 }
 
 known_within() {
-    "$CTL" wait-sync --width "$1" --timeout 90s
+    "$CTL" wait-sync --width "$1" --timeout 60s
 }
 
 survives_everything() {
@@ -149,7 +150,7 @@ chronys_width() {
 }
 
 @test "ntpsec, through a leap second" {
-    leaps ntpsec 25
+    leaps ntpsec 35
 }
 
 @test "timesyncd, from 200 ms off: unknown until its source's error is stated" {

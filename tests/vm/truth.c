@@ -74,10 +74,11 @@ static void put_ntp_time(uint32_t *words, int64_t ns)
     words[1] = htonl((uint32_t)(((uint64_t)(ns % NS_PER_S) << 32) / NS_PER_S));
 }
 
-/* RFC 5905's server mode, at stratum 1. 127.0.0.2 leaves port 123 of 127.0.0.1 to ntpd. */
+/* RFC 5905's server mode, at stratum 1. Its address, 192.0.2.1, is routed to the guest itself:
+ * ntpsec takes no server in 127.0.0.0/8 but 127.0.0.1, where it listens itself. */
 static void serve(void)
 {
-    const struct sockaddr_in address = {AF_INET, htons(123), {htonl(INADDR_LOOPBACK + 1)}, {0}};
+    const struct sockaddr_in address = {AF_INET, htons(123), {htonl(0xc0000201)}, {0}};
     const int listener = socket(AF_INET, SOCK_DGRAM, 0);
 
     require(bind(listener, (const struct sockaddr *)&address, sizeof address) == 0,

@@ -9,7 +9,9 @@ import math
 import typing
 
 from . import _native
+from ._conversion import UNKNOWN_NS, Calibration, Run, counters_to_ns
 from ._native import (
+    counter,
     is_fast,
     monotonic,
     monotonic_coarse_ns,
@@ -20,9 +22,14 @@ from ._native import (
 )
 
 __all__ = [
+    "UNKNOWN_NS",
+    "Calibration",
     "Interval",
+    "Run",
     "Status",
     "SyncState",
+    "counter",
+    "counters_to_ns",
     "is_fast",
     "monotonic",
     "monotonic_coarse_ns",

@@ -1,0 +1,224 @@
+#include "block.h"
+
+/* Where each field of the head lies. The first four are the same in every version. */
+enum {
+    AT_VERSION = 7,
+    AT_CHECKSUM = 8,
+    AT_BYTES = 12,
+    AT_BOOT_ID = 16,
+    AT_FIRST = 32,
+    AT_END = 40,
+    AT_MONOTONIC = 48,
+    AT_OFFSET = 56,
+    AT_TOLERANCE = 64,
+    AT_EPOCH_SHIFT = 68,
+    AT_HOST_BYTES = 69
+};
+
+#define LONGEST_EPOCH_SHIFT 31
+/* So that no time can be taken for one of the values that mean "none", and no sum overflows. */
+#define FURTHEST_NS (INT64_C(1) << 62)
+
+#define CRC_BIT(c) ((c) >> 1 ^ ((c)&1 ? UINT32_C(0xedb88320) : 0))
+#define CRC_NIBBLE(c) CRC_BIT(CRC_BIT(CRC_BIT(CRC_BIT((uint32_t)(c)))))
+#define CRC_FOUR(c) CRC_NIBBLE(c), CRC_NIBBLE((c) + 1), CRC_NIBBLE((c) + 2), CRC_NIBBLE((c) + 3)
+
+/* zlib's CRC-32, which goes on from `crc`. */
+static uint32_t crc_of(uint32_t crc, const uint8_t *bytes, size_t size)
+{
+    static const uint32_t table[16] = {CRC_FOUR(0), CRC_FOUR(4), CRC_FOUR(8), CRC_FOUR(12)};
+
+    crc = ~crc;
+    for (size_t i = 0; i < size; i++) {
+        crc ^= bytes[i];
+        crc = crc >> 4 ^ table[crc & 15];
+        crc = crc >> 4 ^ table[crc & 15];
+    }
+    return ~crc;
+}
+
+uint32_t fastclock_block_checksum(const uint8_t *bytes, size_t size)
+{
+    return crc_of(crc_of(0, bytes, AT_CHECKSUM), bytes + AT_BYTES, size - AT_BYTES);
+}
+
+static void put_field(uint8_t *place, uint64_t value, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        place[i] = (uint8_t)(value >> 8 * i);
+}
+
+static uint64_t get_field(const uint8_t *place, size_t size)
+{
+    uint64_t value = 0;
+
+    for (size_t i = 0; i < size; i++)
+        value |= (uint64_t)place[i] << 8 * i;
+    return value;
+}
+
+uint8_t *fastclock_put_number(uint8_t *place, uint64_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        *place++ = (uint8_t)(number | 0x80);
+    *place++ = (uint8_t)number;
+    return place;
+}
+
+static bool get_number(const uint8_t **place, const uint8_t *end, uint64_t *number)
+{
+    *number = 0;
+    for (unsigned shift = 0; shift < 64 && *place < end; shift += 7) {
+        const uint8_t byte = *(*place)++;
+        *number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return true;
+    }
+    return false;
+}
+
+static uint64_t unzigzag(uint64_t number)
+{
+    return number >> 1 ^ (number & 1 ? UINT64_MAX : 0);
+}
+
+void fastclock_seal_block(const struct block_head *head, uint8_t *bytes)
+{
+    memcpy(bytes, BLOCK_MAGIC, BLOCK_MAGIC_BYTES); // NOLINT(bugprone-not-null-terminated-result)
+    bytes[AT_VERSION] = BLOCK_VERSION;
+    put_field(bytes + AT_BYTES, head->bytes, 4);
+    memcpy(bytes + AT_BOOT_ID, head->boot_id, sizeof head->boot_id);
+    put_field(bytes + AT_FIRST, head->first, 8);
+    put_field(bytes + AT_END, head->end, 8);
+    put_field(bytes + AT_MONOTONIC, (uint64_t)head->monotonic_ns, 8);
+    put_field(bytes + AT_OFFSET, (uint64_t)head->offset_ns, 8);
+    put_field(bytes + AT_TOLERANCE, head->tolerance_ns, 4);
+    bytes[AT_EPOCH_SHIFT] = (uint8_t)head->epoch_shift;
+    bytes[AT_HOST_BYTES] = (uint8_t)strlen(head->host);
+    memcpy(bytes + BLOCK_HEAD_BYTES, head->host, bytes[AT_HOST_BYTES]);
+    put_field(bytes + AT_CHECKSUM, fastclock_block_checksum(bytes, head->bytes), 4);
+}
+
+static bool read_head(const uint8_t *bytes, size_t size, struct block_head *head)
+{
+    if (size < BLOCK_HEAD_BYTES || bytes[AT_HOST_BYTES] > LONGEST_HOST ||
+        size - BLOCK_HEAD_BYTES < bytes[AT_HOST_BYTES])
+        return false;
+    *head = (struct block_head){
+        .bytes = size,
+        .first = get_field(bytes + AT_FIRST, 8),
+        .end = get_field(bytes + AT_END, 8),
+        .monotonic_ns = (int64_t)get_field(bytes + AT_MONOTONIC, 8),
+        .offset_ns = (int64_t)get_field(bytes + AT_OFFSET, 8),
+        .tolerance_ns = (uint32_t)get_field(bytes + AT_TOLERANCE, 4),
+        .epoch_shift = bytes[AT_EPOCH_SHIFT],
+    };
+    memcpy(head->boot_id, bytes + AT_BOOT_ID, sizeof head->boot_id);
+    memcpy(head->host, bytes + BLOCK_HEAD_BYTES, bytes[AT_HOST_BYTES]);
+    return head->first < head->end && head->epoch_shift <= LONGEST_EPOCH_SHIFT &&
+           head->offset_ns > -FURTHEST_NS;
+}
+
+struct decoder {
+    struct block *block;
+    size_t count, wanted;
+    int64_t next_ns;
+    uint64_t mult;
+};
+
+static bool add_epoch(struct decoder *decoder)
+{
+    const unsigned shift = decoder->block->head.epoch_shift;
+    int64_t latest_realtime_ns;
+
+    if (decoder->count == decoder->wanted || decoder->mult > UINT64_MAX >> shift ||
+        (uint64_t)decoder->next_ns >= FURTHEST_NS ||
+        __builtin_add_overflow(decoder->next_ns + UINT32_MAX, decoder->block->head.offset_ns,
+                               &latest_realtime_ns))
+        return false;
+    decoder->block->epochs[decoder->count].monotonic_ns = decoder->next_ns;
+    decoder->block->epochs[decoder->count++].mult = decoder->mult;
+    decoder->next_ns += (int64_t)fastclock_scale(UINT64_C(1) << shift, decoder->mult);
+    return true;
+}
+
+static bool add_straight(struct decoder *decoder, uint64_t epochs, uint64_t total_ns)
+{
+    if (epochs == 0 || epochs > BLOCK_MOST_EPOCHS || total_ns / epochs >= UINT32_MAX)
+        return false;
+    for (uint64_t i = 0; i < epochs; i++) {
+        const uint64_t length_ns = total_ns * (i + 1) / epochs - total_ns * i / epochs;
+        decoder->mult = length_ns << (FASTCLOCK_SHIFT - decoder->block->head.epoch_shift);
+        if (!add_epoch(decoder))
+            return false;
+    }
+    return true;
+}
+
+static bool read_entry(struct decoder *decoder, const uint8_t **place, const uint8_t *end)
+{
+    uint64_t number, total_ns;
+
+    if (!get_number(place, end, &number))
+        return false;
+    switch (number & 3) {
+    case ENTRY_EPOCH:
+        decoder->mult += unzigzag(number >> 2);
+        return add_epoch(decoder);
+    case ENTRY_NUDGE:
+        decoder->next_ns = fastclock_add(decoder->next_ns, unzigzag(number >> 2));
+        return true;
+    case ENTRY_STRAIGHT:
+        return get_number(place, end, &total_ns) && add_straight(decoder, number >> 2, total_ns);
+    default:
+        return false;
+    }
+}
+
+static bool read_entries(const uint8_t *place, const uint8_t *end, struct block *block)
+{
+    const struct block_head *head = &block->head;
+    const uint64_t last =
+        ((head->end - 1) >> head->epoch_shift) - (head->first >> head->epoch_shift);
+    struct decoder decoder = {block, .wanted = (size_t)last + 1, .next_ns = head->monotonic_ns};
+
+    if (last >= BLOCK_MOST_EPOCHS)
+        return false;
+    while (place < end)
+        if (!read_entry(&decoder, &place, end))
+            return false;
+    return decoder.count == decoder.wanted;
+}
+
+enum block_state fastclock_read_block(const uint8_t *bytes, size_t size, struct block *block)
+{
+    if (size < AT_BOOT_ID || memcmp(bytes, BLOCK_MAGIC, BLOCK_MAGIC_BYTES) != 0)
+        return BLOCK_BROKEN;
+
+    const size_t length = (size_t)get_field(bytes + AT_BYTES, 4);
+    if (length < AT_BOOT_ID || length > size || length > FASTCLOCK_BLOCK_BYTES ||
+        get_field(bytes + AT_CHECKSUM, 4) != fastclock_block_checksum(bytes, length))
+        return BLOCK_BROKEN;
+    if (bytes[AT_VERSION] > BLOCK_VERSION)
+        return BLOCK_NEWER;
+    return bytes[AT_VERSION] == BLOCK_VERSION && read_head(bytes, length, &block->head) &&
+                   read_entries(bytes + BLOCK_HEAD_BYTES + bytes[AT_HOST_BYTES], bytes + length,
+                                block)
+               ? BLOCK_WHOLE
+               : BLOCK_BROKEN;
+}
+
+struct fastclock_stretch fastclock_block_stretch(const struct block *block,
+                                                 enum fastclock_clock clock, uint64_t counter)
+{
+    const struct block_head *head = &block->head;
+    const uint64_t mask = (UINT64_C(1) << head->epoch_shift) - 1, begin = counter & ~mask;
+    const size_t epoch =
+        (size_t)((counter >> head->epoch_shift) - (head->first >> head->epoch_shift));
+    const uint64_t first = begin > head->first ? begin : head->first;
+    const uint64_t last = (counter | mask) < head->end ? counter | mask : head->end - 1;
+
+    return (struct fastclock_stretch){first, last - first + 1, begin, block->epochs[epoch].mult,
+                                      block->epochs[epoch].monotonic_ns +
+                                          (clock == FASTCLOCK_REALTIME ? head->offset_ns : 0)};
+}

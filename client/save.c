@@ -1,0 +1,13 @@
+/* Saving this process's history, under this host's name. */
+#include <sys/utsname.h>
+
+#include "client/calibration/saver.h"
+#include "process.h"
+
+size_t fastclock_save_calibration(struct fastclock_saver *saver,
+                                  unsigned char block[FASTCLOCK_BLOCK_BYTES])
+{
+    struct utsname names;
+
+    return fastclock_reader_save(own, saver, uname(&names) == 0 ? names.nodename : "", block);
+}

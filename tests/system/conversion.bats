@@ -1,0 +1,208 @@
+#!/usr/bin/env bats
+# fastclockctl record and convert, as a user runs them.
+# shellcheck source=tests/support/common.bash
+. "$SOURCE/tests/support/common.bash"
+
+MAKE=$BUILD/tests/made_calibration
+STAMPS=$BUILD/tests/system/stamps
+# In a made-up file of boot 0, this value is the first instant of 2027.
+FIRST=4294967296
+YEAR=1798761600000000000
+
+# stamps COUNT: adds to `counters`, and to `times` what the history made of them at once.
+stamps() {
+    "$STAMPS" "$1" >pairs
+    cut -d ' ' -f 1 pairs >>counters
+    cut -d ' ' -f 2 pairs >>times
+}
+
+start_recorder() {
+    "$CTL" record --output saved "$@" 2>>said 3>&- &
+    RECORDER=$!
+}
+
+stop_recorder() {
+    kill "$RECORDER"
+    wait "$RECORDER"
+}
+
+all_convert() {
+    "$CTL" convert --calibration "${1:-saved}" counters 2>complaints | cmp - times && [[ ! -s complaints ]]
+}
+
+@test "a recording converts with no daemon, to what the history gave" {
+    start_daemon
+    start_recorder
+    stamps 200
+    eventually test -s saved
+    "$CTL" convert <counters | cmp - times
+    stop_recorder
+    stop_daemon
+    rm "$FASTCLOCK_SEGMENT"
+    all_convert
+    "$CTL" convert --calibration saved --list --json |
+        jq -e --arg host "$(uname -n)" --arg boot "$(tr -d - </proc/sys/kernel/random/boot_id)" \
+            '.runs | length == 1 and .[0].host == $host and .[0].boot_id == $boot'
+    refuses 1 'name a saved one with --calibration' sh -c "'$CTL' convert counters >/dev/null"
+}
+
+@test "with a tolerance it stays within that" {
+    start_daemon
+    stamps 500
+    "$CTL" record --once --output saved --tolerance 50ns
+    "$CTL" convert --calibration saved counters | paste - times |
+        while read -r saved live; do ((saved - live <= 50 && live - saved <= 50)); done
+    "$CTL" convert --calibration saved --list | grep 'within 50 ns'
+}
+
+@test "a recorder that is killed in mid-block carries on from its last whole one" {
+    start_daemon
+    stamps 50
+    start_recorder
+    eventually test -s saved
+    kill -KILL "$RECORDER"
+    wait "$RECORDER" || true
+    cp saved before
+    head -c 50 before >>saved
+    stamps 50
+    "$CTL" record --once --output saved
+    cmp -n "$(stat -c %s before)" before saved
+    all_convert
+
+    # It does not save again what the file has.
+    tail -c "+$(($(stat -c %s before) + 1))" saved >after
+    run -1 "$CTL" convert --calibration after counters
+    [[ ${lines[0]} == unknown ]]
+}
+
+@test "a full disk leaves whole blocks, and loses nothing once there is room" {
+    start_daemon --history 20s
+    stamps 20
+    "$CTL" record --once --output saved
+    size=$(stat -c %s saved)
+    prlimit "--fsize=$((size + 30)):unlimited" "$CTL" record --output saved 2> >(cat >said) 3>&- &
+    RECORDER=$!
+    eventually grep 'cannot write saved: File too large' said
+    eventually all_convert
+    stamps 50
+    prlimit --pid "$RECORDER" --fsize=unlimited
+    eventually grep 'writing saved again' said
+    stop_recorder
+    all_convert
+}
+
+@test "it rotates at a size, keeps that many files, and the folder converts" {
+    start_daemon --history 1s
+    mkdir kept
+    "$MAKE" 15 1 >kept/saved
+    head -c $((4090 - $(stat -c %s kept/saved))) /dev/zero >>kept/saved
+    echo second >kept/saved.1
+    echo oldest >kept/saved.2
+    cp kept/saved full
+    stamps 20
+    "$CTL" record --once --output kept/saved --max-size 4K --keep 2
+    [[ $(echo kept/*) == 'kept/saved kept/saved.1 kept/saved.2' && $(cat kept/saved.2) == second ]]
+    cmp full kept/saved.1
+    "$CTL" convert --calibration kept --run 2 counters | cmp - times
+}
+
+@test "it waits for a daemon, and outlives a new segment and a deleted file" {
+    start_recorder
+    eventually grep 'nothing to record' said
+    start_daemon --history 4s
+    eventually test -s saved
+    rm saved "$FASTCLOCK_SEGMENT"
+    eventually test -s saved -a -s "$FASTCLOCK_SEGMENT"
+    stamps 50
+    stop_recorder
+    all_convert
+}
+
+@test "it writes over nobody's file, and beside no other recorder" {
+    echo 'my notes' >notes
+    refuses 1 'no whole block of calibration' "$CTL" record --output notes
+    [[ $(cat notes) == 'my notes' ]]
+    refuses 1 'not a regular file' "$CTL" record --output /dev/null
+    refuses 1 'No such file' "$CTL" record --output nowhere/saved
+    refuses 1 'nothing to record' "$CTL" record --once --output saved
+    start_recorder
+    eventually test -s said
+    refuses 1 'another recorder has it' "$CTL" record --output saved
+}
+
+@test "wrong usage is named" {
+    refuses 2 'needs --output' "$CTL" record
+    refuses 2 "--tolerance '50'" "$CTL" record --output saved --tolerance 50
+    refuses 2 "--max-size '1K'" "$CTL" record --output saved --max-size 1K
+    refuses 2 "--max-size '5 apples'" "$CTL" record --output saved --max-size '5 apples'
+    refuses 2 '--keep needs --max-size' "$CTL" record --output saved --keep 3
+    refuses 2 '--run needs --calibration' "$CTL" convert --run 1
+    refuses 2 'has no date' "$CTL" convert --monotonic --rfc3339
+    refuses 1 'No such file' "$CTL" convert --calibration missing
+    refuses 1 'cannot read missing' "$CTL" convert missing
+    [[ ! -e saved ]]
+}
+
+@test "options that are cut short mean what they did" {
+    "$CTL" watch --c 1
+    "$CTL" metrics --o=metrics
+    "$CTL" run --r plain printenv FASTCLOCK_PRELOAD_READS | grep -x plain
+}
+
+@test "lists are taken as people save them, and the output stays in step" {
+    "$MAKE" 2 0 >saved
+    printf '%s\n' realtime_ns "$YEAR" '' $((YEAR + 8)) '' "$YEAR" >expected
+    printf '%s\n' tsc "$FIRST" '' ' 0X100000010 ' '# a note' "\"0$FIRST\"," >plain
+    sed 's/$/\r/' plain >crlf
+    tr '\n' '\r' <plain >cr
+    { printf '\xef\xbb\xbf' && head -c -2 crlf; } >marked
+    iconv -t UTF-16 crlf >little
+    { printf '\xfe\xff' && iconv -t UTF-16BE plain; } >big
+    for list in plain crlf cr marked little big; do
+        "$CTL" convert --calibration saved <"$list" | cmp - expected
+    done
+    [[ $(printf '\xef\xbb\xbf%s' "$FIRST" | "$CTL" convert --calibration saved --rfc3339) == 2027-01-01T00:00:00.000000000Z ]]
+    [[ $(echo $((FIRST + 200)) | "$CTL" convert --calibration saved --monotonic -) == 100 ]]
+}
+
+@test "a bad line is named, and the rest convert" {
+    "$MAKE" 2 0 >saved
+    printf '%s\n' 12x -5 4.29497E+09 18446744073709551616 $'\033[2J' "$(printf '1%.0s' {1..300})" 7 "$FIRST" >list
+    run -1 --separate-stderr "$CTL" convert --calibration saved list
+    [[ $(xargs <<<"$output") == "invalid invalid invalid invalid invalid invalid unknown $YEAR" ]]
+    # shellcheck disable=SC2154
+    [[ $stderr == *"line 1: '12x'"*'line 3'*rounded*'line 4'*'64 bits'*'\x1b[2J'*'too long'*'unknown, the first on line 7'* ]]
+}
+
+@test "it answers each line of a pipe at once" {
+    "$MAKE" 2 0 >saved
+    open_readers "$CTL" convert --calibration saved
+    echo "$FIRST" >&8
+    read -r -t 20 answer <&9
+    [[ $answer == "$YEAR" ]]
+}
+
+@test "values that two boots reached are not guessed, and the message says how to choose" {
+    { "$MAKE" 2 0 $'odd\033host' && "$MAKE" 3 1; } >saved
+    run -1 "$CTL" convert --calibration saved <<<"$FIRST"
+    [[ $output == *ambiguous*'--run N'*'run 1: 2027-01-01T'*'odd\x1bhost'*'run 2: 2027-01-02T'* ]]
+    [[ $("$CTL" convert --calibration saved --run 2 <<<"$FIRST") == $((YEAR + 86400000000000)) ]]
+    run -2 "$CTL" convert --calibration saved --run 3 <<<"$FIRST"
+}
+
+@test "a damaged block is named, with its span" {
+    "$MAKE" 3 0 >saved
+    printf 'oops' | dd of=saved bs=1 seek=300 conv=notrunc status=none
+    run -1 "$CTL" convert --calibration saved < <(seq "$FIRST" 2100000000 $((FIRST + 4200000000)))
+    [[ ${lines[0]} == *'are damaged, between 2027-01-01T00:00:01.'*' and 2027-01-01T00:00:02.'* ]]
+    [[ ${lines[1]} == "$YEAR" && ${lines[2]} == unknown && ${lines[3]} == 17987616021* ]]
+}
+
+@test "a newer format is refused, and left alone" {
+    python3 -c 'import struct, sys, zlib
+head, rest = b"FCCALIB\2", struct.pack("<I", 20) + b"news"
+sys.stdout.buffer.write(head + struct.pack("<I", zlib.crc32(head + rest)) + rest)' >saved
+    refuses 1 'a newer release' "$CTL" convert --calibration saved
+    refuses 1 'a newer release' "$CTL" record --output saved
+    [[ $(stat -c %s saved) == 20 ]]
+}
