@@ -19,6 +19,7 @@ static const char usage[] =
     "  status        are clients fast, and if not, why and what to do (the default)\n"
     "  check         is this host fit for the counter; needs no daemon\n"
     "  clocks        the resolution and cost of every clock on this host\n"
+    "  clients       the processes that map the segment\n"
     "  watch         distance from the kernel, rate and events, live\n"
     "  metrics       Prometheus text\n"
     "  wait-sync     wait until the host knows UTC well enough, as for a unit's ExecStartPre=\n"
@@ -36,10 +37,13 @@ static const char usage[] =
     "  --json           print JSON\n"
     "  --interval TIME  watch: time between samples (250ms)\n"
     "  --count N        watch: stop after N samples\n"
-    "  --output FILE    metrics: replace FILE in one step; record: append to it\n"
+    "  --output FILE    metrics: replace FILE in one step; record: append to it;\n"
+    "                   run: write the report there\n"
     "  --width TIME     wait-sync: the widest interval round UTC that will do (any)\n"
     "  --timeout TIME   wait-sync: when to give up (never)\n"
     "  --reads KIND     run: plain, ordered, or mixed (only monotonic is ordered; the default)\n"
+    "  --report         run: count the clock calls, and end with what was and could be saved\n"
+    "  --quiet          run: do not say when fastclock cannot help\n"
     "  --tolerance TIME record: how far a saved time may be from the live one (exact)\n"
     "  --max-size SIZE  record: rotate to FILE.1 and so on at this size, such as 32M (never)\n"
     "  --keep N         record: how many rotated files to keep (9)\n"
@@ -64,6 +68,8 @@ static const struct option known[] = {
     {"reads", required_argument, NULL, 'r'},
     {"width", required_argument, NULL, 'w'},
     {"timeout", required_argument, NULL, 't'},
+    {"report", no_argument, NULL, 'R'},
+    {"quiet", no_argument, NULL, 'q'},
     {"tolerance", required_argument, NULL, 'T'},
     {"max-size", required_argument, NULL, 'M'},
     {"keep", required_argument, NULL, 'K'},
@@ -83,11 +89,12 @@ static const struct command {
     const char *options; /* the letters above that it takes */
     command_function *run;
 } commands[] = {
-    {"status", "sj", command_status},     {"check", "sj", command_check},
-    {"clocks", "sj", command_clocks},     {"watch", "sjic", command_watch},
-    {"metrics", "sjo", command_metrics},  {"dump", "sj", command_dump},
-    {"run", "sr", command_run},           {"wait-sync", "swt", command_wait_sync},
-    {"record", "soTMK1", command_record}, {"convert", "sjCLNm3", command_convert},
+    {"status", "sj", command_status},        {"check", "sj", command_check},
+    {"clocks", "sj", command_clocks},        {"watch", "sjic", command_watch},
+    {"metrics", "sjo", command_metrics},     {"dump", "sj", command_dump},
+    {"clients", "sj", command_clients},      {"run", "srRqjo", command_run},
+    {"wait-sync", "swt", command_wait_sync}, {"record", "soTMK1", command_record},
+    {"convert", "sjCLNm3", command_convert},
 };
 
 #define refuse(...)            \
@@ -174,6 +181,12 @@ static void take_option(struct request *request, int option, const char *word)
             refuse("--reads '%s' is not allowed; use plain, ordered or mixed", optarg);
         request->reads = optarg;
         break;
+    case 'R':
+        request->report = true;
+        break;
+    case 'q':
+        request->quiet = true;
+        break;
     case 'T':
         request->tolerance_ns = time_option("tolerance", 0, NS_PER_S);
         break;
@@ -232,6 +245,8 @@ static void check_together(const struct command *command, const struct request *
             refuse("%s does not take --%s (see --help)", command->name, option->name);
     if (command->run == command_run && !request->program)
         refuse("run needs a program (see --help)");
+    if (command->run == command_run && !request->report && (given['j'] || given['o']))
+        refuse("run does not take --%s without --report", given['j'] ? "json" : "output");
     if (command->run == command_record && !request->output_path)
         refuse("record needs --output FILE (see --help)");
     if (given['K'] && !given['M'])

@@ -16,11 +16,12 @@ struct request {
     bool json;
     int64_t interval_ns;     /* watch */
     long count;              /* watch; 0 for no end */
-    const char *output_path; /* metrics, record */
+    const char *output_path; /* metrics, record, run */
     int64_t width_ns;        /* wait-sync */
     int64_t timeout_ns;      /* wait-sync */
     const char *reads;       /* run */
     char **program;          /* run */
+    bool report, quiet;      /* run */
 
     /* record */
     int64_t tolerance_ns;
@@ -50,6 +51,7 @@ int command_clocks(const struct request *request);
 int command_metrics(const struct request *request);
 int command_run(const struct request *request);
 int command_wait_sync(const struct request *request);
+int command_clients(const struct request *request);
 int command_record(const struct request *request);
 int command_convert(const struct request *request);
 
@@ -98,6 +100,9 @@ void observe(const char *segment_path, struct observation *observation);
 
 /* A copy of the file's first page. Returns FASTCLOCK_REASON_FAST, or why it is no segment. */
 enum fastclock_reason read_segment(const char *path, struct fastclock_segment *segment);
+
+/* Waits out an epoch that a running daemon has missed. */
+bool is_fast_soon(void);
 
 const char *verdict_name(uint32_t verdict);
 

@@ -25,13 +25,13 @@ _fastclockctl() {
     --reads) words='plain ordered mixed' ;;
     *)
         case $command in
-        '') words+=' --json status check clocks watch metrics wait-sync record convert dump run help' ;;
+        '') words+=' --json status check clocks clients watch metrics wait-sync record convert dump run help' ;;
         watch) words+=' --json --interval --count' ;;
         metrics) words+=' --json --output' ;;
         wait-sync) words+=' --width --timeout' ;;
         record) words+=' --output --tolerance --max-size --keep --once' ;;
         convert) words+=' --calibration --list --json --run --monotonic --rfc3339' ;;
-        run) words+=' --reads' ;;
+        run) words+=' --reads --report --json --output --quiet' ;;
         *) words+=' --json' ;;
         esac
         ;;

@@ -10,6 +10,7 @@
 #include "host/host.h"
 
 #define READ_TRIES 4
+#define GAP_PATIENCE_MS 50
 
 /* Read, not mapped: someone may shorten a copy under us. */
 enum fastclock_reason read_segment(const char *path, struct fastclock_segment *segment)
@@ -73,6 +74,20 @@ void observe(const char *segment_path, struct observation *observation)
     for (int i = 0; i < FASTCLOCK_RING_SLOTS; i++)
         if (slot_copy(&segment->ring[i], &slot))
             observation->epoch_ns = slot_length_ns(&slot);
+}
+
+bool is_fast_soon(void)
+{
+    struct fastclock_status_info status;
+
+    for (int waited_ms = 0; waited_ms < GAP_PATIENCE_MS; waited_ms++) {
+        if (fastclock_status(&status) == FASTCLOCK_SOURCE_COUNTER)
+            return true;
+        if (status.reason != FASTCLOCK_REASON_CALIBRATING)
+            break;
+        nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
+    }
+    return false;
 }
 
 const char *verdict_name(uint32_t verdict)

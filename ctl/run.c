@@ -5,32 +5,32 @@
 #include <stdlib.h>
 
 #include "common/cleanup.h"
-#include "ctl.h"
+#include "run.h"
 
-#define LIBRARY "libfastclock-preload.so"
-
-/* As env(1) has them. */
-enum {
-    EXIT_OWN_FAILURE = 125,
-    EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127
-};
+#define PRELOAD "libfastclock-preload.so"
+#define COUNTING_PRELOAD "libfastclock-report.so"
 
 /* Beside the tool first, so that a build folder or a moved installation uses its own. */
-static char *find_library(void)
+static char *find_library(const char *name)
 {
-    static const char *const beside_tool[] = {"../client/preload", LIBDIR_FROM_BINDIR};
+    static const char *const beside_tool[] = {"../client/preload", LIBDIR_FROM_BINDIR,
+                                              LIBDIR_FROM_BINDIR "/fastclock"};
+    static const char *const installed[] = {LIBDIR, LIBDIR "/fastclock"};
     AUTO_FREE char *tool = realpath("/proc/self/exe", NULL);
     const char *folder = tool ? dirname(tool) : NULL;
-    char candidate[PATH_MAX];
+    char candidate[PATH_MAX], *found = NULL;
 
-    for (size_t i = 0; folder && i < COUNT_OF(beside_tool); i++) {
-        snprintf(candidate, sizeof candidate, "%s/%s/" LIBRARY, folder, beside_tool[i]);
-        char *found = realpath(candidate, NULL);
-        if (found)
-            return found;
+    for (size_t i = 0; folder && !found && i < COUNT_OF(beside_tool); i++) {
+        snprintf(candidate, sizeof candidate, "%s/%s/%s", folder, beside_tool[i], name);
+        found = realpath(candidate, NULL);
     }
-    return realpath(LIBDIR "/" LIBRARY, NULL);
+    for (size_t i = 0; !found && i < COUNT_OF(installed); i++) {
+        snprintf(candidate, sizeof candidate, "%s/%s", installed[i], name);
+        found = realpath(candidate, NULL);
+    }
+    if (!found)
+        complain("cannot find %s in " LIBDIR "; install it", name);
+    return found;
 }
 
 /* The program may change its directory before it first reads the clock. */
@@ -53,16 +53,40 @@ static void let_sanitized_programs_start(void)
         setenv("ASAN_OPTIONS", options, 1);
 }
 
+static void say_if_no_help(const char *program)
+{
+    struct fastclock_status_info status;
+    char path[PATH_MAX];
+
+    if (!find_program(program, path))
+        return;
+    const char *obstacle = obstacle_in(path);
+    if (obstacle)
+        complain("cannot speed up %s: %s (--quiet hides this)", program, obstacle);
+    else if (!is_fast_soon() && fastclock_status(&status) == FASTCLOCK_SOURCE_KERNEL)
+        complain("cannot speed up %s yet: %s; see fastclockctl status (--quiet hides this)",
+                 program, fastclock_reason_text(status.reason));
+}
+
+int become_program(char **program)
+{
+    execvp(program[0], program);
+    const int error = errno;
+    complain("cannot run %s: %s", program[0], strerror(error));
+    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
 int command_run(const struct request *request)
 {
-    AUTO_FREE char *library = find_library();
+    AUTO_FREE char *plain_library = find_library(PRELOAD);
+    AUTO_FREE char *counting_library =
+        plain_library && request->report ? find_library(COUNTING_PRELOAD) : NULL;
     AUTO_FREE char *preload = NULL;
+    const char *library = request->report ? counting_library : plain_library;
     const char *others = getenv("LD_PRELOAD");
 
-    if (!library) {
-        complain("cannot find " LIBRARY " in " LIBDIR "; install it");
+    if (!library)
         return EXIT_OWN_FAILURE;
-    }
     if (strpbrk(library, " :")) {
         complain("LD_PRELOAD cannot name %s, for its space or colon; install it elsewhere",
                  library);
@@ -78,8 +102,8 @@ int command_run(const struct request *request)
     if (request->reads)
         setenv("FASTCLOCK_PRELOAD_READS", request->reads, 1);
 
-    execvp(request->program[0], request->program);
-    const int error = errno;
-    complain("cannot run %s: %s", request->program[0], strerror(error));
-    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    if (!request->quiet)
+        say_if_no_help(request->program[0]);
+    return request->report ? run_and_report(request, plain_library)
+                           : become_program(request->program);
 }

@@ -78,7 +78,6 @@ meson compile -C build
 meson install -C build --no-rebuild --destdir %{buildroot} %{!?_enable_debug_packages:--strip}
 gzip -9n %{buildroot}%{_mandir}/man*/*
 # Not a library to link with, so it has a folder of its own. The link is for LD_PRELOAD.
-mkdir %{buildroot}%{_libdir}/fastclock
 mv %{buildroot}%{_libdir}/libfastclock-preload.so %{buildroot}%{_libdir}/fastclock
 ln -s fastclock/libfastclock-preload.so %{buildroot}%{_libdir}
 install -D -m 644 systemd/fastclockd.conf %{buildroot}%{_sysconfdir}/fastclock/fastclockd.conf

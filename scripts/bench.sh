@@ -57,13 +57,18 @@ bench_python() {
 scripts/packages.sh install bench
 build bench -Dbench=true -Djava=enabled -Dman=disabled
 
-parts=() languages=()
+parts=() languages=() programs=
 for part in "$@"; do
+    [[ $part == programs ]] && programs=yes && continue
     if [[ $part =~ ^(go|rust|python|java)$ ]]; then languages+=("$part"); else parts+=("$part"); fi
 done
-(($# > 0)) || languages=(go rust python java)
+(($# > 0)) || languages=(go rust python java) programs=yes
 if (($# == 0 || ${#parts[@]} > 0)); then
     bench_native "${parts[@]}"
+fi
+if [[ $programs ]]; then
+    printf '\n== Whole programs, on %s\n' "$(grep -m 3 -E '^(cpu family|model)' /proc/cpuinfo | xargs)"
+    (start_private_daemon && scripts/bench-programs.sh "$BUILD")
 fi
 ((${#languages[@]} == 0)) || start_private_daemon --coarse-interval 1ms
 for language in "${languages[@]}"; do

@@ -17,12 +17,12 @@ if ! command -v cargo >/dev/null; then
 fi
 fuzz=("${run[@]}" clang libclang-rt-dev)
 package=("${run[@]}" "${toolchains[@]}" build-essential debhelper dpkg-dev fakeroot git rpm rpmlint scdoc)
-bench=("${run[@]}" "${toolchains[@]}" g++ gnuplot-nox libabsl-dev libbenchmark-dev git time)
+bench=("${run[@]}" "${toolchains[@]}" g++ gnuplot-nox libabsl-dev libbenchmark-dev libspdlog-dev git time)
 vmtest=("${package[@]}" e2fsprogs jq qemu-system-x86)
 test=(
     "${fuzz[@]}" "${package[@]}" "${bench[@]}"
     abigail-tools bats binutils bsdutils checkstyle clang-format clang-tidy cmake faketime flake8 git
-    jq libcmocka-dev libjemalloc2 libspdlog-dev lintian make musl-tools mount mypy procps python3
+    jq libcmocka-dev libjemalloc2 lintian make musl-tools mount mypy procps python3
     python3-numpy shellcheck spin systemd valgrind xxd
     g++-aarch64-linux-gnu gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-user
 )

@@ -85,7 +85,7 @@ bats_files = {
   'bindings': ['go', 'java', 'python', 'rust', 'soak'],
   'project': ['compat', 'header', 'install', 'layers', 'lint', 'package', 'release', 'unit'],
   # These load other runtimes or the preload library, which do not mix with a sanitized build.
-  'hosts': ['container', 'preload', 'tools', 'users'],
+  'hosts': ['container', 'preload', 'run', 'tools', 'users'],
 }
 foreach suite, names : bats_files
   foreach name : names

@@ -14,6 +14,7 @@
 #include "client/beneath.h"
 #include "client/gettime.h"
 #include "client/process.h"
+#include "counting.h"
 
 /* Under names of our own, because libc declares that some arguments are never null, and the
  * compiler would drop the checks that hand those calls on. */
@@ -119,6 +120,7 @@ __attribute__((constructor)) static void start(void)
     find_next("timespec_get", &next.timespec_get);
     choose_ordering();
     watch_forks();
+    start_counting();
     dlerror(); /* a failed look-up of ours is not the program's to find */
     FASTCLOCK_STORE(fastclock_process_reader.never_look, false);
     fastclock_attach(0);
@@ -128,8 +130,11 @@ __attribute__((constructor)) static void start(void)
 static inline __attribute__((always_inline)) int serve(enum fastclock_clock clock,
                                                        struct timespec *time)
 {
-    return FASTCLOCK_LOAD(is_ordered[clock]) ? serve_gettime(clock, true, time)
-                                             : serve_gettime(clock, false, time);
+    const int result = FASTCLOCK_LOAD(is_ordered[clock]) ? serve_gettime(clock, true, time)
+                                                         : serve_gettime(clock, false, time);
+
+    count_call(clock);
+    return result;
 }
 
 int our_clock_gettime(clockid_t clock_id, struct timespec *time)
@@ -141,8 +146,10 @@ int our_clock_gettime(clockid_t clock_id, struct timespec *time)
         return serve(FASTCLOCK_REALTIME, time);
     if (FASTCLOCK_LIKELY(time && clock_id == CLOCK_MONOTONIC))
         return serve(FASTCLOCK_MONOTONIC, time);
-    if (!time || !clock_for_id(clock_id, &clock))
+    if (!time || !clock_for_id(clock_id, &clock)) {
+        count_call(OTHER_CLOCKS);
         return beneath_clock_gettime(clock_id, time);
+    }
     return serve(clock, time);
 }
 

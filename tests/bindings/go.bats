@@ -33,7 +33,7 @@ in_module() {
 
 @test "gofmt and go vet" {
     [[ ! $(gofmt -l "$SOURCE/bindings" "$SOURCE/tests") ]]
-    for folder in bindings/go tests/{bench,soak}/go; do
+    for folder in bindings/go tests/{bench,bench/programs,soak}/go; do
         (cd "$SOURCE/$folder" && go vet && GOARCH=arm64 go vet)
     done
 }

@@ -191,7 +191,7 @@ completions() {
 @test "bash completes commands, their options and their values" {
     # shellcheck source=ctl/fastclockctl.bash
     . "$SOURCE/ctl/fastclockctl.bash"
-    [[ $(completions c) == 'check clocks' ]]
+    [[ $(completions c) == 'check clocks clients convert' ]]
     [[ $(completions --segment x wat) == watch ]]
     [[ $(completions watch --i) == --interval ]]
     [[ $(completions status --i) == '' ]]

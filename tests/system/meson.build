@@ -24,6 +24,7 @@ if not meson.is_cross_build()
 endif
 executable('stamps', 'stamps.c', dependencies: [support_dep, client_dep])
 executable('awkward', 'awkward.c')
+executable('caller', 'caller.c', dependencies: threads_dep)
 executable('deny', 'deny.c')
 shared_library('busy_cores', 'busy_cores.c', dependencies: dl_dep)
 shared_library('spy', 'spy.c', dependencies: dl_dep)

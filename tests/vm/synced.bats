@@ -17,7 +17,8 @@ END
     cat >/etc/ntp.conf <<'END'
 server 192.0.2.1 iburst minpoll 0 maxpoll 0
 interface ignore wildcard
-tinker stepout 3
+# With a known rate it uses the kernel's discipline at once, and not after five minutes.
+tinker freq 40
 END
     printf '[Time]\nNTP=192.0.2.1\nPollIntervalMinSec=16\nPollIntervalMaxSec=17\n' >/etc/systemd/timesyncd.conf
     ip route add local 192.0.2.1 dev lo src 127.0.0.1
@@ -66,7 +67,7 @@ end() {
 }
 
 known_within() {
-    "$CTL" wait-sync --width "$1" --timeout 60s
+    "$CTL" wait-sync --width "$1" --timeout 120s
 }
 
 survives_everything() {

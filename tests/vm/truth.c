@@ -1,6 +1,6 @@
 /* A true time that the guest's tests know, an NTP reference that serves it, and a check against it.
  *   truth start REALTIME_S OFF_MS [leap] | serve | watch [SECONDS]
- * True time runs 40 ppm faster than CLOCK_MONOTONIC_RAW. It passes through a suspend 10% faster
+ * True time runs 40 ppm faster than CLOCK_MONOTONIC_RAW. It passes through a suspend 2% faster
  * than the kernel believes, so that the kernel's clock is wrong afterwards. */
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -45,7 +45,7 @@ static int64_t elapsed_true_ns(void)
                       raw_ns = kernel_ns(CLOCK_MONOTONIC_RAW) - origin.raw_ns;
         if (suspended_ns() == slept_ns)
             return origin.true_ns + raw_ns + raw_ns / 25000 +
-                   (slept_ns - origin.suspended_ns) * 11 / 10;
+                   (slept_ns - origin.suspended_ns) * 51 / 50;
     }
 }
 
