@@ -99,7 +99,7 @@ func TestConformanceVectors(t *testing.T) {
 		if v.Hit {
 			theirHits++
 		}
-		slack := int64(2)
+		slack := int64(8) // the C reader rounds its floors up at each join and each leave
 		if hit && v.Hit {
 			slack = 0
 			hits++

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/slot.h"
@@ -213,16 +212,17 @@ int fastclock_calibration_add_bytes(struct fastclock_calibration *calibration, c
 int fastclock_calibration_add_file(struct fastclock_calibration *calibration, const char *path)
 {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    struct stat file;
+    uint8_t byte;
 
     if (descriptor < 0)
         return errno;
-    if (fstat(descriptor, &file) != 0)
-        file.st_mode = 0;
-    if (S_ISREG(file.st_mode))
-        return add_source(calibration, (struct source){descriptor, NULL, (uint64_t)file.st_size});
+    /* These turn away folders and pipes. fstat would tie the bindings' builds to glibc 2.33. */
+    const off_t size = pread(descriptor, &byte, 1, 0) < 0 ? -1 : lseek(descriptor, 0, SEEK_END);
+    if (size >= 0)
+        return add_source(calibration, (struct source){descriptor, NULL, (uint64_t)size});
+    const int error = errno;
     close(descriptor);
-    return S_ISDIR(file.st_mode) ? EISDIR : ESPIPE;
+    return error;
 }
 
 struct fastclock_calibration *fastclock_calibration_new(void)

@@ -107,7 +107,7 @@ size_t *fastclock_save_calibration*(&_saver_, _block_)
 
 *fastclock_calibration_add_file*(_calibration_, _path_), *fastclock_calibration_add_bytes*(_calibration_, _bytes_, _size_)
 	Return 0 or an *errno* value: *EBADMSG* if there is no whole block, *ENOTSUP*
-	for a newer format, *ESPIPE* for what is not a regular file, *E2BIG* for too
+	for a newer format, *ESPIPE* for a pipe, *E2BIG* for too
 	many runs. The bytes must stay in place until the calibration is freed.
 
 *fastclock_calibration_run*(_calibration_, _number_), *fastclock_calibration_damage*(_calibration_, _number_)

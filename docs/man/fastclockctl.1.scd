@@ -8,7 +8,7 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 
 *fastclockctl* [*--segment* _PATH_] [_COMMAND_] [*--json*]
 
-*fastclockctl run* [*--reads* _KIND_] [*--*] _PROGRAM_ [_ARGUMENT_]...
+*fastclockctl run* [_OPTION_]... [*--*] _PROGRAM_ [_ARGUMENT_]...
 
 # COMMANDS
 
@@ -25,6 +25,13 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 *clocks*
 	Each clock's resolution, smallest observed step and cost, on one core and on
 	all at once. It keeps every allowed core busy for a few seconds.
+
+*clients*
+	The processes that map the segment, and whether each is linked with a
+	fastclock library or runs under the preload library. One that is left on a
+	deleted segment moves over at its next read, unless it attached with
+	*FASTCLOCK_ATTACH_NO_RETRY* or cannot open the path; restart such a one. Only
+	root on the host sees every process, and the output says when it could not.
 
 *watch* [*--interval* _TIME_] [*--count* _N_]
 	Distance from the kernel, UTC's bound, rate and events, every 250 ms. On a terminal it
@@ -62,13 +69,25 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 *dump* [_FILE_]
 	The header and every slot of the segment, or of a copy.
 
-*run* [*--reads* *plain*|*ordered*|*mixed*] _PROGRAM_
+*run* [*--reads* *plain*|*ordered*|*mixed*] [*--quiet*] [*--report* [*--json*] [*--output* _FILE_]] _PROGRAM_
 	Run a program under _libfastclock-preload.so_, which serves its
 	*clock_gettime*, *gettimeofday* and *timespec_get*. Plain reads cost half of
 	libc's, but can be compared only within a thread. Ordered reads keep libc's
 	guarantee at about its cost. *mixed*, the default, orders monotonic and
 	boottime only. A relative segment path is made absolute, and
 	*ASAN_OPTIONS* lets sanitized programs load the library.
+
+	If the program is static, written in Go, setuid or 32-bit, or clients are not
+	fast, one line on standard error says so, and the program runs all the same.
+	*--quiet* leaves that line out.
+
+	*--report* counts the clock calls of the program's threads and children, until
+	it ends. It then prints, on standard error or to _FILE_, the calls a second by
+	clock, the share served fast, and what each *--reads* saves and gives up. A
+	saving is an estimate: the calls, times what one saves in a short trial on
+	this host. The counting adds to each call, so do not time such a run. The
+	program is then a child of *fastclockctl*, which hands on *SIGHUP*, *SIGINT*,
+	*SIGQUIT*, *SIGTERM*, *SIGUSR1* and *SIGUSR2*.
 
 *wait-sync* [*--width* _TIME_] [*--timeout* _TIME_]
 	Wait until true time is known, and its interval is no wider than that. With

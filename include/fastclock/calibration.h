@@ -35,7 +35,7 @@ FASTCLOCK_EXPORT struct fastclock_calibration *fastclock_calibration_new(void);
 FASTCLOCK_EXPORT void fastclock_calibration_free(struct fastclock_calibration *calibration);
 
 /* Each reads through the blocks once, and returns 0 or an errno value: EBADMSG if there is no whole
- * block, ENOTSUP for a newer format, ESPIPE for what is not a regular file, E2BIG for too many
+ * block, ENOTSUP for a newer format, ESPIPE for a pipe, E2BIG for too many
  * runs. The file stays open, and the bytes must stay in place, until the calibration is freed. */
 FASTCLOCK_EXPORT int fastclock_calibration_add_file(struct fastclock_calibration *calibration,
                                                     const char *path);

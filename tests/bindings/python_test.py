@@ -21,7 +21,11 @@ class Conversion(unittest.TestCase):
 
     def test_any_buffer_of_counters_converts(self) -> None:
         pathlib.Path("saved").write_bytes(self.saved)
-        for calibration in map(fastclock.Calibration, (self.saved, "saved", pathlib.Path("saved"))):
+        for calibration in (
+            fastclock.Calibration(self.saved),
+            fastclock.Calibration("saved"),
+            fastclock.Calibration(pathlib.Path("saved")),
+        ):
             self.assertEqual(len(calibration.runs), 1)
             for counters in (
                 self.counters,  # a column, so not contiguous
@@ -52,7 +56,10 @@ class Conversion(unittest.TestCase):
 
     def test_the_history_converts_only_with_a_daemon(self) -> None:
         before = time.time_ns()
-        counters = array.array("Q", (time.sleep(0.01) or fastclock.counter() for _ in range(50)))
+        counters = array.array("Q")
+        for _ in range(50):
+            time.sleep(0.01)
+            counters.append(fastclock.counter())
         latest = max(fastclock.counters_to_ns(counters))
         if os.environ["FASTCLOCK_EXPECT"] == "fast":
             self.assertTrue(before < latest < time.time_ns() + SLACK_NS)

@@ -62,7 +62,8 @@ symbols_of() {
 @test "every public call is a versioned symbol, nothing else is, and only libc is needed" {
     library=$BUILD/client/libfastclock-client.so
     cat "$SOURCE"/include/fastclock{.h,/*.h} |
-        grep -E '^(extern )?FASTCLOCK_(INLINE|EXPORT) ' | grep -oE 'fastclock_[a-z_]+([(;]|$)' | tr -d '(;' | LC_ALL=C sort >declared
+        grep -zoP '(?m)^(extern )?FASTCLOCK_(INLINE|EXPORT) [^(;]*?\Kfastclock_[a-z_]+(?=[(;]|\s+__attribute__)' |
+        tr '\0' '\n' | LC_ALL=C sort >declared
     symbols_of "$library" | diff declared -
     [[ $(nm --dynamic "$library" | grep -c '@@FASTCLOCK_1') == "$(wc -l <declared)" ]]
     [[ $(readelf --dynamic "$library" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p') == libc.so.6 ]]

@@ -13,7 +13,7 @@ import warnings
 from . import _native
 
 if typing.TYPE_CHECKING:
-    from _typeshed import ReadableBuffer
+    import _typeshed
 
 # The time of a value that cannot be converted. As a NumPy datetime64 it is NaT.
 UNKNOWN_NS: typing.Final = -(2**63)
@@ -26,11 +26,12 @@ _FAULTS = {
 }
 
 
-def _copy_of(counters: ReadableBuffer) -> array.array[int]:
+def _copy_of(counters: _typeshed.ReadableBuffer) -> array.array[int]:
     """Copy 64-bit integers of any stride and byte order, or bytes that hold them packed."""
     view = memoryview(counters)
-    is_packed = isinstance(view.obj, (bytes, bytearray)) or not hasattr(view.obj, "dtype")
-    if not (view.format == "B" and is_packed) and (view.format[-1] not in "qQlL" or view.itemsize != 8):
+    is_packed = not hasattr(view.obj, "dtype")  # NumPy's uint8 has the format of bytes too
+    is_integers = view.format[-1] in "qQlL" and view.itemsize == 8
+    if not is_integers and not (view.format == "B" and is_packed):
         raise TypeError(f"counter values must be 64-bit integers, not of format {view.format!r}")
     values = array.array("q")
     values.frombytes(view.tobytes())
@@ -39,7 +40,9 @@ def _copy_of(counters: ReadableBuffer) -> array.array[int]:
     return values
 
 
-def counters_to_ns(counters: ReadableBuffer, *, monotonic: bool = False) -> array.array[int]:
+def counters_to_ns(
+    counters: _typeshed.ReadableBuffer, *, monotonic: bool = False
+) -> array.array[int]:
     """Convert recent counter values through the daemon's history, to realtime or monotonic."""
     values = _copy_of(counters)
     _native.convert(None, values, 0, monotonic)
@@ -77,7 +80,8 @@ class Calibration:
         number = 1
         while damage := _native.damage(self._handle, number):
             index, offset, size = damage
-            warnings.warn(f"{names[index]}: {size} bytes from byte {offset} are damaged", stacklevel=2)
+            text = f"{names[index]}: {size} bytes from byte {offset} are damaged"
+            warnings.warn(text, stacklevel=2)
             number += 1
         runs: list[Run] = []
         while fields := _native.run(self._handle, len(runs) + 1):
@@ -85,7 +89,7 @@ class Calibration:
         self.runs: typing.Final = tuple(runs)
 
     def to_ns(
-        self, counters: ReadableBuffer, *, monotonic: bool = False, run: int | None = None
+        self, counters: _typeshed.ReadableBuffer, *, monotonic: bool = False, run: int | None = None
     ) -> array.array[int]:
         """Convert counter values, which are from the run of that number if it is given."""
         if run is not None and not 1 <= run <= len(self.runs):

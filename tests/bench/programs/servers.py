@@ -66,7 +66,7 @@ def redis(name: str, wrapper: list[str]) -> Iterator[Callable[[], float]]:
     """Give the server's ns of CPU time for a SET, from clients that pipeline 32 at a time."""
     socket = f"redis-{name}"
     server = ["root/usr/bin/redis-server", "--port", "0", "--unixsocket", socket, "--save", ""]
-    load = ["root/usr/bin/redis-benchmark", "-s", socket, "-n", str(REQUESTS), "-P", "32", "-c", "4"]
+    load = ["root/usr/bin/redis-benchmark", "-s", socket, *f"-n {REQUESTS} -P 32 -c 4".split()]
 
     with serving(wrapper + server, pathlib.Path(socket).exists) as pid:
 
