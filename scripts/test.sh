@@ -66,6 +66,17 @@ stage_fuzz() {
     scripts/fuzz.sh --short | tee -a "$results"
 }
 
+run_stages() {
+    for stage in "$@"; do
+        results=$WORK/results/$stage.tap
+        : >"$results"
+        echo "== $stage"
+        "stage_$stage" || grep -v '# SKIP' "$results" | grep -c '^not ok' >/dev/null ||
+            echo "not ok - $stage" >>"$results"
+        echo "== $stage ended after $SECONDS s"
+    done
+}
+
 stages=("$@")
 (($# > 0)) || stages=(native sanitize musl old-libc arm64 generic fuzz)
 for stage in "${stages[@]}"; do
@@ -77,11 +88,13 @@ scripts/packages.sh install test
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin:$PATH
 rm -rf "$WORK/results"
 mkdir -p "$WORK/results"
-for stage in "${stages[@]}"; do
-    results=$WORK/results/$stage.tap
-    : >"$results"
-    echo "== $stage"
-    "stage_$stage" || grep -v '# SKIP' "$results" | grep -c '^not ok' >/dev/null ||
-        echo "not ok - $stage" >>"$results"
-done
+if [[ ${stages[0]} == native ]]; then
+    # It is as long as the others together, and mostly keeps only one core busy.
+    run_stages "${stages[@]:1}" >"$WORK/other-stages.log" 2>&1 &
+    run_stages native
+    wait $!
+    cat "$WORK/other-stages.log"
+else
+    run_stages "${stages[@]}"
+fi
 scripts/totals.sh "$WORK"/results/*.tap

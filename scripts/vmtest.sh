@@ -46,7 +46,7 @@ boot() {
 
     echo "Booting the guest: $1"
     : >"$tap"
-    timeout --foreground 1200 qemu-system-x86_64 -accel tcg -cpu "max${cpu_options[$1]:-}" -smp 2 -m 1G \
+    timeout --foreground 1800 qemu-system-x86_64 -accel tcg -cpu "max${cpu_options[$1]:-}" -smp 2 -m 1G \
         -nodefaults -nic none -display none -no-reboot -smbios type=1,product=fastclock-vmtest \
         -drive "file=$guest/disk,format=raw,if=none,id=root,snapshot=on" \
         -device nvme,drive=root,serial=root -kernel "$guest/vmlinuz" \

@@ -4,7 +4,7 @@
 #ifndef FASTCLOCK_CALIBRATION_H
 #define FASTCLOCK_CALIBRATION_H
 
-#include "../fastclock.h"
+#include <fastclock.h>
 
 #ifdef __cplusplus
 extern "C" {

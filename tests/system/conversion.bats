@@ -80,11 +80,11 @@ all_convert() {
     stamps 20
     "$CTL" record --once --output saved
     size=$(stat -c %s saved)
+    stamps 50
     prlimit "--fsize=$((size + 30)):unlimited" "$CTL" record --output saved 2> >(cat >said) 3>&- &
     RECORDER=$!
     eventually grep 'cannot write saved: File too large' said
-    eventually all_convert
-    stamps 50
+    eventually sh -c "test \$(stat -c %s saved) = $size"
     prlimit --pid "$RECORDER" --fsize=unlimited
     eventually grep 'writing saved again' said
     stop_recorder

@@ -67,7 +67,8 @@ end() {
 }
 
 known_within() {
-    "$CTL" wait-sync --width "$1" --timeout 120s
+    # ntpsec leaves the kernel alone for up to five minutes while it takes out a large offset.
+    "$CTL" wait-sync --width "$1" --timeout 6min
 }
 
 survives_everything() {
