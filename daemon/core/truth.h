@@ -62,7 +62,7 @@ struct truth_interval {
 /* For the first reading only: `may_be_stale` says that the host has been suspended or moved since
  * boot, so a bound that is already there may be from before that. */
 void truth_observe(struct truth *truth, const struct truth_settings *settings,
-                   const struct truth_reading *reading, bool may_be_stale);
+                   const struct truth_reading *now, bool may_be_stale);
 
 /* After a resume or a counter jump, or a step that is neither. Nothing is known at least until the
  * time daemon's next update. */

@@ -50,7 +50,7 @@ reports_savings() {
 }
 
 @test "with a report, the program's output, status and signals are its own, and nothing is left" {
-    run -7 --separate-stderr "$CTL" run --report sh -c 'echo "$FASTCLOCK_CALL_COUNTS"; exit 7'
+    run -7 --separate-stderr "$CTL" run --report sh -c 'printenv FASTCLOCK_CALL_COUNTS; exit 7'
     [[ $output == /* && ! -e ${output%/*} ]]
     "$CTL" run --report sh -c 'echo >started; exec sleep 60' 2>said 3>&- &
     eventually test -s started

@@ -126,7 +126,7 @@ static void boot_with_converter(struct setup setup)
 
 TEST(a_converter_that_keeps_up_gives_what_live_reads_gave_through_steps)
 {
-    int64_t monotonic_ns[STAMPS];
+    int64_t monotonic_ns[STAMPS] = {0};
 
     boot_with_converter((struct setup){0});
     for (size_t i = 0; i < STAMPS; i++) {

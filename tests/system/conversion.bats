@@ -9,11 +9,11 @@ STAMPS=$BUILD/tests/system/stamps
 FIRST=4294967296
 YEAR=1798761600000000000
 
-# stamps COUNT: adds to `counters`, and to `times` what the history made of them at once.
+# stamps COUNT: adds to `counters`, and to `history_ns` what the history made of them at once.
 stamps() {
     "$STAMPS" "$1" >pairs
     cut -d ' ' -f 1 pairs >>counters
-    cut -d ' ' -f 2 pairs >>times
+    cut -d ' ' -f 2 pairs >>history_ns
 }
 
 start_recorder() {
@@ -27,7 +27,7 @@ stop_recorder() {
 }
 
 all_convert() {
-    "$CTL" convert --calibration "${1:-saved}" counters 2>complaints | cmp - times && [[ ! -s complaints ]]
+    "$CTL" convert --calibration "${1:-saved}" counters 2>complaints | cmp - history_ns && [[ ! -s complaints ]]
 }
 
 @test "a recording converts with no daemon, to what the history gave" {
@@ -35,7 +35,7 @@ all_convert() {
     start_recorder
     stamps 200
     eventually test -s saved
-    "$CTL" convert <counters | cmp - times
+    "$CTL" convert <counters | cmp - history_ns
     stop_recorder
     stop_daemon
     rm "$FASTCLOCK_SEGMENT"
@@ -50,7 +50,7 @@ all_convert() {
     start_daemon
     stamps 500
     "$CTL" record --once --output saved --tolerance 50ns
-    "$CTL" convert --calibration saved counters | paste - times |
+    "$CTL" convert --calibration saved counters | paste - history_ns |
         while read -r saved live; do ((saved - live <= 50 && live - saved <= 50)); done
     "$CTL" convert --calibration saved --list | grep 'within 50 ns'
 }
@@ -95,7 +95,7 @@ all_convert() {
     start_daemon --history 1s
     mkdir kept
     "$MAKE" 15 1 >kept/saved
-    head -c $((4090 - $(stat -c %s kept/saved))) /dev/zero >>kept/saved
+    truncate --size 4090 kept/saved
     echo second >kept/saved.1
     echo oldest >kept/saved.2
     cp kept/saved full
@@ -103,7 +103,7 @@ all_convert() {
     "$CTL" record --once --output kept/saved --max-size 4K --keep 2
     [[ $(echo kept/*) == 'kept/saved kept/saved.1 kept/saved.2' && $(cat kept/saved.2) == second ]]
     cmp full kept/saved.1
-    "$CTL" convert --calibration kept --run 2 counters | cmp - times
+    "$CTL" convert --calibration kept --run 2 counters | cmp - history_ns
 }
 
 @test "it waits for a daemon, and outlives a new segment and a deleted file" {

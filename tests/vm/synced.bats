@@ -92,8 +92,9 @@ steady() {
     note "$TIME_DAEMON, steady: $(cat steady)"
 }
 
+# leaps TIME-DAEMON SECONDS-BEFORE [OFF-MS]
 leaps() {
-    begin "$1" $((NOON + 43200 - $2)) 20 leap
+    begin "$1" $((NOON + 43200 - $2)) "${3:-20}" leap
     known_within 1s
     while (($(date +%s) < NOON + 43200 + 1)); do sleep 0.5; done
     known_within 3s
@@ -152,7 +153,7 @@ chronys_width() {
 }
 
 @test "ntpsec, through a leap second" {
-    leaps ntpsec 35
+    leaps ntpsec 35 200
 }
 
 @test "timesyncd, from 200 ms off: unknown until its source's error is stated" {

@@ -1,3 +1,4 @@
+# flake8: noqa: E302
 from array import array
 
 def time_ns() -> int: ...

@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include <spdlog/sinks/basic_file_sink.h>
+#include <spdlog/spdlog.h>
 
 int main() // NOLINT(bugprone-exception-escape)
 {

@@ -81,6 +81,9 @@ def main() -> None:
     bench_spdlog()
     bench_binding("Rust tracing, a formatted event", "./events")
     bench_binding("OpenTelemetry Go, a recorded span", "./spans")
+    with Worker("./spans") as worker:
+        standard, fixed = take_turns(worker.timer("standard"), worker.timer("options alone"))
+    print(f"  ns that giving the SDK two fixed times adds: {spread(differences(fixed, standard))}")
     bench_binding("OpenTelemetry Java, a recorded span", "java", "-cp", "jars/*", "Spans.java")
 
 

@@ -19,7 +19,7 @@ var kept time.Duration
 
 func main() {
 	tracer := sdk.NewTracerProvider().Tracer("bench")
-	ctx := context.Background()
+	ctx, fixed := context.Background(), time.Unix(1, 0)
 	forms := map[string]func(){
 		"standard": func() {
 			_, span := tracer.Start(ctx, "work")
@@ -30,6 +30,10 @@ func main() {
 			clock := fastclock.StartSpan()
 			_, span := tracer.Start(ctx, "work", trace.WithTimestamp(clock.Start()))
 			span.End(trace.WithTimestamp(clock.Start().Add(clock.Elapsed())))
+		},
+		"options alone": func() {
+			_, span := tracer.Start(ctx, "work", trace.WithTimestamp(fixed))
+			span.End(trace.WithTimestamp(fixed))
 		},
 		"standard calls":  func() { kept = time.Since(time.Now()) },
 		"fastclock calls": func() { kept = fastclock.StartSpan().Elapsed() },
