@@ -9,7 +9,7 @@
 
 #define ROUNDS 41
 #define CALLS_A_ROUND 2000
-#define WORK_STEPS 24
+#define WORK_STEPS 48
 
 typedef int gettime_function(clockid_t, struct timespec *);
 

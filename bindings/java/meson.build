@@ -31,6 +31,7 @@ custom_target(
 shared_library(
   'fastclock-jni', 'src/main/c/jni.c',
   c_args: ['-isystem' + jni_headers, '-isystem' + jni_headers / 'linux'],
+  include_directories: project_headers,
   dependencies: client_static_dep,
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'src/main/c/libfastclock-jni.map',

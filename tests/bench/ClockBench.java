@@ -78,7 +78,10 @@ public class ClockBench {
     public static void main(String[] arguments) throws RunnerException, InterruptedException {
         if ("/nonexistent".equals(System.getenv("FASTCLOCK_SEGMENT"))) {
             Map<String, Double> nanos = measure(1);
-            show("the slower fine clock / System.nanoTime", slowerFineClock(nanos), "x", 1.25);
+            show("monotonicNanos / System.nanoTime",
+                nanos.get("fastClockMonotonic") / nanos.get("systemNanoTime"), "x", 1.25);
+            show("realtimeNanos / Instant.now",
+                nanos.get("fastClockRealtime") / nanos.get("instantNow"), "x", 1.25);
             return;
         }
         for (int threads : new int[] {1, Runtime.getRuntime().availableProcessors()}) {

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import os
 import pathlib
 import statistics
 
@@ -76,6 +77,8 @@ def bench_binding(name: str, *command: str) -> None:
 
 def main() -> None:
     print("Medians of rounds that are taken in turn, with their middle half in brackets.")
+    # The CPUs of a shared machine differ in speed from moment to moment.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     bench_postgres()
     bench_redis()
     bench_spdlog()

@@ -2,7 +2,7 @@
 #include <jni.h>
 #include <string.h>
 
-#include <fastclock.h>
+#include "client/process.h"
 
 #define UNUSED __attribute__((unused))
 #define NATIVE(type, name) static type name(UNUSED JNIEnv *java, UNUSED jclass class)
@@ -35,6 +35,11 @@ NATIVE(jlong, window)
 NATIVE(jlong, gate)
 {
     return (jlong)(uintptr_t)&fastclock_process_window.gate;
+}
+
+NATIVE(jlong, verdict)
+{
+    return (jlong)(uintptr_t)&own->cached[FINE][FASTCLOCK_MONOTONIC];
 }
 
 /* The jar of release 0.1 asks for this, and takes 0 to mean that it must call slowCoarse. */
@@ -129,6 +134,7 @@ JNIEXPORT jint JNI_OnLoad(JavaVM *machine, UNUSED void *reserved)
         {"fast", "()Z", fast},
         {"window", "()J", window},
         {"gate", "()J", gate},
+        {"verdict", "()J", verdict},
         {"linePointer", "()J", line_pointer},
         {"trueTime", "([J)I", true_time},
         {"awaitPast", "(JJ)Z", await_past},

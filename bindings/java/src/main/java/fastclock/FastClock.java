@@ -19,12 +19,16 @@ public final class FastClock {
     private static final long NANOS_PER_MILLI = 1_000_000L;
     private static final long NANOS_PER_SECOND = 1_000_000_000L;
 
-    // The coarse line and the gate, as <fastclock/layout.h> and <fastclock/read.h> have them.
+    // The segment and the gate, as <fastclock/layout.h> and <fastclock/read.h> have them.
+    private static final int FLOOR_AT = 64;
+    private static final int FIRST_SLOT_AT = 128;
+    private static final int SECOND_SLOT_AT = 192;
     private static final int OWNER_AT = 256;
     private static final int MONOTONIC_AT = 264;
     private static final int REALTIME_AT = 272;
     private static final long OWNER_ALIVE = 0x3fffffffL;
     private static final long GATE_TICK = 1L << 32;
+    private static final int VERDICT_SHIFT = 27;
 
     private static final SyncState[] STATES = SyncState.values();
     private static final long WAIT_SLICE_NANOS = 10 * NANOS_PER_MILLI;
@@ -35,6 +39,7 @@ public final class FastClock {
     /** Where the library maps the segment; 0 if we cannot read memory. */
     private static final long WINDOW = NATIVE && Memory.isReadable() ? window() : 0;
     private static final long GATE = WINDOW == 0 ? 0 : gate();
+    private static final long VERDICT = WINDOW == 0 ? 0 : verdict();
 
     /**
      * Which source this process reads, and why.
@@ -82,12 +87,12 @@ public final class FastClock {
 
     /** Returns the time of {@link System#nanoTime}, to be compared within one thread. */
     public static long monotonicNanos() {
-        return NATIVE ? monotonic() : System.nanoTime();
+        return NATIVE ? monotonicUnlessKernels(false) : System.nanoTime();
     }
 
     /** Returns the time of {@link System#nanoTime}, fit to be compared across threads. */
     public static long monotonicOrderedNanos() {
-        return NATIVE ? monotonicOrdered() : System.nanoTime();
+        return NATIVE ? monotonicUnlessKernels(true) : System.nanoTime();
     }
 
     /** Returns a recent time, in nanoseconds since 1970. */
@@ -165,6 +170,23 @@ public final class FastClock {
         return slowCoarse(at == REALTIME_AT);
     }
 
+    /**
+     * With no daemon, this spares the native call for as long as the library's last verdict holds:
+     * that the kernel's time needs no holding. client/core/cached.h explains the sum.
+     */
+    private static long monotonicUnlessKernels(boolean ordered) {
+        if (WINDOW != 0 && (int) Memory.load(GATE) == 0) {
+            long cached = Memory.load(VERDICT);
+            long nanos = System.nanoTime();
+            long sum = Memory.load(GATE) + 1 + Memory.load(WINDOW + FIRST_SLOT_AT)
+                + Memory.load(WINDOW + SECOND_SLOT_AT) + Memory.load(WINDOW + FLOOR_AT);
+            if (sum + (nanos >>> VERDICT_SHIFT) == cached) {
+                return nanos;
+            }
+        }
+        return ordered ? monotonicOrdered() : monotonic();
+    }
+
     private static long jvmRealtimeNanos() {
         Instant now = Instant.now();
         return now.getEpochSecond() * NANOS_PER_SECOND + now.getNano();
@@ -192,6 +214,8 @@ public final class FastClock {
     private static native long window();
 
     private static native long gate();
+
+    private static native long verdict();
 
     private static native String status(long[] figures);
 
