@@ -29,15 +29,15 @@ struct mappings {
 static void resolve(const char *path, struct search *search)
 {
     const char *slash = strrchr(path, '/');
-    AUTO_FREE char *folder = slash ? strndup(path, (size_t)(slash - path) + 1) : strdup(".");
-    AUTO_FREE char *real_folder = folder ? realpath(folder, NULL) : NULL;
+    char folder[PATH_MAX], real_folder[PATH_MAX];
 
+    snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
     search->exists = realpath(path, search->path) && stat(path, &search->file) == 0;
     if (search->exists)
         return;
-    if (real_folder && stat(real_folder, &search->file) == 0)
-        snprintf(search->path, sizeof search->path, "%s/%s", real_folder, slash ? slash + 1 : path);
-    else
+    if (!realpath(folder, real_folder) || stat(real_folder, &search->file) != 0 ||
+        snprintf(search->path, sizeof search->path, "%s/%s", real_folder,
+                 slash ? slash + 1 : path) >= PATH_MAX)
         snprintf(search->path, sizeof search->path, "%s", path);
 }
 

@@ -15,7 +15,7 @@
 /* As execvp searches. */
 bool find_program(const char *name, char path[PATH_MAX])
 {
-    const char *folders = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+    const char *variable = getenv("PATH"), *folders = variable ? variable : "/bin:/usr/bin";
     struct stat file;
 
     if (strchr(name, '/'))
