@@ -33,6 +33,8 @@ make_disk() {
     cp "$BUILD"/tests/{hog,readers,truth,upset} tests/vm/*.bats tests/vm/guest.bash tests/support/common.bash "$tests"
     cp tests/vm/vmtest.service "$units"
     scripts/release.sh debs
+    scripts/release.sh build
+    cp "$WORK/release/build/tests/readers" "$tests/release"
     scripts/package.sh "$guest/packages" deb rpm >/dev/null
     cp "$WORK"/release/{fastclock,libfastclock-client1}_*.deb "$tests/release"
     cp "$guest"/packages/{fastclock,libfastclock-client1}{_*.deb,-[0-9]*.x86_64.rpm} "$tests/current"

@@ -10,7 +10,7 @@ is_preloaded() {
 @test "an upgrade from the last release costs running clients nothing, and keeps LD_PRELOAD" {
     dpkg -i /vmtest/release/*.deb
     systemctl enable --now fastclockd
-    open_readers "$READERS" 2 2
+    open_readers /vmtest/release/readers 2 2
     eventually readers_are fast
     is_preloaded
     pid=$(daemon_pid)
