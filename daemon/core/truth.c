@@ -168,7 +168,7 @@ static int64_t unseen_ns(const struct truth *truth, const struct truth_settings 
 static int64_t still_to_slew_ns(const struct time_daemon_state *daemon)
 {
     return llabs(daemon->offset_ns) * 4 / 3 + llabs(daemon->adjtime_ns) +
-           (daemon->adjtime_ns != 0) * GROWTH_US * NS_PER_US;
+           (daemon->adjtime_ns != 0 ? GROWTH_US * NS_PER_US : 0);
 }
 
 static void take_update(struct truth *truth, const struct truth_settings *settings,

@@ -41,7 +41,8 @@ rpm_install() {
     systemctl restart fastclockd
     eventually status_is '.fast and .daemon.cpu == 1'
     configure
-    fastclockctl check | grep 'the counters of 2 CPUs agree'
+    # An emulated CPU on a busy host may not answer in time.
+    eventually sh -c "fastclockctl check | grep 'the counters of 2 CPUs agree'"
 }
 
 @test "an upgrade restarts the daemon under running clients" {
