@@ -177,7 +177,7 @@ END
 
 @test "run hands on arguments, the environment and the exit status" {
     # shellcheck disable=SC2016
-    run -7 env LD_PRELOAD=libm.so.6 "$CTL" --segment /a/b run --reads plain sh -c \
+    run -7 env LD_PRELOAD=libm.so.6 "$CTL" --segment /a/b run --quiet --reads plain sh -c \
         'echo "$1 $LD_PRELOAD $FASTCLOCK_SEGMENT $FASTCLOCK_PRELOAD_READS"; exit 7' sh --json
     [[ $output == "--json libm.so.6:$PRELOAD /a/b plain" ]]
     refuses 127 'cannot run no-such-program' "$CTL" run no-such-program

@@ -57,7 +57,8 @@ rpm_install() {
     systemctl stop fastclockd
     mv /run/fastclock/clock{,.saved} && mkdir /run/fastclock/clock
     run ! systemctl start fastclockd
-    eventually unit_is fastclockd-retry.timer active
+    # Ten starts can take an emulated machine longer than one wait.
+    eventually unit_is fastclockd-retry.timer active || eventually unit_is fastclockd-retry.timer active
     tries=$(journal_has segment 'is not a regular file' | wc -l)
     sleep 5
     (($(journal_has segment 'is not a regular file' | wc -l) == tries && tries <= 10))
