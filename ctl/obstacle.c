@@ -12,18 +12,24 @@
 /* As the kernel has it, for a script whose interpreter is a script. */
 #define MOST_INTERPRETERS 5
 
+static bool is_program(const char *path)
+{
+    struct stat file;
+
+    return access(path, X_OK) == 0 && stat(path, &file) == 0 && S_ISREG(file.st_mode);
+}
+
 /* As execvp searches. */
 bool find_program(const char *name, char path[PATH_MAX])
 {
     const char *variable = getenv("PATH"), *folders = variable ? variable : "/bin:/usr/bin";
-    struct stat file;
 
     if (strchr(name, '/'))
-        return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX && access(path, X_OK) == 0;
+        return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX && is_program(path);
     for (;; folders++) {
         const int length = (int)strcspn(folders, ":");
         snprintf(path, PATH_MAX, "%.*s/%s", length ? length : 1, length ? folders : ".", name);
-        if (access(path, X_OK) == 0 && stat(path, &file) == 0 && S_ISREG(file.st_mode))
+        if (is_program(path))
             return true;
         folders += length;
         if (!*folders)
