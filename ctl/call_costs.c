@@ -1,15 +1,16 @@
-/* What a clock call adds to a program. A loop of nothing but calls would miss the larger part of
- * the difference: a fenced read stops the work round it from overlapping, and a plain one does not.
- */
+/* What a clock call adds to a program on this host. A loop of nothing but calls would miss much of
+ * the difference between reads: a fenced one stops the work on either side of it from overlapping,
+ * and a plain one does not. So the trial puts a short task before each call. */
 #include <dlfcn.h>
 #include <stdlib.h>
 
 #include "host/host.h"
 #include "run.h"
 
-#define ROUNDS 41
-#define CALLS_A_ROUND 2000
-#define WORK_STEPS 48
+/* Many short rounds, about 0.1 s in all, since a shared machine's speed changes by the millisecond.
+ */
+#define ROUNDS 1001
+#define CALLS_A_ROUND 200
 
 typedef int gettime_function(clockid_t, struct timespec *);
 
@@ -19,19 +20,20 @@ static int no_clock(clockid_t clock_id, struct timespec *time)
     return 0;
 }
 
-/* Each call follows a short task that does not depend on the last. */
+/* The tasks are libc's own, since what a fence costs depends on the kind of code round it, and a
+ * made-up loop of arithmetic is unlike most. */
 static __attribute__((noinline)) double ns_a_task(gettime_function *volatile gettime,
                                                   clockid_t clock_id)
 {
     const int64_t start_ns = host_clock_ns(CLOCK_MONOTONIC);
     struct timespec time;
+    volatile long number = 1000000;
+    char text[32];
 
-    for (uint64_t call = 0; call < CALLS_A_ROUND; call++) {
-        uint64_t value = call;
-        for (int step = 0; step < WORK_STEPS; step++) {
-            value = value * 3 + 1;
-            __asm__ __volatile__("" : "+r"(value));
-        }
+    for (int call = 0; call < CALLS_A_ROUND; call += 2) {
+        snprintf(text, sizeof text, "%ld", number + 1);
+        gettime(clock_id, &time);
+        number = strtol(text, NULL, 10);
         gettime(clock_id, &time);
     }
     return (double)(host_clock_ns(CLOCK_MONOTONIC) - start_ns) / CALLS_A_ROUND;
@@ -50,23 +52,27 @@ static double median(double *values)
 
 bool measure_call_costs(const char *preload_path, struct call_costs *costs)
 {
-    double libc_ns[ROUNDS], plain_ns[ROUNDS], ordered_ns[ROUNDS];
+    double libc_adds_ns[ROUNDS], plain_saves_ns[ROUNDS], ordered_saves_ns[ROUNDS];
     gettime_function *ours;
 
     /* Mixed reads are plain for realtime, and ordered for monotonic. */
-    setenv("FASTCLOCK_PRELOAD_READS", "mixed", 1);
+    setenv(READS_VARIABLE, reads_name(READS_MIXED), 1);
     void *library = dlopen(preload_path, RTLD_NOW | RTLD_LOCAL);
     void *symbol = library ? dlsym(library, "clock_gettime") : NULL;
-    if (!symbol || !is_fast_soon())
+    if (!symbol || settled_reason() != FASTCLOCK_REASON_FAST)
         return false;
     memcpy(&ours, &symbol, sizeof ours);
 
     for (int round = 0; round < ROUNDS; round++) {
         const double bare_ns = ns_a_task(no_clock, CLOCK_REALTIME);
-        libc_ns[round] = ns_a_task(clock_gettime, CLOCK_REALTIME) - bare_ns;
-        plain_ns[round] = ns_a_task(ours, CLOCK_REALTIME) - bare_ns;
-        ordered_ns[round] = ns_a_task(ours, CLOCK_MONOTONIC) - bare_ns;
+        const double plain_ns = ns_a_task(ours, CLOCK_REALTIME);
+        const double libc_ns = ns_a_task(clock_gettime, CLOCK_REALTIME);
+        libc_adds_ns[round] = libc_ns - bare_ns;
+        plain_saves_ns[round] = libc_ns - plain_ns;
+        ordered_saves_ns[round] = libc_ns - ns_a_task(ours, CLOCK_MONOTONIC);
     }
-    *costs = (struct call_costs){median(libc_ns), median(plain_ns), median(ordered_ns)};
+    costs->libc_ns = median(libc_adds_ns);
+    costs->plain_ns = costs->libc_ns - median(plain_saves_ns);
+    costs->ordered_ns = costs->libc_ns - median(ordered_saves_ns);
     return true;
 }

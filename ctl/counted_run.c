@@ -46,23 +46,42 @@ static void remove_counts_file(const struct counts_file *file)
     rmdir(file->folder);
 }
 
-static void add_up(const struct counts_file *file, struct run_report *report)
+/* A file that cannot be read counts as no calls. */
+static const struct call_counts *read_counts(const struct counts_file *file)
 {
     static struct call_counts counts;
 
     if (pread(file->descriptor, &counts, sizeof counts, 0) != sizeof counts)
-        return;
-    report->programs = counts.programs;
-    for (size_t cpu = 0; cpu < COUNTED_CPUS; cpu++) {
+        memset(&counts, 0, sizeof counts);
+    return &counts;
+}
+
+static void add_up(const struct call_counts *counts, struct run_report *report)
+{
+    report->programs = counts->programs;
+    for (size_t i = 0; i < COUNT_OF(counts->tallies); i++) {
+        const struct call_tally *tally = &counts->tallies[i];
         for (size_t clock = 0; clock < COUNT_OF(report->calls); clock++) {
-            report->fast_calls[clock] += counts.cpus[cpu].fast[clock];
-            report->calls[clock] += counts.cpus[cpu].fast[clock] + counts.cpus[cpu].slow[clock];
+            report->fast_calls[clock] += tally->fast[clock];
+            report->calls[clock] += tally->fast[clock] + tally->slow[clock];
         }
     }
 }
 
-/* Signals that someone sends to us are meant for the program. A terminal's reach it by themselves.
- */
+static void work_out_costs(const struct call_counts *counts, const char *preload_path,
+                           struct run_report *report)
+{
+    double fence_ns;
+
+    report->has_costs = measure_call_costs(preload_path, &report->costs);
+    report->is_measured_in_program =
+        report->has_costs && fence_cost_in_program(counts->fence_costs, &fence_ns);
+    if (report->is_measured_in_program)
+        report->costs.plain_ns = report->costs.ordered_ns - fence_ns;
+}
+
+/* A signal that another process sends us is meant for the program, and is handed on. One from the
+ * terminal is not, since the terminal sends it to the program too. */
 static int wait_for(pid_t child, const sigset_t *signals, struct rusage *usage)
 {
     siginfo_t signal;
@@ -120,15 +139,6 @@ static int end_as(int status)
     return 128 + WTERMSIG(status);
 }
 
-static const char *reads_in_force(void)
-{
-    const char *reads = getenv("FASTCLOCK_PRELOAD_READS");
-
-    if (!reads || !*reads || strcasecmp(reads, "mixed") == 0)
-        return "mixed";
-    return strcasecmp(reads, "plain") == 0 ? "plain" : "ordered";
-}
-
 int run_and_report(const struct request *request, const char *preload_path)
 {
     struct run_report report = {.reads = reads_in_force()};
@@ -145,12 +155,13 @@ int run_and_report(const struct request *request, const char *preload_path)
         status = run_child(request->program, &report);
     if (status == -1)
         complain("cannot count the calls in %s: %s", file.folder, strerror(errno));
-    add_up(&file, &report);
+    const struct call_counts *counts = read_counts(&file);
     remove_counts_file(&file);
     if (status == -1)
         return EXIT_OWN_FAILURE;
 
-    report.has_costs = measure_call_costs(preload_path, &report.costs);
+    add_up(counts, &report);
+    work_out_costs(counts, preload_path, &report);
     print_run_report(&report, request->json, stream);
     if (fflush(stream) != 0 || ferror(stream))
         complain("cannot write the report: %s", strerror(errno));

@@ -101,8 +101,8 @@ void observe(const char *segment_path, struct observation *observation);
 /* A copy of the file's first page. Returns FASTCLOCK_REASON_FAST, or why it is no segment. */
 enum fastclock_reason read_segment(const char *path, struct fastclock_segment *segment);
 
-/* Waits out an epoch that a running daemon has missed. */
-bool is_fast_soon(void);
+/* Why clients are fast or not, after waiting out an epoch that a running daemon has missed. */
+enum fastclock_reason settled_reason(void);
 
 const char *verdict_name(uint32_t verdict);
 

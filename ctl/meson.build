@@ -3,8 +3,9 @@ ctl_dep = declare_dependency(
   link_with: static_library(
     'ctl',
     'calibration.c', 'call_costs.c', 'candidates.c', 'check.c', 'clients.c', 'clocks.c', 'convert.c',
-    'counted_run.c', 'dump.c', 'findings.c', 'list.c', 'metrics.c', 'observe.c', 'obstacle.c',
-    'output.c', 'record.c', 'record_file.c', 'run.c', 'run_report.c', 'status.c', 'utc.c', 'watch.c',
+    'counted_run.c', 'dump.c', 'fence_cost.c', 'findings.c', 'list.c', 'metrics.c', 'observe.c',
+    'obstacle.c', 'output.c', 'record.c', 'record_file.c', 'run.c', 'run_report.c', 'status.c', 'utc.c',
+    'watch.c',
     c_args: [
       '-DLIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
       '-DLIBDIR_FROM_BINDIR="../@0@"'.format(get_option('libdir')),

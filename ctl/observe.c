@@ -76,18 +76,16 @@ void observe(const char *segment_path, struct observation *observation)
             observation->epoch_ns = slot_length_ns(&slot);
 }
 
-bool is_fast_soon(void)
+enum fastclock_reason settled_reason(void)
 {
     struct fastclock_status_info status;
 
-    for (int waited_ms = 0; waited_ms < GAP_PATIENCE_MS; waited_ms++) {
-        if (fastclock_status(&status) == FASTCLOCK_SOURCE_COUNTER)
-            return true;
-        if (status.reason != FASTCLOCK_REASON_CALIBRATING)
-            break;
+    for (int waited_ms = 0;; waited_ms++) {
+        fastclock_status(&status);
+        if (status.reason != FASTCLOCK_REASON_CALIBRATING || waited_ms == GAP_PATIENCE_MS)
+            return status.reason;
         nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
     }
-    return false;
 }
 
 const char *verdict_name(uint32_t verdict)

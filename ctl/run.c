@@ -55,17 +55,19 @@ static void let_sanitized_programs_start(void)
 
 static void say_if_no_help(const char *program)
 {
-    struct fastclock_status_info status;
     char path[PATH_MAX];
 
     if (!find_program(program, path))
         return;
     const char *obstacle = obstacle_in(path);
-    if (obstacle)
+    if (obstacle) {
         complain("cannot speed up %s: %s (--quiet hides this)", program, obstacle);
-    else if (!is_fast_soon() && fastclock_status(&status) == FASTCLOCK_SOURCE_KERNEL)
+        return;
+    }
+    const enum fastclock_reason reason = settled_reason();
+    if (reason != FASTCLOCK_REASON_FAST)
         complain("cannot speed up %s yet: %s; see fastclockctl status (--quiet hides this)",
-                 program, fastclock_reason_text(status.reason));
+                 program, fastclock_reason_text(reason));
 }
 
 int become_program(char **program)
@@ -100,7 +102,7 @@ int command_run(const struct request *request)
     make_segment_path_absolute(request->segment_path);
     let_sanitized_programs_start();
     if (request->reads)
-        setenv("FASTCLOCK_PRELOAD_READS", request->reads, 1);
+        setenv(READS_VARIABLE, request->reads, 1);
 
     if (!request->quiet)
         say_if_no_help(request->program[0]);

@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "common/call_counts.h"
+#include "common/reads.h"
 #include "ctl.h"
 
 /* As env(1) has them. */
@@ -31,16 +32,20 @@ struct call_costs {
     double libc_ns, plain_ns, ordered_ns;
 };
 
-/* False if the preload library does not get the counter. */
+/* By a short trial in this process. False if the preload library does not get the counter. */
 bool measure_call_costs(const char *preload_path, struct call_costs *costs);
+
+/* fence_cost.c: false if the program's calls were too few or too uneven to tell. */
+bool fence_cost_in_program(const uint64_t histogram[FENCE_BINS], double *ns);
 
 /* run_report.c */
 struct run_report {
-    const char *reads;
+    enum reads reads;
     double seconds, cpu_seconds;
     uint64_t programs;
     uint64_t calls[FASTCLOCK_CLOCKS + 1], fast_calls[FASTCLOCK_CLOCKS + 1];
     bool has_costs;
+    bool is_measured_in_program; /* the cost of a plain call; otherwise it is from the trial */
     struct call_costs costs;
 };
 

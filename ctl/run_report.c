@@ -5,16 +5,10 @@
 
 static const char *const clock_names[] = {"monotonic", "realtime", "boottime", "tai", "other"};
 
-static const struct choice {
-    const char *name;
-    bool is_ordered[FASTCLOCK_CLOCKS];
-    const char *gives_up;
-} choices[] = {
-    {"plain", {false}, "the order of all times across threads"},
-    {"mixed",
-     {[FASTCLOCK_MONOTONIC] = true, [FASTCLOCK_BOOTTIME] = true},
-     "the order of wall-clock times across threads"},
-    {"ordered", {true, true, true, true}, "nothing"},
+static const char *const gives_up[READS_CHOICES] = {
+    [READS_PLAIN] = "the order of all times across threads",
+    [READS_MIXED] = "the order of wall-clock times across threads",
+    [READS_ORDERED] = "nothing",
 };
 
 static double share(double part, double whole)
@@ -22,25 +16,22 @@ static double share(double part, double whole)
     return whole > 0 ? part / whole : 0;
 }
 
-static double saving_seconds(const struct run_report *report, const struct choice *choice,
+static double saving_seconds(const struct run_report *report, enum reads reads,
                              const uint64_t *calls)
 {
     const struct call_costs *costs = &report->costs;
     double ns = 0;
 
-    for (int clock = 0; clock < FASTCLOCK_CLOCKS; clock++)
+    for (enum fastclock_clock clock = 0; clock < FASTCLOCK_CLOCKS; clock++)
         ns += (double)calls[clock] *
-              (costs->libc_ns - (choice->is_ordered[clock] ? costs->ordered_ns : costs->plain_ns));
+              (costs->libc_ns -
+               (reads_are_ordered(reads, clock) ? costs->ordered_ns : costs->plain_ns));
     return ns / 1e9;
 }
 
 static double saved_seconds(const struct run_report *report)
 {
-    const struct choice *choice = choices;
-
-    while (choice + 1 < choices + COUNT_OF(choices) && strcmp(choice->name, report->reads) != 0)
-        choice++;
-    return saving_seconds(report, choice, report->fast_calls);
+    return saving_seconds(report, report->reads, report->fast_calls);
 }
 
 static double total(const uint64_t *calls)
@@ -65,7 +56,7 @@ static void print_as_json(const struct run_report *report, FILE *stream)
 {
     json_object *root = json_object_new_object();
 
-    put_text(root, "reads", report->reads);
+    put_text(root, "reads", reads_name(report->reads));
     put_decimal(root, "elapsed_ms", report->seconds * 1e3);
     put_decimal(root, "cpu_ms", report->cpu_seconds * 1e3);
     put_uint(root, "programs", report->programs);
@@ -79,32 +70,37 @@ static void print_as_json(const struct run_report *report, FILE *stream)
     }
     put_decimal(root, "fast_share", share(total(report->fast_calls), total(report->calls)));
     put_if_costed(root, "saved_ms", report, saved_seconds(report) * 1e3);
+    put_bool(root, "measured_in_program", report->is_measured_in_program);
 
     json_object *costs = put_object(root, "call_ns"), *all = put_object(root, "choices");
     put_if_costed(costs, "libc", report, report->costs.libc_ns);
     put_if_costed(costs, "plain", report, report->costs.plain_ns);
     put_if_costed(costs, "ordered", report, report->costs.ordered_ns);
-    for (const struct choice *choice = choices; choice < choices + COUNT_OF(choices); choice++) {
-        json_object *entry = put_object(all, choice->name);
+    for (enum reads reads = 0; reads < READS_CHOICES; reads++) {
+        json_object *entry = put_object(all, reads_name(reads));
         put_if_costed(entry, "saves_ms", report,
-                      saving_seconds(report, choice, report->calls) * 1e3);
-        put_text(entry, "gives_up", choice->gives_up);
+                      saving_seconds(report, reads, report->calls) * 1e3);
+        put_text(entry, "gives_up", gives_up[reads]);
     }
     print_json(root, false, stream);
 }
 
 static void print_savings(const struct run_report *report, FILE *stream)
 {
-    fprintf(stream,
-            "Saved about %.1f ms, or %.1f%% of its CPU time. A call adds %.0f ns with libc, %.0f "
-            "plain, %.0f ordered.\n  --reads   would save          gives up\n",
-            saved_seconds(report) * 1e3, 100 * share(saved_seconds(report), report->cpu_seconds),
-            report->costs.libc_ns, report->costs.plain_ns, report->costs.ordered_ns);
-    for (const struct choice *choice = choices; choice < choices + COUNT_OF(choices); choice++) {
-        const double seconds = saving_seconds(report, choice, report->calls);
-        fprintf(stream, "%c %-8s %8.1f ms %5.1f%%   %s\n",
-                strcmp(choice->name, report->reads) == 0 ? '*' : ' ', choice->name, seconds * 1e3,
-                100 * share(seconds, report->cpu_seconds), choice->gives_up);
+    const struct call_costs *costs = &report->costs;
+
+    fprintf(stream, "Saved about %.1f ms, or %.1f%% of its CPU time.\n",
+            saved_seconds(report) * 1e3, 100 * share(saved_seconds(report), report->cpu_seconds));
+    fprintf(stream, "A plain call saves %.1f ns (%s), and an ordered one %.1f ns.\n",
+            costs->libc_ns - costs->plain_ns,
+            report->is_measured_in_program ? "measured in this program" : "typical of this host",
+            costs->libc_ns - costs->ordered_ns);
+    fputs("  --reads   would save          gives up\n", stream);
+    for (enum reads reads = 0; reads < READS_CHOICES; reads++) {
+        const double seconds = saving_seconds(report, reads, report->calls);
+        fprintf(stream, "%c %-8s %8.1f ms %5.1f%%   %s\n", reads == report->reads ? '*' : ' ',
+                reads_name(reads), seconds * 1e3, 100 * share(seconds, report->cpu_seconds),
+                gives_up[reads]);
     }
 }
 

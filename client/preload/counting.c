@@ -1,13 +1,12 @@
 #include "counting.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 static struct call_counts *counts;
+_Thread_local struct counting_thread this_thread;
 
 /* A child of fork keeps the mapping, and a new program finds the file again. */
 void start_counting(void)
@@ -27,17 +26,37 @@ void start_counting(void)
     FASTCLOCK_STORE(counts, mapped);
 }
 
-void count_call(unsigned clock)
+/* The parent goes on using the tally that the child has inherited. */
+void count_afresh_after_fork(void)
+{
+    this_thread = (struct counting_thread){0};
+}
+
+void count_without_own_tally(unsigned clock, bool is_fast)
 {
     struct call_counts *shared = FASTCLOCK_LOAD(counts);
-    const int saved_errno = errno;
+    struct call_tally *tally = this_thread.shared_tally;
 
     if (!shared)
         return;
-    const unsigned cpu = (unsigned)sched_getcpu() % COUNTED_CPUS;
-    const bool is_fast =
-        clock != OTHER_CLOCKS && (uint32_t)FASTCLOCK_LOAD(fastclock_process_window.gate) != 0;
-    __atomic_fetch_add(is_fast ? &shared->cpus[cpu].fast[clock] : &shared->cpus[cpu].slow[clock], 1,
-                       __ATOMIC_RELAXED);
-    errno = saved_errno;
+    if (!tally) {
+        const uint64_t number = __atomic_fetch_add(&shared->threads, 1, __ATOMIC_RELAXED);
+        if (number < OWN_TALLIES)
+            tally = this_thread.own_tally = &shared->tallies[number];
+        else
+            tally = this_thread.shared_tally =
+                &shared->tallies[OWN_TALLIES + number % SHARED_TALLIES];
+    }
+    __atomic_fetch_add(is_fast ? &tally->fast[clock] : &tally->slow[clock], 1, __ATOMIC_RELAXED);
+}
+
+void turn_fence_trial(void)
+{
+    const int bin = fence_trial_turn(&this_thread.trial, fastclock_monotonic_ordered_ns());
+
+    if (bin < 0)
+        return;
+    __atomic_fetch_add(&counts->fence_costs[bin], 1, __ATOMIC_RELAXED);
+    /* Again, so that the wait for that shared line is in no stretch. */
+    this_thread.trial.began_ns = fastclock_monotonic_ordered_ns();
 }

@@ -1,20 +1,32 @@
-# The second is the first with its calls counted, for `fastclockctl run --report`.
 preload_libraries = {
-  'fastclock-preload': [[], [], get_option('libdir')],
-  'fastclock-report': [['counting.c'], ['-DCOUNT_CALLS'], get_option('libdir') / 'fastclock'],
+  'fastclock-preload': {'sources': [], 'flags': [], 'folder': get_option('libdir')},
+  # The same with its calls counted, for `fastclockctl run --report`.
+  'fastclock-report': {'sources': ['counting.c'], 'flags': ['-DCOUNT_CALLS'], 'folder': get_option('libdir') / 'fastclock'},
 }
 
-foreach name, parts : preload_libraries
-  if host_machine.cpu_family() not in ['x86_64', 'aarch64']
-    shared_library(name, 'nothing.c', install: true, install_dir: parts[2])
-    continue
-  endif
+if host_machine.cpu_family() not in ['x86_64', 'aarch64']
+  foreach name, library : preload_libraries
+    shared_library(name, 'nothing.c', install: true, install_dir: library['folder'])
+  endforeach
+  subdir_done()
+endif
+
+# It must not look for the segment before its constructor has found libc's clock.
+# The other two flags keep out symbols that only glibc has.
+preload_flags = ['-DLOOK_ONLY_WHEN_TOLD', '-Wp,-U_FORTIFY_SOURCE', '-fno-stack-protector']
+private_client = static_library(
+  'private-client', client_sources,
+  c_args: preload_flags,
+  include_directories: project_headers,
+  gnu_symbol_visibility: 'hidden',
+)
+
+foreach name, library : preload_libraries
   shared_library(
-    name, 'preload.c', parts[0], client_sources,
-    # It must not look for the segment before its constructor has found libc's clock.
-    # The next two flags keep out symbols that only glibc has.
-    c_args: ['-DLOOK_ONLY_WHEN_TOLD', '-Wp,-U_FORTIFY_SOURCE', '-fno-stack-protector', parts[1]],
+    name, 'preload.c', library['sources'],
+    c_args: [preload_flags, library['flags']],
     include_directories: project_headers,
+    link_whole: private_client,
     dependencies: [dl_dep, threads_dep],
     gnu_symbol_visibility: 'hidden',
     link_args: [
@@ -23,6 +35,6 @@ foreach name, parts : preload_libraries
     ],
     link_depends: 'libfastclock-preload.map',
     install: true,
-    install_dir: parts[2],
+    install_dir: library['folder'],
   )
 endforeach

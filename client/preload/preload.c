@@ -5,8 +5,6 @@
  * only to symbols that both C libraries have. */
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdlib.h>
-#include <strings.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -14,6 +12,7 @@
 #include "client/beneath.h"
 #include "client/gettime.h"
 #include "client/process.h"
+#include "common/reads.h"
 #include "counting.h"
 
 /* Under names of our own, because libc declares that some arguments are never null, and the
@@ -49,9 +48,10 @@ static struct {
     int (*timespec_get)(struct timespec *, int);
 } next = {early_gettimeofday, early_timespec_get};
 
-/* Programs compare monotonic times across threads, so by default those are ordered. */
-static bool is_ordered[FASTCLOCK_CLOCKS] = {
-    [FASTCLOCK_MONOTONIC] = true, [FASTCLOCK_BOOTTIME] = true};
+/* A flag for each clock. The constructor sets them, and no read before that comes from the counter.
+ * They lie beside the gate, which spares a server that has just woken one more cache and TLB miss.
+ */
+static uint64_t *const is_ordered = fastclock_process_window.reserved;
 
 /* Through a hidden name, which cannot resolve to another library's clock_gettime. */
 static int own_clock_gettime(clockid_t clock_id, struct timespec *time)
@@ -77,6 +77,12 @@ const char *default_asan_options(void)
     return "verify_asan_link_order=0";
 }
 
+static void after_fork(void)
+{
+    count_afresh_after_fork();
+    fastclock_process_after_fork();
+}
+
 /* glibc's pthread_atfork is a static wrapper round a function that musl lacks. */
 static void watch_forks(void)
 {
@@ -88,7 +94,7 @@ static void watch_forks(void)
         symbol = dlsym(RTLD_DEFAULT, "pthread_atfork"); /* which ignores the last argument */
     memcpy(&function, &symbol, sizeof function);
     if (function)
-        function(fastclock_process_before_fork, NULL, fastclock_process_after_fork, NULL);
+        function(fastclock_process_before_fork, NULL, after_fork, NULL);
 }
 
 static void find_next(const char *name, void *function)
@@ -101,13 +107,10 @@ static void find_next(const char *name, void *function)
 
 static void choose_ordering(void)
 {
-    const char *reads = getenv("FASTCLOCK_PRELOAD_READS");
+    const enum reads reads = reads_in_force();
 
-    if (!reads || !*reads || strcasecmp(reads, "mixed") == 0)
-        return;
-    /* A program's stderr is not ours to write on, so a misspelt word gets the safest reads. */
-    for (int clock = 0; clock < FASTCLOCK_CLOCKS; clock++)
-        FASTCLOCK_STORE(is_ordered[clock], strcasecmp(reads, "plain") != 0);
+    for (enum fastclock_clock clock = 0; clock < FASTCLOCK_CLOCKS; clock++)
+        FASTCLOCK_STORE(is_ordered[clock], reads_are_ordered(reads, clock));
 }
 
 /* Attaching now keeps a program fast that goes on to close its descriptors or enter a chroot. */
@@ -130,10 +133,11 @@ __attribute__((constructor)) static void start(void)
 static inline __attribute__((always_inline)) int serve(enum fastclock_clock clock,
                                                        struct timespec *time)
 {
-    const int result = FASTCLOCK_LOAD(is_ordered[clock]) ? serve_gettime(clock, true, time)
-                                                         : serve_gettime(clock, false, time);
+    const bool may_be_plain = !FASTCLOCK_LOAD(is_ordered[clock]);
+    const int result = may_be_plain && !trial_wants_fence() ? serve_gettime(clock, false, time)
+                                                            : serve_gettime(clock, true, time);
 
-    count_call(clock);
+    count_call(clock, may_be_plain);
     return result;
 }
 
@@ -147,7 +151,7 @@ int our_clock_gettime(clockid_t clock_id, struct timespec *time)
     if (FASTCLOCK_LIKELY(time && clock_id == CLOCK_MONOTONIC))
         return serve(FASTCLOCK_MONOTONIC, time);
     if (!time || !clock_for_id(clock_id, &clock)) {
-        count_call(OTHER_CLOCKS);
+        count_call(OTHER_CLOCKS, false);
         return beneath_clock_gettime(clock_id, time);
     }
     return serve(clock, time);

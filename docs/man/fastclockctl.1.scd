@@ -34,8 +34,9 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	root on the host sees every process, and the output says when it could not.
 
 *watch* [*--interval* _TIME_] [*--count* _N_]
-	Distance from the kernel, UTC's bound, rate and events, every 250 ms. On a terminal it
-	draws a sparkline; when piped it prints one line a sample.
+	The distance from the kernel, the most that the host can be from UTC, the
+	rate and events, every 250 ms. On a terminal it draws a sparkline; when piped
+	it prints one line a sample.
 
 *metrics* [*--output* _FILE_]
 	Prometheus text. *--output* replaces the file in one step, as
@@ -52,15 +53,17 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 *convert* [*--calibration* _FILE_]... [*--run* _N_] [*--monotonic*|*--rfc3339*] [_LIST_]
 	Read a counter value a line, from _LIST_ or standard input, and print its
 	realtime in nanoseconds. _FILE_ may be a folder of calibration files; with
-	none, the daemon's history is used. Damaged blocks are named on standard
-	error.
+	none, the daemon's history is used. Damaged blocks, and files in a folder
+	that hold no calibration, are named on standard error.
 
 	A value is decimal, or hexadecimal after *0x*, and may be quoted. The text is
 	UTF-8, or UTF-16 with a byte order mark, with any line ending and at most 255
-	bytes a line. Each line gets one line of output: a blank line or *#* comment
-	a blank one, a first line that is not a number a heading, and a value that
-	fails *invalid*, *unknown* or *ambiguous*. After any of those three the exit
-	status is 1.
+	bytes a line.
+
+	Each line of input gets one line of output. A blank line or a *#* comment
+	gets a blank line, and a first line that is not a number gets a heading. A
+	value that does not convert gets the word *invalid*, *unknown* or
+	*ambiguous*, and makes the exit status 1.
 
 *convert* *--calibration* _FILE_ *--list* [*--json*]
 	Show the runs of the counter that are saved, with the numbers that *--run*
@@ -84,8 +87,9 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	*--report* counts the clock calls of the program's threads and children, until
 	it ends. It then prints, on standard error or to _FILE_, the calls a second by
 	clock, the share served fast, and what each *--reads* saves and gives up. A
-	saving is an estimate: the calls, times what one saves in a short trial on
-	this host. The counting adds to each call, so do not time such a run. The
+	saving is the calls, times what one saves. That is measured in the program if
+	it makes enough plain reads, by ordering half of them; and otherwise in a
+	short trial on this host. This slows each call, so do not time such a run. The
 	program is then a child of *fastclockctl*, which hands on *SIGHUP*, *SIGINT*,
 	*SIGQUIT*, *SIGTERM*, *SIGUSR1* and *SIGUSR2*.
 

@@ -30,6 +30,28 @@ says_nothing() {
     jq -e '.programs == 3 and .reads == "mixed"' report
 }
 
+@test "no call is lost between a parent and its child, or among thousands of threads" {
+    start_daemon
+    for sizes in '3000000 0 12000000' '3 2500 15012'; do
+        read -r count threads realtime <<<"$sizes"
+        "$CTL" run --report --json --output report "$CALLER" "$count" "$threads"
+        jq -e ".clocks.realtime.calls == $realtime" report
+    done
+}
+
+# is_measured_in_program true|false READS COUNT
+is_measured_in_program() {
+    "$CTL" run --report --json --output report --reads "$2" "$CALLER" "$3"
+    jq -e ".saved_ms != null and .measured_in_program == $1" report
+}
+
+@test "the saving is measured in the program, if that makes enough reads that may be plain" {
+    start_daemon
+    eventually is_measured_in_program true mixed 100000
+    eventually is_measured_in_program false mixed 100
+    eventually is_measured_in_program false ordered 100000
+}
+
 reports_savings() {
     "$CTL" run --report --json --output report --reads plain "$CALLER" 20000
     jq -e '.clocks.realtime.fast_calls == 120000 and .clocks.monotonic.fast_calls == 60000 and .fast_share == 0.75

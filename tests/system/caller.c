@@ -1,5 +1,5 @@
-/* caller COUNT: a known number of clock calls. Its main thread, another thread and a child of fork
- * each make COUNT monotonic, twice that many realtime, and COUNT coarse. */
+/* caller COUNT [THREADS]: a known number of clock calls. Its main thread, each other thread (one by
+ * default) and a child of fork make COUNT monotonic, twice that many realtime, and COUNT coarse. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/time.h>
@@ -23,14 +23,18 @@ static void *call(void *count)
 
 int main(int argc, char **argv)
 {
-    long count = argc == 2 ? strtol(argv[1], NULL, 10) : 0;
-    const pid_t child = fork();
+    long count = argc >= 2 ? strtol(argv[1], NULL, 10) : 1;
+    const long threads = argc == 3 ? strtol(argv[2], NULL, 10) : 1;
     pthread_t thread;
 
+    /* One round comes before the fork, so that the child inherits whatever a first call sets up. */
+    call(&(long){1});
+    const pid_t child = fork();
     if (child == 0)
         return call(&count) != NULL;
-    if (child < 0 || pthread_create(&thread, NULL, call, &count) != 0)
-        return EXIT_FAILURE;
-    call(&count);
-    return pthread_join(thread, NULL) != 0 || wait(NULL) != child;
+    call(&(long){count - 1});
+    for (long i = 0; i < threads; i++)
+        if (pthread_create(&thread, NULL, call, &count) != 0 || pthread_join(thread, NULL) != 0)
+            return EXIT_FAILURE;
+    return child < 0 || wait(NULL) != child;
 }

@@ -3,6 +3,7 @@ unit_tests = {
   'commit': [['../../daemon/commit.c'], [host_dep]],
   'config': [[], [config_dep]],
   'cores': [['../../host/affinity.c', '../../host/cores.c', '../../host/survey.c'], [support_dep, threads_dep]],
+  'fence_cost': [[], [ctl_dep]],
   'fitness': [[], [ctl_dep]],
   'ring': [[], [threads_dep]],
 }
