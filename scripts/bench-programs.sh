@@ -24,7 +24,7 @@ mkdir -p "$scratch"/{ctl,client/preload,jars}
 cp "$1/ctl/fastclockctl" "$scratch/ctl"
 cp "$1"/client/preload/*.so "$scratch/client/preload"
 cp "$1/bindings/java/fastclock.jar" "$WORK"/jars/opentelemetry-*.jar "$scratch/jars"
-cp "$programs/Spans.java" "$scratch"
+cp "$programs/Spans.java" "$1/tests/bench/libbare_counter.so" "$scratch"
 # shellcheck disable=SC2046
 quietly c++ -O2 "$programs/logging.cpp" -o "$scratch/logging" $(pkg-config --cflags --libs spdlog)
 quietly cargo build --release --manifest-path "$programs/rust/Cargo.toml"

@@ -23,3 +23,4 @@ executable(
   link_language: 'cpp',
   export_dynamic: true,
 )
+shared_module('bare_counter', 'programs/bare_counter.c', include_directories: project_headers)

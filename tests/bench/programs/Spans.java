@@ -6,7 +6,7 @@ import java.util.Scanner;
 
 /** For each form that it reads, prints the ns that a span takes in that form. */
 public final class Spans {
-    private static final int COUNT = 200_000;
+    private static final int COUNT = 50_000;
     private static final Clock OURS = new Clock() {
         @Override
         public long now() {

@@ -1,93 +1,139 @@
 """Whole programs with and without fastclock. scripts/bench-programs.sh prepares the folder."""
 
+from collections.abc import Callable, Iterator
 import contextlib
 import functools
 import json
 import os
 import pathlib
-import statistics
 
 import servers
-from turns import Worker, differences, print_row, spread, take_turns
+from rows import Figure, Row, verdict
+from turns import Measure, Series, Worker, differences, ratios, take_turns
 
 CHOICES = ("plain", "mixed")
 RUN = ["ctl/fastclockctl", "run"]
-REPORTING = [*RUN, "--report", "--json", "--output", "report"]
-LOG_LINES = 100_000
+BARE_COUNTER = ["env", f"LD_PRELOAD={pathlib.Path('libbare_counter.so').resolve()}"]
+STARTS = 12
+# Enough for the report to measure the saving, and to dwarf the calls of starting and stopping.
+REPORTED_TURNS = 100
+LOG_LINES = 10_000
+
+# Starts a program, given a name for its files and a command to put before it.
+Start = Callable[[str, list[str]], contextlib.AbstractContextManager[Measure]]
 
 
-def predicted_ns(reads: str, operations: int) -> float:
+def wrappers(choices: tuple[str, ...]) -> dict[str, list[str]]:
+    ours = {reads: [*RUN, "--reads", reads] for reads in choices}
+    return {"libc": [], "bare": BARE_COUNTER, **ours}
+
+
+def reported_ns(start: Start, reads: str, operations_a_turn: int) -> Series:
+    reporting = [*RUN, "--reads", reads, "--report", "--json", "--output", "report"]
+    with start("reported", reporting) as measure:
+        for _ in range(REPORTED_TURNS):
+            measure()
     report = json.loads(pathlib.Path("report").read_text())
-    return float(report["choices"][reads]["saves_ms"] * 1e6 / operations)
+    return [report["choices"][reads]["saves_ms"] * 1e6 / (REPORTED_TURNS * operations_a_turn)]
 
 
-def bench_postgres() -> None:
-    with contextlib.ExitStack() as stack:
-        scans = [stack.enter_context(servers.postgres("libc", []))] + [
-            stack.enter_context(servers.postgres(reads, [*RUN, "--reads", reads]))
-            for reads in CHOICES
-        ]
-        results = take_turns(
-            *(functools.partial(scan, timing) for scan in scans for timing in ("on", "off")),
-            rounds=31,
-        )
-    with servers.postgres("counted", REPORTING) as scan:
-        scan("on")
+def bench_unmodified(
+    name: str, start: Start, operations_a_turn: int, choices: tuple[str, ...], starts: int
+) -> None:
+    forms, bare_saves = wrappers(choices), Figure()
+    rows = {reads: Row(f"{name}, --reads {reads}", True) for reads in choices}
 
-    timed, untimed = results[0::2], results[1::2]
-    libcs_overhead = differences(timed[0], untimed[0])
-    for index, reads in enumerate(CHOICES, 1):
-        name = f"PostgreSQL, a row under EXPLAIN ANALYZE, --reads {reads}"
-        print_row(name, timed[0], timed[index], predicted_ns(reads, servers.ROWS), True)
-        ratios = [a / b for a, b in zip(differences(timed[index], untimed[index]), libcs_overhead)]
-        verdict = ", target 0.4: " + ("met" if statistics.median(ratios) <= 0.4 else "MISSED")
-        print(f"  timing overhead / libc's: {spread(ratios)}{verdict * (reads == 'plain')}")
+    for number in range(starts):
+        with contextlib.ExitStack() as stack:
+            measures = [stack.enter_context(start(*form)) for form in forms.items()]
+            times = dict(zip(forms, take_turns(*measures, rounds=40)))
+        bare_saves.add(differences(times["libc"], times["bare"]))
+        for reads, row in rows.items():
+            row.add(times["libc"], times[reads])
+            # A report varies less from start to start, and takes longer.
+            if number < STARTS:
+                row.expected.add(reported_ns(start, reads, operations_a_turn))
+    for row in rows.values():
+        row.show()
+    print(f"  ns that the bare counter saves: {bare_saves:.1f}")
 
 
-def bench_redis() -> None:
-    with contextlib.ExitStack() as stack:
-        loads = [stack.enter_context(servers.redis("libc", []))] + [
-            stack.enter_context(servers.redis(reads, [*RUN, "--reads", reads])) for reads in CHOICES
-        ]
-        without, *ours = take_turns(*loads)
-    with servers.redis("counted", REPORTING) as requests:
-        requests()
-    for reads, series in zip(CHOICES, ours):
-        name = f"Redis, a pipelined SET, --reads {reads}"
-        print_row(name, without, series, predicted_ns(reads, servers.REQUESTS), True)
+@contextlib.contextmanager
+def timed_scan(name: str, wrapper: list[str]) -> Iterator[Measure]:
+    with servers.postgres(name, wrapper) as scan:
+        yield functools.partial(scan, "on")
 
 
-def bench_spdlog() -> None:
-    with Worker("./logging") as libc, Worker(*RUN, "./logging") as preloaded:
-        without, ours = take_turns(libc.timer(str(LOG_LINES)), preloaded.timer(str(LOG_LINES)))
-    with Worker(*REPORTING, "./logging") as counted:
-        counted.ask(str(LOG_LINES))
-    name = "spdlog, a formatted line to /dev/null, under run"
-    print_row(name, without, ours, predicted_ns("mixed", LOG_LINES), True)
+@contextlib.contextmanager
+def timing_overhead(name: str, wrapper: list[str]) -> Iterator[Measure]:
+    with servers.postgres(name, wrapper) as scan:
+        yield lambda: scan("on") - scan("off")
 
 
-def bench_binding(name: str, *command: str) -> None:
+def bench_timing_overhead() -> None:
+    forms = wrappers(CHOICES)
+    shares = {form: Figure() for form in forms}
+
+    for _ in range(STARTS):
+        with contextlib.ExitStack() as stack:
+            measures = [stack.enter_context(timing_overhead(*form)) for form in forms.items()]
+            overheads = dict(zip(forms, take_turns(*measures, rounds=60)))
+        for form, share in shares.items():
+            share.add(ratios(overheads[form], overheads["libc"]))
+    plain = shares["plain"]
+    print("\nPostgreSQL's timing overhead / libc's")
+    print(f"  --reads plain:    {plain:.2f}, target 0.4: {verdict(plain.value <= 0.4)}")
+    print(f"  --reads mixed:    {shares['mixed']:.2f}")
+    print(f"  the bare counter: {shares['bare']:.2f}")
+
+
+@contextlib.contextmanager
+def logger(_name: str, wrapper: list[str]) -> Iterator[Measure]:
+    with Worker(*wrapper, "./logging") as worker:
+        yield worker.timer(str(LOG_LINES))
+
+
+def bench_binding(name: str, command: list[str], other_forms: dict[str, str]) -> None:
     """The program has both forms, and can also time an operation's clock calls alone."""
-    with Worker(*command) as worker:
-        without, ours, standard_calls, our_calls = take_turns(
-            *map(worker.timer, ("standard", "fastclock", "standard calls", "fastclock calls"))
-        )
-    print_row(name, without, ours, statistics.median(differences(standard_calls, our_calls)), False)
+    row, added = Row(name, False), {form: Figure() for form in other_forms}
+    forms = ["standard", "fastclock", "standard calls", "fastclock calls", *other_forms]
+
+    for _ in range(STARTS // 2):
+        with Worker(*command) as worker:
+            without, ours, standard_calls, our_calls, *others = take_turns(
+                *map(worker.timer, forms), rounds=60
+            )
+        row.add(without, ours)
+        row.expected.add(differences(standard_calls, our_calls))
+        for figure, series in zip(added.values(), others):
+            figure.add(differences(series, without))
+    row.show()
+    for form, meaning in other_forms.items():
+        print(f"  ns added by {meaning}: {added[form]:.0f}")
 
 
 def main() -> None:
-    print("Medians of rounds that are taken in turn, with their middle half in brackets.")
+    print("Each program is started several times. Figures are the mean of each start's median")
+    print("round, give or take two standard errors.")
     # The CPUs of a shared machine differ in speed from moment to moment.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    bench_postgres()
-    bench_redis()
-    bench_spdlog()
-    bench_binding("Rust tracing, a formatted event", "./events")
-    bench_binding("OpenTelemetry Go, a recorded span", "./spans")
-    with Worker("./spans") as worker:
-        standard, fixed = take_turns(worker.timer("standard"), worker.timer("options alone"))
-    print(f"  ns that giving the SDK two fixed times adds: {spread(differences(fixed, standard))}")
-    bench_binding("OpenTelemetry Java, a recorded span", "java", "-cp", "jars/*", "Spans.java")
+    scan = "PostgreSQL, a row under EXPLAIN ANALYZE"
+    bench_unmodified(scan, timed_scan, servers.ROWS, CHOICES, 2 * STARTS)
+    bench_timing_overhead()
+    # These two gain little beside the noise, and so need more starts.
+    bench_unmodified("Redis, a pipelined SET", servers.redis, servers.REQUESTS, CHOICES, 8 * STARTS)
+    bench_unmodified("spdlog, a formatted line", logger, LOG_LINES, ("mixed",), 4 * STARTS)
+    bench_binding("Rust tracing, a formatted event", ["./events"], {})
+    bench_binding(
+        "OpenTelemetry Go, a recorded span",
+        ["./spans"],
+        {
+            "fixed times": "passing two fixed times, with no clock read",
+            "prebuilt options": "the same, with the options built beforehand",
+        },
+    )
+    java = ["java", "-cp", "jars/*", "Spans.java"]
+    bench_binding("OpenTelemetry Java, a recorded span", java, {})
 
 
 if __name__ == "__main__":

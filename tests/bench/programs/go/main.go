@@ -13,13 +13,15 @@ import (
 	"go.opentelemetry.io/otel/trace"
 )
 
-const count = 30000
+const count = 10000
 
 var kept time.Duration
 
 func main() {
 	tracer := sdk.NewTracerProvider().Tracer("bench")
 	ctx, fixed := context.Background(), time.Unix(1, 0)
+	atStart := []trace.SpanStartOption{trace.WithTimestamp(fixed)}
+	atEnd := []trace.SpanEndOption{trace.WithTimestamp(fixed)}
 	forms := map[string]func(){
 		"standard": func() {
 			_, span := tracer.Start(ctx, "work")
@@ -31,9 +33,14 @@ func main() {
 			_, span := tracer.Start(ctx, "work", trace.WithTimestamp(clock.Start()))
 			span.End(trace.WithTimestamp(clock.Start().Add(clock.Elapsed())))
 		},
-		"options alone": func() {
+		// These two read no clock of ours, so they show the least that any could add.
+		"fixed times": func() {
 			_, span := tracer.Start(ctx, "work", trace.WithTimestamp(fixed))
 			span.End(trace.WithTimestamp(fixed))
+		},
+		"prebuilt options": func() {
+			_, span := tracer.Start(ctx, "work", atStart...)
+			span.End(atEnd...)
 		},
 		"standard calls":  func() { kept = time.Since(time.Now()) },
 		"fastclock calls": func() { kept = fastclock.StartSpan().Elapsed() },

@@ -6,7 +6,7 @@ use std::time::{Instant, SystemTime};
 
 use tracing::dispatcher::{with_default, Dispatch};
 
-const COUNT: u32 = 30_000;
+const COUNT: u32 = 10_000;
 
 fn ns_each<T>(work: impl Fn(u32) -> T) -> f64 {
     let start = Instant::now();
