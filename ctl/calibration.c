@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <systemd/sd-id128.h>
 
 #include "common/cleanup.h"
@@ -66,7 +67,16 @@ static int load_file(struct loading *loading, const char *path)
     return error;
 }
 
-/* Other files may lie there too. Backwards by name, so that rotated files come oldest first. */
+/* As a recorder's file is before its first block. */
+static bool is_empty(const char *path)
+{
+    struct stat file;
+
+    return stat(path, &file) == 0 && file.st_size == 0;
+}
+
+/* Goes backwards by name, so that rotated files come oldest first. A file with no whole block may
+ * be something else, or wholly damaged, so it is named and passed over. */
 static int load_folder(struct loading *loading, const char *path)
 {
     AUTO_FREE struct dirent **entries = NULL;
@@ -80,6 +90,8 @@ static int load_folder(struct loading *loading, const char *path)
         if (error != 0 && error != EBADMSG)
             continue;
         const int result = load_file(loading, inner);
+        if (result == EBADMSG && !is_empty(inner))
+            complain("passing over %s: %s", inner, calibration_error_text(result));
         if (result != EBADMSG && result != EISDIR && result != ESPIPE)
             error = result;
     }

@@ -103,7 +103,9 @@ all_convert() {
     "$CTL" record --once --output kept/saved --max-size 4K --keep 2
     [[ $(echo kept/*) == 'kept/saved kept/saved.1 kept/saved.2' && $(cat kept/saved.2) == second ]]
     cmp full kept/saved.1
-    "$CTL" convert --calibration kept --run 2 counters | cmp - history_ns
+    : >kept/empty
+    "$CTL" convert --calibration kept --run 2 counters 2>said | cmp - history_ns
+    [[ $(grep 'passing over' said) == *'kept/saved.2: it holds no whole block of calibration' && $(cat said) != *empty* ]]
 }
 
 @test "it waits for a daemon, and outlives a new segment and a deleted file" {
