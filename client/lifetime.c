@@ -48,10 +48,10 @@ __attribute__((constructor)) static void start(void)
 }
 
 /* The linker defines these in every program and library that refers to them. */
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*)
+// NOLINTBEGIN(bugprone-reserved-identifier)
 extern const Elf64_Ehdr __ehdr_start __attribute__((weak, visibility("hidden")));
 extern const Elf64_Dyn _DYNAMIC[] __attribute__((weak, visibility("hidden")));
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl*)
+// NOLINTEND(bugprone-reserved-identifier)
 
 /* Whether this code is in something that dlclose can unload. */
 static bool is_in_plugin(void)

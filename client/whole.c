@@ -1,7 +1,7 @@
 /* The whole client library as one file, for the bindings and other build systems. Compile it with
  * the project's root and include/ on the include path. */
 #ifndef _GNU_SOURCE
-#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier,cert-dcl*)
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 #endif
 
 // NOLINTBEGIN(bugprone-suspicious-include)

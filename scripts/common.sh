@@ -22,7 +22,7 @@ quietly() {
     }
 }
 
-# build NAME [MESON OPTION]...: sets BUILD.
+# build NAME [MESON OPTION]...: sets BUILD. It makes everything, or only $TARGET if that is set.
 build() {
     BUILD=$WORK/$1
     echo "Building in ${BUILD#"$SOURCE"/}"
@@ -31,7 +31,7 @@ build() {
         quietly meson setup "$BUILD" "${@:2}" || return
         echo "${*:2}" >"$BUILD/options"
     fi
-    quietly ninja -C "$BUILD"
+    quietly ninja -C "$BUILD" "${TARGET:-all}"
 }
 
 # start_private_daemon [FLAG]...: on a segment of its own, which goes when the script ends.
@@ -48,8 +48,10 @@ start_private_daemon() {
     die "the daemon did not start: $(cat "$private/log")"
 }
 
-# copy_source FOLDER: the working tree, without its history or anything built.
+# copy_source FOLDER: the working tree, without its history or anything built. tar is given files
+# only, since it fails if a folder changes while it reads, as when another stage builds there.
 copy_source() {
     mkdir -p "$1"
-    tar -c --exclude=./.git --exclude='./build*' --exclude=target . | tar -x --no-same-owner -C "$1"
+    find . \( -path ./.git -o -path './build*' -o -name target -o -name '.mesonpy-*' -o -name Cargo.lock \) -prune \
+        -o ! -type d -print0 | tar -c --null --files-from - | tar -x --no-same-owner -C "$1"
 }

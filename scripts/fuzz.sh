@@ -5,7 +5,7 @@
 . "$(dirname "$0")/common.sh"
 
 scripts/packages.sh install fuzz
-CC=clang build fuzz -Dfuzz=true -Djava=disabled -Dman=disabled -Dwerror=true -Db_lundef=false \
+CC=clang TARGET=fuzzers build fuzz -Dfuzz=true -Djava=disabled -Dman=disabled -Dwerror=true -Db_lundef=false \
     -Db_sanitize=address,undefined \
     '-Dc_args=-fsanitize=fuzzer-no-link,float-cast-overflow -fno-sanitize-recover=all'
 

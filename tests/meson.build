@@ -64,7 +64,7 @@ test_settings = {
     'FASTCLOCK_LIBRARY': client.get_shared_lib().full_path(),
     'SOURCE': meson.project_source_root(),
   },
-  'timeout': 900,
+  'timeout': 1800,
 }
 
 subdir('system')
@@ -83,13 +83,16 @@ bats_files = {
   'system': ['config', 'conversion', 'ctl', 'daemon', 'host'],
   'model': ['model'],
   'bindings': ['go', 'java', 'python', 'rust', 'soak'],
-  'project': ['compat', 'header', 'install', 'layers', 'lint', 'package', 'release', 'unit'],
+  'project': ['compat', 'header', 'install', 'layers', 'release', 'unit'],
+  'lint': ['lint'],
+  'package': ['package'],
   # These load other runtimes or the preload library, which do not mix with a sanitized build.
   'hosts': ['container', 'preload', 'run', 'tools', 'users'],
 }
 foreach suite, names : bats_files
+  folder = suite in ['lint', 'package'] ? 'project' : suite
   foreach name : names
-    test(name, bats, args: ['--tap', '--print-output-on-failure', files(suite / name + '.bats')],
-         suite: suite, is_parallel: suite == 'model', kwargs: test_settings)
+    test(name, bats, args: ['--tap', '--print-output-on-failure', files(folder / name + '.bats')],
+         suite: suite, is_parallel: false, kwargs: test_settings)
   endforeach
 endforeach

@@ -27,14 +27,18 @@ in_module() {
 
 @test "elsewhere it is the standard clock" {
     GOARCH=arm in_module go test -exec qemu-arm -count=1
-    GOOS=darwin in_module go vet
+    GOOS=darwin in_module go build
     GOOS=windows in_module go vet
 }
 
 @test "gofmt and go vet" {
     [[ ! $(gofmt -l "$SOURCE/bindings" "$SOURCE/tests") ]]
     for folder in bindings/go tests/{bench,bench/programs,soak}/go; do
-        (cd "$SOURCE/$folder" && go vet && GOARCH=arm64 go vet)
+        (cd "$SOURCE/$folder" && go vet)
+    done
+    # These have assembly for each architecture.
+    for folder in bindings/go tests/bench/go; do
+        (cd "$SOURCE/$folder" && GOARCH=arm64 go vet)
     done
 }
 

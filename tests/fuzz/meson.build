@@ -6,8 +6,9 @@ fuzzers = {
   'segment': [['../sim/machine.c', '../sim/process.c', reader_sources, calibration_sources], [daemon_core_dep]],
 }
 
+programs = []
 foreach name, parts : fuzzers
-  executable(
+  programs += executable(
     name + '_fuzz', name + '_fuzz.c', parts[0],
     include_directories: ['../sim', '../support'],
     c_args: name == 'segment' ? ['-include', meson.current_source_dir() / '../sim/arch.h'] : [],
@@ -15,3 +16,4 @@ foreach name, parts : fuzzers
     link_args: '-fsanitize=fuzzer',
   )
 endforeach
+alias_target('fuzzers', programs)

@@ -49,7 +49,9 @@ is_served() {
     start_daemon
     is_now "$("$CTL" run -- date +%s)"
     is_now "$("$CTL" run -- python3 -c 'import time; print(int(time.time()))')"
-    eventually is_served python3 -c 'import time; [time.time() + time.monotonic() for _ in range(100000)]'
+    # The interpreter itself: a version manager's wrapper script would trip over the spy's output.
+    python=$(python3 -c 'import sys; print(sys.executable)')
+    eventually is_served "$python" -c 'import time; [time.time() + time.monotonic() for _ in range(100000)]'
 
     cat >Now.java <<'END'
 class Now {

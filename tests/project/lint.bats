@@ -12,7 +12,7 @@ each() {
         patterns+=(-o -name "$1")
         shift
     done
-    path=$(find . \( -name .git -o -path './build*' -o -name target \) -prune -o -type f \( -false "${patterns[@]}" \) -print)
+    path=$(find . \( -name .git -o -path './build*' -o -name target -o -name '.mesonpy-*' \) -prune -o -type f \( -false "${patterns[@]}" \) -print)
     [[ $path ]]
     xargs "${@:2}" <<<"$path"
 }
@@ -24,7 +24,11 @@ each() {
 # One file a run: given several, the analyzer loses track of va_start.
 # The fuzzers are not in this build: clang-tidy borrows a neighbour's flags, and these folders.
 @test "clang-tidy" {
-    each '*.c' '*.cpp' -- -P "$(nproc)" -n 1 clang-tidy --quiet -p "$BUILD" \
+    # The build compiles some files several times over, and clang-tidy would check each one as often.
+    # Only the preload library's own differ enough for that.
+    jq 'unique_by([.file, (.command | test("COUNT_CALLS"))])' "$BUILD/compile_commands.json" \
+        >"$BATS_TEST_TMPDIR/compile_commands.json"
+    each '*.c' '*.cpp' -- -P "$(nproc)" -n 1 clang-tidy --quiet -p "$BATS_TEST_TMPDIR" \
         "--extra-arg=-I$SOURCE/"{.,include,tests/sim} \
         --extra-arg={-isystem/usr/include/json-c,"-isystem$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')",-Wno-unknown-warning-option,-fno-caret-diagnostics}
 }

@@ -62,13 +62,13 @@ static void after_a_gap(void)
 static void after_a_step(void)
 {
     stall_daemon();
-    step_realtime(HOUR_NS);
+    step_realtime(NS_PER_HOUR);
 }
 
 static void after_a_reset(void)
 {
     stall_daemon();
-    suspend(HOUR_NS, true);
+    suspend(NS_PER_HOUR, true);
 }
 
 static void stop_writer_everywhere(void (*prepare)(void))
@@ -167,16 +167,9 @@ static void read_monotonic(void)
     frozen_ns = client_ns(frozen, FASTCLOCK_MONOTONIC, &fast);
 }
 
-/* Sanitizers multiply the instructions, not the loads that matter. */
-static bool often(void)
+static bool always(void)
 {
-#ifdef __SANITIZE_ADDRESS__
-    static unsigned steps;
-
-    return steps++ % 16 == 0;
-#else
     return true;
-#endif
 }
 
 /* The daemon returns, and the frozen reader's other threads go on reading. */
@@ -217,7 +210,7 @@ static void freeze_reader_everywhere(double stall_epochs, bool new_process)
         pause_ns = epochs(pauses[trial / 2]);
         sim.allowance_until_ns += epochs(3);
         sim.may_be_slow_until_ns += new_process ? 2 * LOOK_INTERVAL_NS : 0;
-        const struct branching branching = {read_monotonic, often, world_goes_on,
+        const struct branching branching = {read_monotonic, always, world_goes_on,
                                             check_time_is_within_call};
         assert_true(branch_at_every_step(&branching) >= 1);
     }
@@ -261,7 +254,7 @@ TEST(a_reader_is_frozen_anywhere_on_the_fast_path_while_its_window_changes)
         run_for(epochs(0.9));
         least_ns = sim.latest_ns;
         pause_ns = epochs(0.2 * (double)trial);
-        const struct branching branching = {read_monotonic, often, segment_is_replaced,
+        const struct branching branching = {read_monotonic, always, segment_is_replaced,
                                             check_time_is_within_call};
         assert_true(branch_at_every_step(&branching) >= 1);
     }
@@ -271,7 +264,7 @@ static bool sometimes(void)
 {
     static unsigned steps;
 
-    return steps++ % 3 == 0 && often();
+    return steps++ % 3 == 0;
 }
 
 TEST(a_reader_is_frozen_anywhere_in_a_changeover)

@@ -11,6 +11,10 @@ sim_dep = declare_dependency(
 )
 
 foreach name : ['client', 'daemon', 'freeze', 'later', 'random', 'saved', 'time', 'truth']
+  # It forks at every instruction, which a sanitizer's shadow memory makes slow and tells no more of.
+  if name == 'freeze' and get_option('b_sanitize') != 'none'
+    continue
+  endif
   test(name, executable(name + '_test', name + '_test.c', dependencies: sim_dep),
        suite: 'sim', kwargs: test_settings)
 endforeach

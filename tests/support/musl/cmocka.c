@@ -13,7 +13,7 @@ enum outcome {
 static jmp_buf end_of_test;
 static const char *filter = "*";
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*): cmocka's names
+// NOLINTBEGIN(bugprone-reserved-identifier): cmocka's names
 void _fail(const char *file, int line)
 {
     fprintf(stderr, "%s:%d: failed\n", file, line);
@@ -63,4 +63,4 @@ int _cmocka_run_group_tests(const char *name, const struct CMUnitTest *tests, si
     }
     return failures;
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl*)
+// NOLINTEND(bugprone-reserved-identifier)

@@ -17,11 +17,11 @@ struct CMUnitTest {
     int (*teardown_func)(void **state);
 };
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*): cmocka's names
+// NOLINTBEGIN(bugprone-reserved-identifier): cmocka's names
 _Noreturn void _fail(const char *file, int line);
 int _cmocka_run_group_tests(const char *name, const struct CMUnitTest *tests, size_t count,
                             void *setup, void *teardown);
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl*)
+// NOLINTEND(bugprone-reserved-identifier)
 _Noreturn void skip(void);
 void cmocka_set_test_filter(const char *pattern);
 
