@@ -5,7 +5,8 @@
 #include "client/core/system.h"
 #include "common/offsets.h"
 
-/* False for a clock that libc must serve, which includes the coarse ones: it has no cheaper way. */
+/* False for a clock that libc must serve. That includes the coarse ones, which we could not serve
+ * more cheaply through this interface. */
 static inline bool clock_for_id(clockid_t clock_id, enum fastclock_clock *clock)
 {
     for (*clock = 0; *clock < FASTCLOCK_CLOCKS; ++*clock)
@@ -14,7 +15,7 @@ static inline bool clock_for_id(clockid_t clock_id, enum fastclock_clock *clock)
     return false;
 }
 
-/* For a time from the counter, which is never negative: that spares the division its signs. */
+/* A time from the counter is never negative, so this can use the cheaper unsigned division. */
 static inline void split_ns(int64_t ns, struct timespec *time)
 {
     time->tv_sec = (time_t)((uint64_t)ns / NS_PER_S);

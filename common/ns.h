@@ -9,6 +9,8 @@
 #define NS_PER_US INT64_C(1000)
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_S INT64_C(1000000000)
+#define NS_PER_HOUR (3600 * NS_PER_S)
+#define NS_PER_DAY (24 * NS_PER_HOUR)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 static inline int64_t later_of(int64_t a_ns, int64_t b_ns)

@@ -8,7 +8,6 @@
 #include "common/version.h"
 #include "ctl.h"
 
-#define HOUR_NS (3600 * NS_PER_S)
 /* `convert` holds every file open, and a process may usually have 1,024. */
 #define MOST_KEPT_FILES 999
 
@@ -162,13 +161,13 @@ static void take_option(struct request *request, int option, const char *word)
         request->json = true;
         break;
     case 'i':
-        request->interval_ns = time_option("interval", NS_PER_MS, HOUR_NS);
+        request->interval_ns = time_option("interval", NS_PER_MS, NS_PER_HOUR);
         break;
     case 'w':
-        request->width_ns = time_option("width", 1, HOUR_NS);
+        request->width_ns = time_option("width", 1, NS_PER_HOUR);
         break;
     case 't':
-        request->timeout_ns = time_option("timeout", NS_PER_MS, 24 * HOUR_NS);
+        request->timeout_ns = time_option("timeout", NS_PER_MS, 24 * NS_PER_HOUR);
         break;
     case 'c':
         request->count = number_option("count", LONG_MAX);
@@ -259,7 +258,8 @@ static void check_together(const struct command *command, const struct request *
         refuse("monotonic time has no date, so --rfc3339 cannot go with --monotonic");
 }
 
-/* The released options could be cut short, which newer ones must not make ambiguous. */
+/* Release 0.1 accepted abbreviations that later options would make ambiguous. They keep their
+ * meaning. */
 static char *spelled_out(char *word)
 {
     static const char *const meanings[][2] = {

@@ -1,5 +1,4 @@
-/* fastclockctl check: gathers the facts about this host, with no daemon, and prints the findings.
- */
+/* fastclockctl check: gathers the facts about this host, and prints the findings. */
 #include <errno.h>
 #include <linux/io_uring.h>
 #include <stdlib.h>

@@ -27,7 +27,8 @@ static int next_byte(struct list *list)
     return list->buffer[list->taken++];
 }
 
-/* A value has only ASCII, so the rest of UTF-16 needs no more than a stand-in. */
+/* Values are ASCII, so any other UTF-16 character only has to become some stand-in that is no
+ * digit. */
 static int next_character(struct list *list)
 {
     const int first = next_byte(list);

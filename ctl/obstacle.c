@@ -54,7 +54,7 @@ static bool read_at(int descriptor, void *out, size_t size, uint64_t offset)
     return offset <= INT64_MAX && pread(descriptor, out, size, (off_t)offset) == (ssize_t)size;
 }
 
-/* Stripping leaves these sections. */
+/* Go's linker adds these sections, and stripping leaves them in. */
 static bool is_go(int descriptor, const Elf64_Ehdr *head)
 {
     Elf64_Shdr names, section;
@@ -83,8 +83,8 @@ static bool is_static(int descriptor, const Elf64_Ehdr *head)
     return true;
 }
 
-/* The loader has no interpreter either, but does load the library for the program that it is given.
- */
+/* The dynamic loader looks static, since it names no interpreter. Yet when it is run with a program
+ * as its argument, it does load the preload library for that program. */
 static bool is_loader(const char *path)
 {
     return strstr(path, "/ld-linux") || strstr(path, "/ld-musl");

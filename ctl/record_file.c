@@ -32,11 +32,10 @@ static void rotated_path(const struct record_file *file, long number, char out[P
     snprintf(out, PATH_MAX, number == 0 ? "%s" : "%s.%ld", file->path, number);
 }
 
-/* Whether the bytes from `offset` to the end are the start of a block, as a killed writer leaves.
- */
+/* Whether the file ends, from `offset` on, in part of a block, as a killed writer leaves it. */
 static bool is_torn_block(int descriptor, uint64_t offset)
 {
-    static const char magic[] = "FCCALIB";
+    static const char magic[] = FASTCLOCK_BLOCK_MAGIC;
     char tail[FASTCLOCK_BLOCK_BYTES];
     const ssize_t bytes = pread(descriptor, tail, sizeof tail, (off_t)offset);
 

@@ -8,8 +8,8 @@ typedef int gettime_function(clockid_t, struct timespec *);
 
 static gettime_function *libc_gettime = clock_gettime;
 
-/* Under libfastclock-preload, plain clock_gettime is our own clock, and we would follow ourselves.
- */
+/* Under the preload library, clock_gettime gives fastclock's own time, and the daemon would follow
+ * itself. So it takes the function straight from libc. */
 __attribute__((constructor)) static void find_libc_gettime(void)
 {
     void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);

@@ -229,9 +229,9 @@ FASTCLOCK_INLINE uint64_t fastclock_counter_ordered(void)
  * published. Those reach up to two epochs into the future, and a value there converts by the line
  * that a read will use unless the clock is stepped first. */
 #define FASTCLOCK_UNKNOWN_NS INT64_MIN
-/* From a converter only: a later try can succeed, since the daemon has yet to publish or bridge the
- * value's epoch. If the daemon stays away, it becomes unknown once the history's length has passed.
- */
+/* Only a converter gives this. A later try can succeed, since the daemon has yet to publish the
+ * value's epoch, or to fill in the gap that it lies in. If the daemon stays away, the value becomes
+ * unknown once the history's length has passed. */
 #define FASTCLOCK_PENDING_NS (INT64_MIN + 1)
 
 /* Sets ns[i] to what fastclock_realtime_ns gave at counters[i], or to FASTCLOCK_UNKNOWN_NS.

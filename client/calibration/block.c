@@ -84,7 +84,8 @@ static uint64_t unzigzag(uint64_t number)
 
 void fastclock_seal_block(const struct block_head *head, uint8_t *bytes)
 {
-    memcpy(bytes, BLOCK_MAGIC, BLOCK_MAGIC_BYTES); // NOLINT(bugprone-not-null-terminated-result)
+    memcpy(bytes, FASTCLOCK_BLOCK_MAGIC,
+           BLOCK_MAGIC_BYTES); // NOLINT(bugprone-not-null-terminated-result)
     bytes[AT_VERSION] = BLOCK_VERSION;
     put_field(bytes + AT_BYTES, head->bytes, 4);
     memcpy(bytes + AT_BOOT_ID, head->boot_id, sizeof head->boot_id);
@@ -192,7 +193,7 @@ static bool read_entries(const uint8_t *place, const uint8_t *end, struct block 
 
 enum block_state fastclock_read_block(const uint8_t *bytes, size_t size, struct block *block)
 {
-    if (size < AT_BOOT_ID || memcmp(bytes, BLOCK_MAGIC, BLOCK_MAGIC_BYTES) != 0)
+    if (size < AT_BOOT_ID || memcmp(bytes, FASTCLOCK_BLOCK_MAGIC, BLOCK_MAGIC_BYTES) != 0)
         return BLOCK_BROKEN;
 
     const size_t length = (size_t)get_field(bytes + AT_BYTES, 4);

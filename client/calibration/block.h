@@ -6,8 +6,7 @@
 
 #include "common/ns.h"
 
-#define BLOCK_MAGIC "FCCALIB"
-#define BLOCK_MAGIC_BYTES 7
+#define BLOCK_MAGIC_BYTES (sizeof FASTCLOCK_BLOCK_MAGIC - 1)
 #define BLOCK_VERSION 1
 #define BLOCK_HEAD_BYTES 70 /* the host's name follows, and then the entries */
 #define BLOCK_MOST_EPOCHS 8192

@@ -92,7 +92,8 @@ static void name_block(const struct history *history, const char *host, struct b
 
     memcpy(head->host, host, strnlen(host, LONGEST_HOST));
     memcpy(head->boot_id, history->segment->boot_id, sizeof head->boot_id);
-    /* Two boots must never look like one, and no two have the same offset. */
+    /* With no boot id, the realtime offset stands in for one. Two boots must never look like one,
+     * and no two have the same offset. */
     if (memcmp(head->boot_id, no_id, sizeof no_id) == 0)
         memcpy(head->boot_id, &head->offset_ns, sizeof head->offset_ns);
 }

@@ -45,7 +45,7 @@ bool fastclock_next_block(struct scanner *scanner, const struct source *source, 
             return true;
         }
         scanner->met_newer |= state == BLOCK_NEWER;
-        const uint8_t *next = memchr(bytes + 1, BLOCK_MAGIC[0], size - 1);
+        const uint8_t *next = memchr(bytes + 1, FASTCLOCK_BLOCK_MAGIC[0], size - 1);
         from += next ? (size_t)(next - bytes) : size;
     }
     return false;

@@ -53,8 +53,9 @@ epoch_at_speed(const struct fastclock_stretch *stretch, const uint64_t *counters
             _mm256_storeu_si256((__m256i *)(ns + i + 4), b_ns);
             continue;
         }
-        /* The epoch ends among these. With no branch on where, the rest keep their counter values.
-         */
+        /* The epoch ends among these eight. All eight are stored, since a branch on where it ends
+         * would be mispredicted. The caller converts the later ones again, so in a conversion in
+         * place they must keep their counter values. */
         const __m256i a_in = _mm256_cmpeq_epi64(_mm256_and_si256(a_cycles, beyond), wide(0));
         const __m256i b_in = _mm256_cmpeq_epi64(_mm256_and_si256(b_cycles, beyond), wide(0));
         const unsigned inside = (unsigned)(_mm256_movemask_pd(_mm256_castsi256_pd(a_in)) |

@@ -1,5 +1,6 @@
 #include "convert.h"
 
+#include "bulk.h"
 #include "plain.h"
 
 static __attribute__((noinline)) size_t convert_batch(struct reader *reader,
@@ -19,12 +20,11 @@ static __attribute__((noinline)) size_t convert_batch(struct reader *reader,
         struct fastclock_stretch stretch;
         if (has_history &&
             fastclock_find_stretch(&history, clock, counters[i], &stretch) == FOUND) {
-            ns[i] = fastclock_stretch_ns(&stretch, counters[i]);
+            i += fastclock_bulk_scalar(&stretch, counters + i, ns + i, count - i);
         } else {
-            ns[i] = FASTCLOCK_UNKNOWN_NS;
+            ns[i++] = FASTCLOCK_UNKNOWN_NS;
             unknown++;
         }
-        i++;
         if (has_history)
             i += fastclock_convert_plain(&history, clock, counters + i, ns + i, count - i);
     }
@@ -52,12 +52,11 @@ static bool may_yet_be_stepped(const struct history *history, uint64_t counter,
     const int64_t offset_ns =
         FASTCLOCK_LOAD(history->segment->timeline.offset_ns[FASTCLOCK_REALTIME]);
     struct fastclock_stretch monotonic;
-    uint64_t low;
 
     if (recorded_stretch(history, FASTCLOCK_MONOTONIC, counter, &monotonic) &&
         ns_minus(realtime->base_ns, monotonic.base_ns) == offset_ns)
         return false;
-    return fastclock_arch_counter(&low) < realtime->first + realtime->cycles;
+    return fastclock_system_counter() < realtime->first + realtime->cycles;
 }
 
 int64_t fastclock_reader_convert_one(struct reader *reader, struct fastclock_converter *converter,

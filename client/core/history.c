@@ -2,7 +2,6 @@
 
 #include "common/slot.h"
 #include "fine.h"
-#include "look.h"
 
 bool fastclock_open_history(struct reader *reader, struct history *history)
 {

@@ -4,6 +4,7 @@
 
 #include "common/record.h"
 #include "common/segment_check.h"
+#include "look.h"
 #include "standing.h"
 
 struct history {
@@ -28,14 +29,13 @@ static inline void history_in(const struct fastclock_segment *archive, uint32_t 
 /* The history as it is already mapped, with no look at the kernel's clock or at the path. */
 static inline bool history_at_hand(const struct reader *reader, struct history *history)
 {
-    const struct archive *archive = FASTCLOCK_LOAD(reader->archive);
-
-    if (!archive || standing_of(load_gate(reader)) != FOLLOWING)
+    if (standing_of(load_gate(reader)) != FOLLOWING)
         return false;
     const uint32_t capacity = FASTCLOCK_LOAD(segment_of(reader)->timeline.history_capacity);
-    if (capacity == 0 || FASTCLOCK_LOAD(archive->bytes) < segment_bytes(capacity))
+    const struct fastclock_segment *archive = archive_with(reader, segment_bytes(capacity));
+    if (!archive || capacity == 0)
         return false;
-    history_in(FASTCLOCK_LOAD(archive->segment), capacity, history);
+    history_in(archive, capacity, history);
     return true;
 }
 
@@ -82,8 +82,8 @@ recorded_stretch(const struct history *history, enum fastclock_clock clock, uint
     return sequence != 0 && FASTCLOCK_STILL(record->sequence, sequence);
 }
 
-/* By the records, or by a slot whose record is not written; and if neither, whether one may come.
- */
+/* By the records, or by a slot whose record is not written yet. If neither holds the value, the
+ * finding says whether a later try can succeed. */
 enum finding fastclock_find_stretch(const struct history *history, enum fastclock_clock clock,
                                     uint64_t counter, struct fastclock_stretch *stretch);
 

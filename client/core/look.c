@@ -3,7 +3,8 @@
 #include "common/segment_check.h"
 #include "standing.h"
 
-/* Not for ever: the caller may be a signal handler that has interrupted the other. */
+/* The wait for another thread's mapping has an end, because the caller may be a signal handler that
+ * has interrupted that very thread. */
 #define PATIENT_PAUSES 1000
 #define PAUSE_NS (50 * NS_PER_US)
 
@@ -36,8 +37,8 @@ void fastclock_drop_archives(struct reader *reader)
         fastclock_system_blank(&reader->archives[i]);
 }
 
-/* Other processes may still be reading the old segment's last slots. We stay with them until then.
- */
+/* Other processes may still be reading the old segment's last slots. To tell the same time as they
+ * do, this one stays on it until those slots have run out. */
 static bool has_slots_to_come(const struct reader *reader)
 {
     struct hold hold;
@@ -53,8 +54,8 @@ static bool detach(struct reader *reader)
 
     if (follows_segment(gate) && has_slots_to_come(reader))
         return false;
-    /* Reads through the view do not check the gate, so these go before the floors are worked out.
-     */
+    /* Programs of release 0.1 read the archives through the view, and do not check the gate. So the
+     * archives are blanked before the floors are worked out, or such a read could pass them. */
     fastclock_drop_archives(reader);
     if (follows_segment(gate))
         fastclock_change_standing(reader, gate, LEAVING);
@@ -110,8 +111,8 @@ void fastclock_look_if_due(struct reader *reader)
         fastclock_look(reader);
 }
 
-/* At least `bytes` of it, which may reach past its end. The path may no longer lead to the file, as
- * after a chroot; the window's mapping still does. */
+/* Maps the whole file, and at least `bytes`, which may reach past its end. If the path no longer
+ * leads to the file, as after a chroot, the window's mapping of it is duplicated instead. */
 static bool map_archive(struct reader *reader, size_t bytes)
 {
     struct archive *archive = &reader->archives[reader->archives_made % COUNT_OF(reader->archives)];
@@ -134,14 +135,6 @@ static bool map_archive(struct reader *reader, size_t bytes)
         FASTCLOCK_STORE(reader->archive, archive);
     }
     return is_mapped;
-}
-
-static const struct fastclock_segment *archive_with(const struct reader *reader, size_t bytes)
-{
-    const struct archive *archive = FASTCLOCK_LOAD(reader->archive);
-
-    return archive && FASTCLOCK_LOAD(archive->bytes) >= bytes ? FASTCLOCK_LOAD(archive->segment)
-                                                              : NULL;
 }
 
 void fastclock_look_for_good(struct reader *reader)

@@ -14,6 +14,16 @@ void fastclock_look_if_due(struct reader *reader);
 /* The last look: it maps the history too, with room for any growth. */
 void fastclock_look_for_good(struct reader *reader);
 
+/* The whole file, if at least `bytes` of it are mapped already; or null. */
+static inline const struct fastclock_segment *archive_with(const struct reader *reader,
+                                                           size_t bytes)
+{
+    const struct archive *archive = FASTCLOCK_LOAD(reader->archive);
+
+    return archive && FASTCLOCK_LOAD(archive->bytes) >= bytes ? FASTCLOCK_LOAD(archive->segment)
+                                                              : NULL;
+}
+
 /* The whole file, with at least `bytes` of it, mapped at the first need. Null if it cannot be. A
  * patient caller waits a little for another thread that is mapping it. */
 const struct fastclock_segment *fastclock_archive(struct reader *reader, size_t bytes,

@@ -11,8 +11,8 @@
 
 typedef uint64_t __attribute__((may_alias)) word;
 
-/* The epoch's edges come from the counter value, so that nothing but the time waits for the record.
- */
+/* The epoch's edges are worked out from the counter value, not loaded from the record. Only the
+ * final sum then has to wait for the record's cache line. */
 static ALWAYS_INLINE bool plain_stretch(const struct history *history, enum fastclock_clock clock,
                                         uint64_t counter, struct fastclock_stretch *stretch)
 {

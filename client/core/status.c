@@ -81,7 +81,8 @@ static bool measure_slot(const struct fastclock_slot *slot, struct fastclock_sta
     return narrowest_ns != INT64_MAX;
 }
 
-/* Off the counter, a reading differs from the kernel's only by what holding did to it. */
+/* When reads do not come from the counter, they differ from the kernel's time only by how far they
+ * are being held above or below it. */
 static void measure_held(struct reader *reader, struct fastclock_status_info *status)
 {
     const int64_t before_ns = system_clock_ns(CLOCK_MONOTONIC);

@@ -71,7 +71,7 @@ enum fastclock_sync fastclock_reader_true_time(struct reader *reader,
 
     if (test_clock_ns(reader, FASTCLOCK_REALTIME, &ns))
         return test_interval(reader, ns, interval);
-    /* It finds the segment, and opens or closes the gate. */
+    /* A full read finds the segment, and opens or closes the gate. */
     if (!fastclock_window_read(reader->window, FASTCLOCK_MONOTONIC, false, &ns, NULL))
         reader_ns(reader, reader->window, FASTCLOCK_MONOTONIC);
 

@@ -1,5 +1,4 @@
-/* The interval that holds UTC, when the inline read has missed; and the wait for it to pass a time.
- */
+/* True time after the inline read has missed, and the wait for it to pass a given time. */
 #ifndef FASTCLOCK_CORE_TRUE_TIME_H
 #define FASTCLOCK_CORE_TRUE_TIME_H
 

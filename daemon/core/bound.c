@@ -42,7 +42,7 @@ static bool take_reading(const struct fastclock_segment *segment, struct truth_r
     host_time_daemon(&reading->daemon);
     reading->raw_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
     reading->realtime_ns = host_clock_ns(CLOCK_MONOTONIC) + offset_ns;
-    /* Twice over, since a slewed clock may run faster than raw. */
+    /* Doubled, since realtime may run faster than the raw clock while it is slewed. */
     reading->blur_ns = 2 * (host_clock_ns(CLOCK_MONOTONIC_RAW) - reading->raw_ns);
     return exact_realtime_offset(host_clock_ns, &offset_after_ns) && offset_after_ns == offset_ns;
 }
@@ -77,7 +77,8 @@ void bound_refresh(struct truth *truth, const struct truth_settings *settings,
     const int64_t *offset_ns = segment->timeline.offset_ns;
     struct truth_reading reading;
 
-    /* By the offset and not the event, which a change of segment can lose. */
+    /* A step is recognised by the change of offset. The keeper's event for it could have been lost
+     * in a change of segment. */
     if (events->counter_jumped || ((truth->has_last || truth->has_before_step) &&
                                    offset_ns[FASTCLOCK_REALTIME] != truth->realtime_offset_ns))
         truth_forget(truth, settings,

@@ -105,8 +105,8 @@ void history_bridge(struct fastclock_segment *segment, const struct fastclock_sl
         for (int clock = FASTCLOCK_MONOTONIC; clock <= FASTCLOCK_REALTIME; clock++)
             missed.base_ns[clock] =
                 ns_minus(after->base_ns[clock], llround((double)left * ns_per_cycle));
-        /* An epoch in the gap may have had a slot, which a commit that came too late has retired.
-         */
+        /* An epoch in the gap may already have an exact record: its slot was published, and then
+         * left the ring to make room for a commit that came too late. That record is kept. */
         history_record_if_missing(segment, &missed);
     }
 }
@@ -147,8 +147,8 @@ void history_clear(struct fastclock_segment *segment)
         FASTCLOCK_STORE(records(segment)[i].sequence, 0);
 }
 
-/* A record's new place is its old one or lies in the new room, so readers lose nothing meanwhile.
- */
+/* The capacity grows by powers of two, so a record either stays where it is or is copied into the
+ * new room. No old place is overwritten, and readers lose nothing meanwhile. */
 void history_grow(struct fastclock_segment *segment, uint32_t capacity)
 {
     for (uint32_t i = 0; i < segment->timeline.history_capacity; i++) {

@@ -14,7 +14,8 @@ void history_record_if_missing(struct fastclock_segment *segment,
 void history_bridge(struct fastclock_segment *segment, const struct fastclock_slot *before,
                     const struct fastclock_slot *after);
 
-/* These go round the store of a slot's realtime base. A counter value between them is unknown. */
+/* Call these before and after storing a slot's new realtime base. A counter value from between the
+ * two calls may have been read with either base, so its realtime is unknown. */
 void history_begin_step(struct fastclock_segment *segment, const struct fastclock_slot *slot,
                         uint64_t counter);
 void history_end_step(struct fastclock_segment *segment, const struct fastclock_slot *slot,

@@ -8,14 +8,15 @@
 
 /* Between samples while calibrating, and before trying again after a disturbed one. */
 #define RETRY_NS NS_PER_MS
-/* As good as at once; but a real-time daemon that never slept would take its core from everyone. */
+/* The shortest sleep. It is not 0, because a real-time daemon that never slept would take its core
+ * from every other task. */
 #define SOON_NS (100 * NS_PER_US)
 /* Sleep this much past an epoch's start, so as not to wake just before it. */
 #define OVERSLEEP_NS (20 * NS_PER_US)
 /* An epoch that begins within 1/32 of its length is too close to publish. */
 #define LEAD_DIVISOR 32
-/* A longer silence between samples is a stall, in which the kernel's rate may have been anything.
- */
+/* A gap between samples of more than this many epochs is a stall. The kernel may have changed its
+ * rate in any way meanwhile, so the older samples are not trusted. */
 #define STALL_EPOCHS 1.5
 #define SHORTEST_STALL_NS (8 * NS_PER_MS)
 /* The inline read picks a slot by the counter's low 32 bits. */
@@ -63,7 +64,8 @@ static bool follow_offsets(struct keeper *keeper, struct keeper_events *events)
     memcpy(offset_ns, published_ns, sizeof offset_ns);
     if (!sample_offsets(offset_ns))
         return false;
-    /* The first time, always: a predecessor may have died in the middle of a step. */
+    /* The first offsets are published even if they look unchanged, since the previous daemon may
+     * have died halfway through publishing a step. */
     if (keeper->has_offsets && memcmp(offset_ns, published_ns, sizeof offset_ns) == 0)
         return true;
 

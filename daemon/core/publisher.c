@@ -112,7 +112,8 @@ static bool is_stale(const struct fastclock_slot *slot, const struct sample *now
     if (now->counter < slot->sequence)
         return slot_is_stale(slot, now->counter, now->ns);
 
-    /* It has ended; but a counter that was reset may have come past it again, late. */
+    /* The slot has ended. But it may be stale all the same: a counter that was reset can climb past
+     * it again, much later than the slot's own time. */
     const double counted_ns =
         (double)(now->counter - slot->sequence) * (double)slot->mult / MULT_ONE;
     const double passed_ns = (double)(now->ns - slot_end_ns(slot) - slot_length_ns(slot));
@@ -128,7 +129,8 @@ bool publisher_ring_is_stale(const struct fastclock_segment *segment, const stru
            (publisher_newest(segment, &newest) && is_stale(&newest, now));
 }
 
-/* The newest first: while a later slot stands, readers would take it after holding beyond it. */
+/* The newest slot goes first. Otherwise readers could be held at a floor beyond that slot's start
+ * while it still stood, and then take an earlier time from it. */
 void publisher_withdraw(struct fastclock_segment *segment, int64_t now_ns)
 {
     const size_t newest = newest_index(segment);

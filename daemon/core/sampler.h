@@ -22,9 +22,9 @@ static inline double cycles_between(const struct sample *from, const struct samp
 
 struct sample sample_clock(clockid_t clock_id);
 
-/* False for a sample so much wider than *usual_cycles that it was interrupted throughout. Adapts
- * *usual_cycles, which starts at 0, so that a kernel whose call has become slow is soon accepted.
- */
+/* False for a sample so much wider than *usual_cycles that it must have been interrupted
+ * throughout. *usual_cycles starts at 0 and follows the samples, so that if the kernel's call has
+ * become slower for good, samples are soon accepted again. */
 bool sample_is_sharp(const struct sample *sample, double *usual_cycles);
 
 /* Updates each clock's distance from monotonic. An offset that has not changed keeps its exact

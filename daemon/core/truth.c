@@ -10,10 +10,10 @@
 #define NOMINAL_TOLERANCE 500e-6
 /* The kernel cuts an offset down to this, so a larger one cannot be told from it. */
 #define LARGEST_OFFSET_NS (500 * NS_PER_MS)
-/* ntpd and ntpsec start by setting both errors to this, meaning seconds, in fields of microseconds.
- */
+/* ntpd and ntpsec start by setting both errors to 16. They mean seconds, that is no bound yet, but
+ * the fields are in microseconds. */
 #define NTPD_NO_ERROR_YET_US 16
-/* The rate is measured over one to two of these. */
+/* UTC's rate against the raw clock is measured over a span of between one and two of these. */
 #define BASELINE_NS (1800 * NS_PER_S)
 /* The reference counts as lost after this many of its usual gaps. The least wait covers two polls
  * at the usual 64 s, which follow a burst at start; the most, two at the longest usual 1,024 s. */
@@ -22,7 +22,6 @@
 #define MOST_SILENCE_NS (2100 * NS_PER_S)
 /* chrony keeps at least six samples, and its fit has caught up once half are new. */
 #define MISLED_UPDATES 3
-#define DAY_NS (86400 * NS_PER_S)
 
 static void lose_anchor(struct truth *truth, enum fastclock_doubt doubt)
 {
@@ -43,7 +42,8 @@ static int64_t middle_at(const struct truth *truth, int64_t raw_ns)
     return truth->anchor.realtime_ns + elapsed_ns + llround((double)elapsed_ns * truth->rate);
 }
 
-/* The next reading may still show an update from before the event, so it is only compared with. */
+/* The next reading may still show an update from before the event. So it gives no anchor, and only
+ * serves to recognise the update after it. */
 void truth_forget(struct truth *truth, const struct truth_settings *settings, bool is_only_step)
 {
     const int64_t raw_ns = truth->last.raw_ns;
@@ -62,9 +62,8 @@ void truth_forget(struct truth *truth, const struct truth_settings *settings, bo
     *truth = next;
 }
 
-/* Widens a doubtful anchor to take in what was known before the step. It is then right if either
- * is.
- */
+/* Widens a doubtful anchor to take in what was known before the step. It then holds UTC if either
+ * of the two does. */
 static void take_in(struct anchor *anchor, const struct anchor *before, double drift)
 {
     const int64_t elapsed_ns = anchor->raw_ns - before->raw_ns;
@@ -223,7 +222,7 @@ static bool is_near_leap(const struct truth *truth, const struct truth_settings 
         margin_ns += error_at(truth, settings->max_drift, now->raw_ns) +
                      llabs(middle_at(truth, now->raw_ns) - now->realtime_ns);
     return now->daemon.is_leap_announced &&
-           (now->realtime_ns + margin_ns) % DAY_NS <= 2 * margin_ns;
+           (now->realtime_ns + margin_ns) % NS_PER_DAY <= 2 * margin_ns;
 }
 
 void truth_observe(struct truth *truth, const struct truth_settings *settings,

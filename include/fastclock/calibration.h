@@ -12,6 +12,8 @@ extern "C" {
 
 /* The longest block. A calibration file is blocks, one after another. */
 #define FASTCLOCK_BLOCK_BYTES 4096
+/* Every block begins with this text, without its zero byte. */
+#define FASTCLOCK_BLOCK_MAGIC "FCCALIB"
 
 /* Starts as zeros, which save the whole history, exactly. */
 struct fastclock_saver {

@@ -1,6 +1,6 @@
 /* The segment, byte for byte. It is compiled into users' programs, so no field ever moves or
- * changes meaning: new ones take reserved room. docs/segment.md describes it for other languages.
- */
+ * changes meaning: new ones take reserved room. docs/segment.md describes it for readers in other
+ * languages. */
 #ifndef FASTCLOCK_LAYOUT_H
 #define FASTCLOCK_LAYOUT_H
 

@@ -27,7 +27,7 @@ static void fork_after(void (*event)(void))
 
 static void step_forward(void)
 {
-    step_realtime(HOUR_NS);
+    step_realtime(NS_PER_HOUR);
 }
 
 static void change_tai(void)
@@ -37,7 +37,7 @@ static void change_tai(void)
 
 static void resume(void)
 {
-    suspend(HOUR_NS, false);
+    suspend(NS_PER_HOUR, false);
 }
 
 TEST(a_child_forked_after_a_step_that_is_not_published_yet_does_not_go_back)

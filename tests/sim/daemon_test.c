@@ -47,7 +47,7 @@ TEST(stalled_for_a_lap_of_the_ring)
 
 TEST(stalled_for_an_hour)
 {
-    stall_for(HOUR_NS);
+    stall_for(NS_PER_HOUR);
 }
 
 TEST(killed_and_restarted)
@@ -116,7 +116,7 @@ TEST(old_slots_are_refused_when_a_reset_counter_comes_round_to_them)
     const uint64_t old_counter = true_counter();
 
     kill_daemon();
-    suspend(HOUR_NS, true);
+    suspend(NS_PER_HOUR, true);
     while (true_counter() < old_counter + (uint64_t)machine.counter_hz)
         run_for(NS_PER_S);
     assert_int_equal(sim.fast_reads, 0);
@@ -130,7 +130,7 @@ TEST(a_successor_withdraws_slots_from_before_a_reset)
 {
     boot_and_settle((struct setup){0});
     kill_daemon();
-    suspend(HOUR_NS, true);
+    suspend(NS_PER_HOUR, true);
     start_daemon();
     run_for(epochs(10));
     assert_true(machine.segment->ring[0].sequence < UINT64_C(1) << 32);

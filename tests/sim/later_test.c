@@ -36,7 +36,7 @@ TEST(a_minute_of_values_converts_to_what_live_reads_gave)
         if (i % 200)
             change_rate((double)random_between(&machine.random, -500, 500));
         else
-            step_realtime(random_between(&machine.random, -HOUR_NS, HOUR_NS));
+            step_realtime(random_between(&machine.random, -NS_PER_HOUR, NS_PER_HOUR));
         take_stamps(i, i + 1, NS_PER_US); /* before the daemon has seen it */
         wake_daemon();
         take_stamps(i + 1, i + 20, 30 * NS_PER_US);
@@ -131,7 +131,7 @@ TEST(a_converter_that_keeps_up_gives_what_live_reads_gave_through_steps)
     boot_with_converter((struct setup){0});
     for (size_t i = 0; i < STAMPS; i++) {
         if (i % 100 == 50)
-            step_realtime(random_between(&machine.random, -HOUR_NS, HOUR_NS));
+            step_realtime(random_between(&machine.random, -NS_PER_HOUR, NS_PER_HOUR));
         take_stamps(i, i + 1, 300 * NS_PER_US);
         assert_true(ring_read(machine.segment->ring, sim.agenda.keeper.epoch_cycles, counters[i],
                               FASTCLOCK_MONOTONIC, &monotonic_ns[i], NULL));
@@ -150,7 +150,7 @@ TEST(a_converter_does_not_remember_an_epoch_whose_step_is_half_published)
     run_for(sim.agenda.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC) + NS_PER_MS);
     const struct fastclock_segment before = *machine.segment;
     const uint64_t counter = true_counter();
-    machine.segment->timeline.offset_ns[FASTCLOCK_REALTIME] += HOUR_NS;
+    machine.segment->timeline.offset_ns[FASTCLOCK_REALTIME] += NS_PER_HOUR;
     assert_true(convert_one(FASTCLOCK_REALTIME, counter) > 0);
     assert_false(fastclock_stretch_holds(&converter.stretch[FASTCLOCK_REALTIME], counter + 1000));
     machine.segment->timeline = before.timeline;
@@ -209,10 +209,10 @@ TEST(a_counter_reset_ends_the_history)
 {
     boot_and_settle((struct setup){0});
     take_stamps(0, 10, epochs(1));
-    suspend(HOUR_NS, false);
+    suspend(NS_PER_HOUR, false);
     run_for(epochs(10));
     assert_int_equal(convert(10), 10);
-    suspend(HOUR_NS, true);
+    suspend(NS_PER_HOUR, true);
     run_for(epochs(10));
     assert_int_equal(convert(10), 0);
 }

@@ -21,7 +21,7 @@ static void upset_time(void)
 
     switch (between(0, 7)) {
     case 0:
-        step_realtime(between(-HOUR_NS, HOUR_NS));
+        step_realtime(between(-NS_PER_HOUR, NS_PER_HOUR));
         break;
     case 1:
         leap_second(between(0, 1) ? 1 : -1);
@@ -30,11 +30,11 @@ static void upset_time(void)
         set_tai_offset(between(0, 40));
         break;
     case 3:
-        suspend(between(NS_PER_S, HOUR_NS), may_reset_counter());
+        suspend(between(NS_PER_S, NS_PER_HOUR), may_reset_counter());
         run_for(NS_PER_MS);
         break;
     case 4:
-        migrate(between(NS_PER_S, HOUR_NS),
+        migrate(between(NS_PER_S, NS_PER_HOUR),
                 machine.counter_hz + between(-1, 1) * machine.counter_hz / 50);
         break;
     default:

@@ -96,7 +96,7 @@ static void upset(void)
     } else if (choice == 1) {
         change_rate((double)between(-3, 3));
     } else if (choice == 2) {
-        step_realtime(between(-HOUR_NS, HOUR_NS));
+        step_realtime(between(-NS_PER_HOUR, NS_PER_HOUR));
     } else if (choice == 3) {
         stall_daemon();
         stamp(20, epochs(0.5));
@@ -204,20 +204,20 @@ static void stamp_round(void (*event)(void))
 
 static void reset_counter(void)
 {
-    suspend(HOUR_NS, true);
+    suspend(NS_PER_HOUR, true);
 }
 
 static void reset_counter_unseen(void)
 {
     kill_daemon();
-    suspend(HOUR_NS, true);
+    suspend(NS_PER_HOUR, true);
     run_for(20 * NS_PER_S);
     start_daemon();
 }
 
 static void sleep_with_counter_running(void)
 {
-    suspend(HOUR_NS, false);
+    suspend(NS_PER_HOUR, false);
 }
 
 TEST(values_that_two_runs_of_the_counter_reached_are_never_guessed)

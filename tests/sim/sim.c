@@ -54,7 +54,7 @@ void fork_client(struct client *parent, struct client *child)
 void boot(struct setup setup)
 {
     setup.counter_hz = setup.counter_hz ? setup.counter_hz : 2600000000;
-    setup.uptime_ns = setup.uptime_ns ? setup.uptime_ns : DAY_NS;
+    setup.uptime_ns = setup.uptime_ns ? setup.uptime_ns : NS_PER_DAY;
     setup.counter =
         setup.counter ? setup.counter : (uint64_t)(setup.uptime_ns / NS_PER_S * setup.counter_hz);
     setup.epoch_ns = setup.epoch_ns ? setup.epoch_ns : 16 * NS_PER_MS;

@@ -11,9 +11,7 @@
 #include "testing.h"
 
 #define CLIENTS 3
-#define HOUR_NS (3600 * NS_PER_S)
-#define DAY_NS (24 * HOUR_NS)
-#define YEAR_NS (365 * DAY_NS)
+#define YEAR_NS (365 * NS_PER_DAY)
 /* The distance from the kernel while its rate is steady. */
 #define STEADY_NS 20
 

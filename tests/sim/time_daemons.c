@@ -66,7 +66,7 @@ void suspend_and_misjudge(int64_t for_ns, int64_t error_ns)
 
 void announce_leap_second(void)
 {
-    world.leap_ns = (world.utc_ns / DAY_NS + 1) * DAY_NS;
+    world.leap_ns = (world.utc_ns / NS_PER_DAY + 1) * NS_PER_DAY;
     kernel->is_leap_announced = true;
 }
 
@@ -112,7 +112,7 @@ static void pass_second(void)
         apply_rate();
     }
     if (kernel->is_leap_announced &&
-        (true_ns(FASTCLOCK_REALTIME) + NS_PER_S / 2) % DAY_NS < NS_PER_S) {
+        (true_ns(FASTCLOCK_REALTIME) + NS_PER_S / 2) % NS_PER_DAY < NS_PER_S) {
         leap_second(1);
         kernel->is_leap_announced = false;
     }

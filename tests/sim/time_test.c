@@ -63,7 +63,7 @@ TEST(the_rate_changes_by_83333_ppm)
 
 TEST(realtime_follows_a_step_at_once_and_monotonic_does_not)
 {
-    const int64_t steps_ns[] = {NS_PER_MS,    -NS_PER_MS,    HOUR_NS,      -HOUR_NS,
+    const int64_t steps_ns[] = {NS_PER_MS,    -NS_PER_MS,    NS_PER_HOUR,  -NS_PER_HOUR,
                                 30 * YEAR_NS, -30 * YEAR_NS, -30 * YEAR_NS};
 
     boot_and_settle((struct setup){0});
@@ -107,14 +107,14 @@ static void sleep_for_an_hour(bool counter_resets)
 {
     boot_and_settle((struct setup){0});
     for (int nap = 1; nap <= 8; nap++) {
-        suspend(HOUR_NS, counter_resets);
+        suspend(NS_PER_HOUR, counter_resets);
         /* Before the daemon has woken. */
         assert_between(checked_read(&sim.clients[1], FASTCLOCK_REALTIME) -
                            true_ns(FASTCLOCK_REALTIME),
                        -1000, epochs(2));
         assert_between(checked_read(&sim.clients[2], FASTCLOCK_BOOTTIME) -
                            true_ns(FASTCLOCK_MONOTONIC),
-                       nap * HOUR_NS - 1000, nap * HOUR_NS + epochs(2));
+                       nap * NS_PER_HOUR - 1000, nap * NS_PER_HOUR + epochs(2));
         run_for(epochs(20.3));
         assert_int_equal(machine.segment->report.counter_jumps, nap);
     }
@@ -135,8 +135,8 @@ TEST(a_migration_moves_the_counter_or_changes_its_rate)
 {
     const struct {
         int64_t jump_ns, counter_hz;
-    } hosts[] = {{HOUR_NS, 2600000000}, {-2 * HOUR_NS, 2600000000}, {NS_PER_MS, 2600000000},
-                 {0, 2100000000},       {NS_PER_S, 3400000000},     {0, 3450000000}};
+    } hosts[] = {{NS_PER_HOUR, 2600000000}, {-2 * NS_PER_HOUR, 2600000000}, {NS_PER_MS, 2600000000},
+                 {0, 2100000000},           {NS_PER_S, 3400000000},         {0, 3450000000}};
 
     boot_and_settle((struct setup){0});
     for (size_t i = 0; i < COUNT_OF(hosts); i++) {
@@ -185,7 +185,7 @@ TEST(a_core_that_wakes_from_a_suspend_off_is_noticed)
 {
     boot_and_settle((struct setup){0});
     machine.cores = (struct core_comparison){.skewed_cpu = 1, .skew_cycles = -5000};
-    suspend(HOUR_NS, true);
+    suspend(NS_PER_HOUR, true);
     set_counter_fit(false);
     run_for(NS_PER_S);
     assert_int_equal(sim.fast_reads, 0);
@@ -217,7 +217,7 @@ TEST(a_day_at_80_ppm_leaves_no_drift)
     boot_and_settle((struct setup){.counter_hz = 2700000000, .epoch_ns = 100 * NS_PER_MS});
     change_rate(80);
     sim.read_gap_ns = NS_PER_S;
-    run_for(DAY_NS);
+    run_for(NS_PER_DAY);
     sim.read_gap_ns = epochs(0.1);
     expect_steady();
 }

@@ -111,14 +111,14 @@ static void step(void)
 
 static void resume(void)
 {
-    suspend_and_misjudge(HOUR_NS, 900 * NS_PER_MS);
+    suspend_and_misjudge(NS_PER_HOUR, 900 * NS_PER_MS);
     world.misled_polls = 3;
 }
 
 static void resume_with_no_daemon(void)
 {
     kill_daemon();
-    suspend_and_misjudge(HOUR_NS, 900 * NS_PER_MS);
+    suspend_and_misjudge(NS_PER_HOUR, 900 * NS_PER_MS);
     live_for(NS_PER_MS);
     start_daemon();
 }
@@ -138,7 +138,7 @@ TEST(and_after_a_migration)
 {
     begin((struct setup){0}, CHRONY, 0);
     live_for(11 * NS_PER_S);
-    migrate(HOUR_NS, machine.counter_hz);
+    migrate(NS_PER_HOUR, machine.counter_hz);
     expect_state_after(NS_PER_S, FASTCLOCK_SYNC_UNKNOWN);
     expect_state_after(16 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
 }
@@ -147,7 +147,7 @@ TEST(no_interval_lives_through_a_leap_second_even_if_the_daemon_dies_before_it)
 {
     for (int64_t dies_at_ms = 15000; dies_at_ms < 22000; dies_at_ms += 450) {
         boot_and_settle((struct setup){0});
-        step_realtime(DAY_NS - true_ns(FASTCLOCK_REALTIME) % DAY_NS - 20 * NS_PER_S);
+        step_realtime(NS_PER_DAY - true_ns(FASTCLOCK_REALTIME) % NS_PER_DAY - 20 * NS_PER_S);
         world_start((struct world){CHRONY, true, 3 * NS_PER_S, SOURCE_ERROR_NS, 40}, 0);
         announce_leap_second();
         expect_state_after(15 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
@@ -188,7 +188,7 @@ TEST(random_mixtures_always_hold_the_truth)
             if (choice == 0)
                 step_by_hand(between(-NS_PER_S, NS_PER_S));
             else if (choice == 1)
-                suspend_and_misjudge(between(NS_PER_S, HOUR_NS), between(-NS_PER_S, NS_PER_S));
+                suspend_and_misjudge(between(NS_PER_S, NS_PER_HOUR), between(-NS_PER_S, NS_PER_S));
             else if (choice == 2)
                 world.has_reference = between(0, 2);
             else if (choice == 3)

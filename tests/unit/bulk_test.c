@@ -12,8 +12,8 @@ static uint64_t up_to(uint64_t most)
     return (uint64_t)random_between(&seed, 0, (int64_t)most);
 }
 
-/* Fast and slow counters, whole epochs and parts, and products that wrap as a damaged record's do.
- */
+/* Covers fast and slow counters, whole epochs and parts of one, and products that wrap round as
+ * those of a damaged record do. */
 static struct fastclock_stretch any_stretch(void)
 {
     const uint64_t cycles = UINT64_C(1) << up_to(31), cycle_last = up_to(1000) * cycles;

@@ -15,7 +15,6 @@
 
 #define ORIGIN_FILE "/run/truth"
 #define NTP_TO_UNIX_S INT64_C(2208988800)
-#define DAY_NS (86400 * NS_PER_S)
 
 static struct {
     int64_t raw_ns, true_ns, suspended_ns;
@@ -61,7 +60,7 @@ static void start(int64_t realtime_ns, int64_t off_ns, bool leaps)
 
     origin.suspended_ns = suspended_ns();
     origin.true_ns = realtime_ns;
-    origin.leap_ns = leaps ? (realtime_ns / DAY_NS + 1) * DAY_NS : INT64_MAX;
+    origin.leap_ns = leaps ? (realtime_ns / NS_PER_DAY + 1) * NS_PER_DAY : INT64_MAX;
     origin.raw_ns = kernel_ns(CLOCK_MONOTONIC_RAW);
     require(clock_settime(CLOCK_REALTIME, &wrong) == 0, "cannot set the clock");
     require(file && fwrite(&origin, sizeof origin, 1, file) == 1 && fclose(file) == 0,
