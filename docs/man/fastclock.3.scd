@@ -152,11 +152,11 @@ its next refresh. Boottime then equals monotonic, and TAI realtime.
 	Turn it on, and off. Its time stands still between calls.
 
 *fastclock_test_clock_advance*(_ns_), *fastclock_test_clock_step*(_ns_)
-	Let time pass on every clock; or set the wall clock alone, either way.
+	Let time pass on every clock; or move the wall clock alone, forwards or back.
 
 *fastclock_test_clock_set_sync*(_state_, _error_ns_)
-	Make true time that state, and realtime give or take _error_ns_. It starts
-	as synchronized, with no error. A commit wait advances the test's clock.
+	Give true time that state, and an interval of _error_ns_ on either side of
+	realtime. It starts as synchronized, with no error. A commit wait advances the test's clock.
 
 ## C++
 

@@ -18,8 +18,8 @@ that holds UTC, from the bound that the host's time daemon leaves in the kernel.
 It never sets a clock. It runs in the foreground and needs neither root nor systemd.
 
 It pins its publishing thread to one CPU, at the lowest real-time priority if it
-may, and moves it if another task takes that CPU. It lifts its soft limits. At
-start, after a counter jump, and when CPUs or clocksources come or go, it runs a
+may, and moves it if another task takes that CPU. It raises its soft resource
+limits to the hard ones. At start, after a counter jump, and when CPUs or clocksources come or go, it runs a
 thread on each other CPU for about 0.1 ms to compare their counters.
 
 Under systemd it reports ready once clients are fast, or once it has found that
@@ -65,8 +65,7 @@ and never holds up the clock.
 # EXIT STATUS
 
 0 when asked to stop; 1 if it cannot start, or another daemon has taken its
-place; 2 for wrong usage; 78 for a bad
-configuration or a CPU that it may not use.
+place; 2 for wrong usage; 78 for a bad configuration or a CPU that it may not use.
 
 # FILES
 
@@ -74,8 +73,8 @@ _/etc/fastclock/fastclockd.conf_
 	The configuration, if any.
 
 _/run/fastclock/clock_
-	The segment. If it is deleted the daemon makes it again. It must never be truncated: that kills clients
-	with *SIGBUS*.
+	The segment. If it is deleted the daemon makes it again. It must never be
+	truncated: that kills clients with *SIGBUS*.
 
 _/run/fastclock/clock.lock_
 	Keeps a second daemon out.

@@ -61,8 +61,8 @@ A time needs its unit: *ns*, *us*, *ms*, *s*, *min* or *h*, as in *1ms*, *1 ms*,
 
 *SourceError=*
 	The most that the time daemon's source, and the path to it, can be wrong. It
-	is used only under a time daemon that states no bound, as systemd-timesyncd
-	and phc2sys do not. With *off*, the default, true time is then unknown.
+	is used only under a time daemon that states no bound of its own, such as
+	systemd-timesyncd or phc2sys. With *off*, the default, true time is then unknown.
 
 # EXAMPLE
 
