@@ -1,5 +1,4 @@
-/* Which of the preload library's reads are ordered. fastclockctl run chooses, and reports on each.
- */
+/* The choices of --reads: which of the preload library's reads are ordered. */
 #ifndef FASTCLOCK_READS_H
 #define FASTCLOCK_READS_H
 

@@ -7,8 +7,7 @@
 #include "host/host.h"
 #include "run.h"
 
-/* Many short rounds, about 0.1 s in all, since a shared machine's speed changes by the millisecond.
- */
+/* Many short rounds, 0.1 s in all, since a shared machine's speed changes by the millisecond. */
 #define ROUNDS 1001
 #define CALLS_A_ROUND 200
 

@@ -8,8 +8,7 @@
 #define WIDEST_MARGIN_NS 2.0
 #define LEAST_PAIRS 100
 
-/* The cost that has `rank` pairs below it. Those in one bin are taken to be spread evenly over it.
- */
+/* The cost that has `rank` pairs below it, taking those in a bin to be spread evenly over it. */
 static double cost_at_rank(const uint64_t histogram[FENCE_BINS], double rank)
 {
     int bin = 0;

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 static struct call_counts *counts;
-_Thread_local struct counting_thread this_thread;
+THREAD_LOCAL struct counting_thread this_thread;
 
 /* A child of fork keeps the mapping, and a new program finds the file again. */
 void start_counting(void)

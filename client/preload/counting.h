@@ -12,8 +12,11 @@ struct counting_thread {
     struct fence_trial trial;
 };
 
-/* With this model a first use does not allocate, so it is safe in a signal handler. */
-extern _Thread_local struct counting_thread this_thread __attribute__((tls_model("initial-exec")));
+/* With this model a first use does not allocate, so it is safe in a signal handler. gcc forgets the
+ * model unless the definition repeats it. */
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+extern THREAD_LOCAL struct counting_thread this_thread;
 
 void start_counting(void);
 void count_afresh_after_fork(void);

@@ -4,8 +4,8 @@
  * program can tell. Here a thread's plain reads are taken in stretches, and one stretch of each
  * pair gets ordered reads instead, which is always safe. The difference between the two stretches'
  * lengths is the cost of the fences, plus whatever else the program did. Chance picks which stretch
- * is ordered, so the rest is as often positive as negative, and the median difference is the cost.
- */
+ * is ordered, so the rest is as often positive as negative, and the median of many differences is
+ * the cost. */
 #ifndef FASTCLOCK_PRELOAD_FENCE_TRIAL_H
 #define FASTCLOCK_PRELOAD_FENCE_TRIAL_H
 

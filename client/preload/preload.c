@@ -49,8 +49,7 @@ static struct {
 } next = {early_gettimeofday, early_timespec_get};
 
 /* A flag for each clock. The constructor sets them, and no read before that comes from the counter.
- * They lie beside the gate, which spares a server that has just woken one more cache and TLB miss.
- */
+ * They lie beside the gate, which spares a server that has just woken a cache and TLB miss. */
 static uint64_t *const is_ordered = fastclock_process_window.reserved;
 
 /* Through a hidden name, which cannot resolve to another library's clock_gettime. */

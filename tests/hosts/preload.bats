@@ -167,8 +167,16 @@ END
     for program in with-musl with-asan with-own-options; do
         setarch -R "$CTL" run "./$program"
         setarch -R "$CTL" run sh -c "./$program; exit"
+        setarch -R "$CTL" run --report --json --output report "./$program"
+        jq -e '.programs == 1' report
     done
     setarch -R "$CTL" run env ASAN_OPTIONS=detect_leaks=0 ./with-asan
+}
+
+@test "neither library looks up thread-local storage, which can allocate" {
+    for library in "$PRELOAD" "${PRELOAD/preload.so/report.so}"; do
+        [[ $(nm --dynamic --undefined-only "$library") != *__tls_get_addr* ]]
+    done
 }
 
 @test "a relative --segment still leads there after the program changes directory" {
