@@ -3,7 +3,7 @@ daemon_core_dep = declare_dependency(
   link_with: static_library(
     'daemon-core',
     'core/agenda.c', 'core/bound.c', 'core/history.c', 'core/judge.c', 'core/jumps.c', 'core/keeper.c',
-    'core/publisher.c', 'core/sampler.c', 'core/servo.c', 'core/ticker.c', 'core/truth.c',
+    'core/publisher.c', 'core/sampler.c', 'core/servo.c', 'core/steering.c', 'core/ticker.c', 'core/truth.c',
     'core/turn.c',
     dependencies: fitness_dep,
   ),

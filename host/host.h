@@ -20,6 +20,8 @@ struct time_daemon_state {
     int64_t offset_ns;  /* what the kernel's phase-locked loop has yet to slew */
     int64_t adjtime_ns; /* and what adjtime(3) has */
     double rate_ppm;
+    bool uses_pll; /* it has the kernel slew its offsets, as ntpd and timesyncd do and chrony does
+                      not */
     bool is_leap_announced;
 };
 

@@ -19,5 +19,6 @@ void host_time_daemon(struct time_daemon_state *state)
     state->adjtime_ns = adjtime.offset * NS_PER_US;
     /* adjtimex(2): freq is in 1/65536 ppm, and tick is 10,000 µs at the nominal rate. */
     state->rate_ppm = (double)now.freq / 65536 + (double)(now.tick - 10000) * 100;
+    state->uses_pll = now.status & STA_PLL;
     state->is_leap_announced = now.status & (STA_INS | STA_DEL);
 }

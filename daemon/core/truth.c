@@ -21,7 +21,9 @@
 #define LEAST_SILENCE_NS (130 * NS_PER_S)
 #define MOST_SILENCE_NS (2100 * NS_PER_S)
 /* chrony keeps at least six samples, and its fit has caught up once half are new. */
-#define MISLED_UPDATES 3
+#define CHRONY_MISLED_UPDATES 3
+/* ntpd may go on choosing samples from before an event until the last has left its filter. */
+#define NTPD_MISLED_UPDATES (NTPD_SAMPLES - 1)
 
 static void lose_anchor(struct truth *truth, enum fastclock_doubt doubt)
 {
@@ -47,10 +49,11 @@ static int64_t middle_at(const struct truth *truth, int64_t raw_ns)
 void truth_forget(struct truth *truth, const struct truth_settings *settings, bool is_only_step)
 {
     const int64_t raw_ns = truth->last.raw_ns;
-    struct truth next = {.doubt = FASTCLOCK_DOUBT_AWAITS_UPDATE};
+    struct truth next = {.doubt = FASTCLOCK_DOUBT_AWAITS_UPDATE, .steering = truth->steering};
 
     if (truth->has_anchor || truth->misled_updates > 0)
-        next.misled_updates = MISLED_UPDATES;
+        next.misled_updates =
+            truth->steering.count > 0 ? NTPD_MISLED_UPDATES : CHRONY_MISLED_UPDATES;
     if (is_only_step && truth->has_anchor && truth->doubt == FASTCLOCK_DOUBT_NONE) {
         next.has_before_step = true;
         next.before_step = (struct anchor){raw_ns, middle_at(truth, raw_ns),
@@ -170,6 +173,17 @@ static int64_t still_to_slew_ns(const struct time_daemon_state *daemon)
            (daemon->adjtime_ns != 0 ? GROWTH_US * NS_PER_US : 0);
 }
 
+/* How far ntpd's own corrections may have moved the clock since the sample behind this update. */
+static int64_t steered_ns(struct truth *truth, const struct truth_reading *now)
+{
+    const double last_ppm = (truth->has_last ? &truth->last : now)->daemon.rate_ppm;
+    const struct correction correction = {now->raw_ns, still_to_slew_ns(&now->daemon),
+                                          fabs(now->daemon.rate_ppm - last_ppm) * 1e-6};
+
+    return steering_update(&truth->steering, correction,
+                           now->daemon.estimated_error_us * NS_PER_US);
+}
+
 static void take_update(struct truth *truth, const struct truth_settings *settings,
                         const struct truth_reading *now)
 {
@@ -188,6 +202,11 @@ static void take_update(struct truth *truth, const struct truth_settings *settin
     struct anchor anchor = {now->raw_ns, now->realtime_ns,
                             stated_ns + still_to_slew_ns(daemon) + unseen_ns(truth, settings, now) +
                                 now->blur_ns};
+
+    if (daemon->uses_pll && !was_reset)
+        anchor.error_ns += steered_ns(truth, now);
+    else
+        truth->steering.count = 0;
 
     /* A daemon that resets its bound goes by its newest sample alone. */
     if (was_reset || truth->misled_updates == 0) {

@@ -8,6 +8,7 @@
 #define FASTCLOCKD_TRUTH_H
 
 #include "host/host.h"
+#include "steering.h"
 
 /* The kernel's clocks, read together, and the time daemon's state just before. */
 struct truth_reading {
@@ -40,8 +41,10 @@ struct truth {
     struct anchor anchor;
     int64_t update_gap_ns; /* between the last two anchors; 0 before the second */
 
-    /* A time daemon that fits a line to its past samples can state too small a bound for this many
-     * more updates, because the clock has moved under it. */
+    struct steering steering;
+
+    /* A time daemon that goes by its past samples can state too small a bound for this many more
+     * updates, because the clock has moved under it. */
     int misled_updates;
     bool has_before_step;
     struct anchor before_step; /* which still holds, since a step does not move raw */

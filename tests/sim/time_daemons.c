@@ -44,20 +44,33 @@ void start_time_daemon(enum time_daemon daemon)
 {
     world.daemon = daemon;
     world.next_poll_ns = machine.now_ns + 2 * NS_PER_S;
+    world.filter = (struct ntpd_filter){0};
+    kernel->uses_pll = daemon == NO_TIME_DAEMON ? kernel->uses_pll : daemon != CHRONY;
     if (daemon == NTPD)
         kernel->max_error_us = kernel->estimated_error_us = 16;
 }
 
+/* The samples from before a step or a resume mislead ntpd, which a fastclockd that does not see the
+ * event cannot allow for. So only a test that asks for it keeps them. */
+static void drop_misleading_samples(void)
+{
+    if (!world.has_rising_delays)
+        world.filter = (struct ntpd_filter){0};
+}
+
 void step_by_hand(int64_t by_ns)
 {
+    drop_misleading_samples();
     step_realtime(by_ns);
     *kernel = (struct time_daemon_state){.max_error_us = UNSYNCHRONISED_ERROR_US,
                                          .estimated_error_us = UNSYNCHRONISED_ERROR_US,
+                                         .uses_pll = kernel->uses_pll,
                                          .is_leap_announced = kernel->is_leap_announced};
 }
 
 void suspend_and_misjudge(int64_t for_ns, int64_t error_ns)
 {
+    drop_misleading_samples();
     suspend(for_ns, false);
     world.utc_ns += error_ns;
     world.next_poll_ns += for_ns;
@@ -68,6 +81,48 @@ void announce_leap_second(void)
 {
     world.leap_ns = (world.utc_ns / NS_PER_DAY + 1) * NS_PER_DAY;
     kernel->is_leap_announced = true;
+}
+
+/* Gives the offset of the sample with the least delay; false if that one has been used already. */
+static bool filter_sample(int64_t *offset_ns)
+{
+    struct ntpd_filter *filter = &world.filter;
+    const int64_t size = COUNT_OF(filter->samples);
+    int64_t best = ++filter->taken;
+
+    filter->samples[best % size].offset_ns = *offset_ns;
+    filter->samples[best % size].delay =
+        world.has_rising_delays ? best : random_between(&machine.random, 0, 1000);
+    for (int64_t number = later_of(1, filter->taken - size + 1); number < filter->taken; number++)
+        if (filter->samples[number % size].delay < filter->samples[best % size].delay)
+            best = number;
+    if (best <= filter->used)
+        return false;
+    filter->used = best;
+    *offset_ns = filter->samples[best % size].offset_ns;
+    return true;
+}
+
+static void update_as_ntpd(int64_t offset_ns, int64_t bound_us)
+{
+    if (!filter_sample(&offset_ns))
+        return;
+    if (llabs(offset_ns) > 128 * NS_PER_MS) {
+        step_by_hand(offset_ns);
+        world.filter = (struct ntpd_filter){0};
+        return;
+    }
+
+    const double change_ns = (double)offset_ns - world.last_offset_ns;
+    world.jitter_ns = sqrt((7 * world.jitter_ns * world.jitter_ns + change_ns * change_ns) / 8);
+    world.last_offset_ns = (double)offset_ns;
+    /* The kernel's loop takes part of each offset for an error of rate. */
+    world.rate_error_ppm += (double)offset_ns / (double)world.poll_ns * 1e6 / 256;
+    world.rate_error_ppm = fmin(fmax(world.rate_error_ppm, -450), 450);
+    kernel->rate_ppm = world.oscillator_ppm + world.rate_error_ppm;
+    kernel->offset_ns = offset_ns;
+    kernel->max_error_us = bound_us + 7 + llabs(offset_ns) / NS_PER_US;
+    kernel->estimated_error_us = 3 + (int64_t)world.jitter_ns / NS_PER_US;
 }
 
 static void poll_reference(void)
@@ -91,13 +146,15 @@ static void poll_reference(void)
         kernel->max_error_us =
             earlier_of(bound_us + kernel->estimated_error_us, UNSYNCHRONISED_ERROR_US);
         kernel->rate_ppm = world.base_ppm + world.slew_ppm;
+    } else if (world.daemon == NTPD) {
+        update_as_ntpd(offset_ns, bound_us);
+        world.base_ppm += world.rate_error_ppm;
     } else {
-        const bool steps = llabs(offset_ns) > (world.daemon == NTPD ? 128 : 400) * NS_PER_MS;
+        const bool steps = llabs(offset_ns) > 400 * NS_PER_MS;
         if (steps)
             step_by_hand(offset_ns);
         kernel->offset_ns = steps ? 0 : offset_ns;
-        kernel->max_error_us = world.daemon == NTPD ? bound_us + 7 : 0;
-        kernel->estimated_error_us = world.daemon == NTPD ? 3 : 0;
+        kernel->max_error_us = kernel->estimated_error_us = 0;
     }
     apply_rate();
 }

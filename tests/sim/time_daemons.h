@@ -8,8 +8,8 @@
 enum time_daemon {
     NO_TIME_DAEMON,
     CHRONY,    /* slews by the rate, at up to 83,333 ppm; its bound includes what is left to slew */
-    NTPD,      /* steps above 128 ms, and otherwise hands the offset to the kernel */
-    TIMESYNCD, /* likewise at 400 ms, and resets the bound to 0 */
+    NTPD,      /* hands the kernel the offset of the best of 8 samples, or steps above 128 ms */
+    TIMESYNCD, /* does so with its newest sample, steps above 400 ms, and resets the bound to 0 */
 };
 
 struct world {
@@ -20,6 +20,15 @@ struct world {
     double oscillator_ppm;   /* how much faster true time runs; it may be changed at any moment */
 
     int misled_polls; /* for which chrony's fit sees only half of the offset */
+
+    struct ntpd_filter {
+        struct {
+            int64_t offset_ns, delay;
+        } samples[8];
+        int64_t taken, used; /* the count of samples, and the number of the last one to be used */
+    } filter;
+    bool has_rising_delays; /* so that ntpd always chooses its oldest sample */
+    double jitter_ns, last_offset_ns, rate_error_ppm;
 
     /* What the checks have seen. */
     int64_t reads, known_reads;

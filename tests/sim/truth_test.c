@@ -134,6 +134,39 @@ TEST(after_a_resume_it_waits_until_chronys_fit_has_caught_up)
     expect_unknown_until_update(resume_with_no_daemon, 1);
 }
 
+TEST(ntpds_bound_is_for_an_old_sample_while_it_steers_out_a_large_offset)
+{
+    for (uint64_t seed = 1; seed <= 8; seed++) {
+        begin((struct setup){.seed = seed}, NTPD, (seed % 2 ? 60 : -110) * NS_PER_MS);
+        live_for(40 * NS_PER_S);
+        /* A successor has not seen the corrections so far. */
+        if (seed > 4) {
+            kill_daemon();
+            start_daemon();
+        }
+        expect_state_after(60 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
+    }
+}
+
+TEST(a_settled_ntpd_is_not_much_wider_for_that)
+{
+    begin((struct setup){.max_drift = 1e-6}, NTPD, 0);
+    live_for(300 * NS_PER_S);
+    world.widest_ns = 0;
+    live_for(60 * NS_PER_S);
+    assert_between(world.widest_ns, 2 * SOURCE_ERROR_NS, 50 * SOURCE_ERROR_NS);
+}
+
+TEST(after_a_resume_it_waits_until_ntpd_has_no_sample_from_before)
+{
+    begin((struct setup){0}, NTPD, 0);
+    world.has_rising_delays = true;
+    live_for(41 * NS_PER_S);
+    suspend_and_misjudge(60 * NS_PER_S, 100 * NS_PER_MS);
+    expect_state_after(7 * world.poll_ns, FASTCLOCK_SYNC_UNKNOWN);
+    expect_state_after(world.poll_ns, FASTCLOCK_SYNC_SYNCHRONIZED);
+}
+
 TEST(and_after_a_migration)
 {
     begin((struct setup){0}, CHRONY, 0);

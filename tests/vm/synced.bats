@@ -92,13 +92,19 @@ steady() {
     note "$TIME_DAEMON, steady: $(cat steady)"
 }
 
+leaps_followed() {
+    journal_has step 'realtime -1.000000000 s' | wc -l
+}
+
 # leaps TIME-DAEMON SECONDS-BEFORE [OFF-MS]
 leaps() {
+    local leaps_before
+    leaps_before=$(leaps_followed)
     begin "$1" $((NOON + 43200 - $2)) "${3:-20}" leap
     known_within 1s
     while (($(date +%s) < NOON + 43200 + 1)); do sleep 0.5; done
     known_within 3s
-    journal_has step 'realtime -1.000000000 s'
+    (($(leaps_followed) == leaps_before + 1))
     sleep 1
     end 'through a leap second'
 }
@@ -153,7 +159,8 @@ chronys_width() {
 }
 
 @test "ntpsec, through a leap second" {
-    leaps ntpsec 35 200
+    # It tells the kernel of a leap only with an update, and not its first. Those come up to 16 s apart.
+    leaps ntpsec 100 200
 }
 
 @test "timesyncd, from 200 ms off: unknown until its source's error is stated" {
