@@ -158,7 +158,20 @@ chronys_width() {
     survives_everything
 }
 
+# A list in NIST's form, with a leap second at the coming midnight. Its times count from 1900.
+write_leap_file() {
+    local midnight=$((NOON + 43200 + 2208988800))
+
+    printf '%s\t%s\n' '#$' $((midnight - 86400 * 90)) '#@' $((midnight + 86400 * 180)) \
+        3692217600 37 "$midnight" 38 >"$1"
+    hash=$(tr -cd 0-9 <"$1" | sha1sum | cut -c -40 | sed 's/......../ &/g')
+    echo "#h$hash" >>"$1"
+}
+
 @test "ntpsec, through a leap second" {
+    # Going by a server's warning alone, ntpsec 1.2.2 puts the leap second on the wrong day.
+    write_leap_file /etc/leap-seconds.list
+    echo 'leapfile /etc/leap-seconds.list' >>/etc/ntp.conf
     # It tells the kernel of a leap only with an update, and not its first. Those come up to 16 s apart.
     leaps ntpsec 100 200
 }
