@@ -44,16 +44,37 @@ static int64_t middle_at(const struct truth *truth, int64_t raw_ns)
     return truth->anchor.realtime_ns + elapsed_ns + llround((double)elapsed_ns * truth->rate);
 }
 
+static bool is_unsynchronised(const struct time_daemon_state *daemon)
+{
+    return daemon->max_error_us < 0 || daemon->max_error_us >= UNSYNCHRONISED_ERROR_US ||
+           llabs(daemon->offset_ns) >= LARGEST_OFFSET_NS - NS_PER_MS ||
+           (daemon->estimated_error_us == NTPD_NO_ERROR_YET_US &&
+            daemon->max_error_us % GROWTH_US == NTPD_NO_ERROR_YET_US);
+}
+
+/* For how many updates the time daemon may go on using samples from before an event. One that had
+ * synchronised the kernel has such samples, even if we have taken no anchor from it yet. */
+static int updates_to_doubt(const struct truth *truth)
+{
+    const bool was_synchronised = truth->has_last && !is_unsynchronised(&truth->last.daemon);
+
+    if (!truth->has_anchor && !was_synchronised && truth->misled_updates == 0)
+        return 0;
+    return truth->steering.count > 0 || (was_synchronised && truth->last.daemon.uses_pll) ||
+                   truth->misled_updates > CHRONY_MISLED_UPDATES
+               ? NTPD_MISLED_UPDATES
+               : CHRONY_MISLED_UPDATES;
+}
+
 /* The next reading may still show an update from before the event. So it gives no anchor, and only
  * serves to recognise the update after it. */
 void truth_forget(struct truth *truth, const struct truth_settings *settings, bool is_only_step)
 {
     const int64_t raw_ns = truth->last.raw_ns;
-    struct truth next = {.doubt = FASTCLOCK_DOUBT_AWAITS_UPDATE, .steering = truth->steering};
+    struct truth next = {.doubt = FASTCLOCK_DOUBT_AWAITS_UPDATE,
+                         .steering = truth->steering,
+                         .misled_updates = updates_to_doubt(truth)};
 
-    if (truth->has_anchor || truth->misled_updates > 0)
-        next.misled_updates =
-            truth->steering.count > 0 ? NTPD_MISLED_UPDATES : CHRONY_MISLED_UPDATES;
     if (is_only_step && truth->has_anchor && truth->doubt == FASTCLOCK_DOUBT_NONE) {
         next.has_before_step = true;
         next.before_step = (struct anchor){raw_ns, middle_at(truth, raw_ns),
@@ -221,14 +242,6 @@ static void take_update(struct truth *truth, const struct truth_settings *settin
         take_in(&anchor, &truth->before_step, settings->max_drift);
     }
     take_anchor(truth, settings->max_drift, &anchor);
-}
-
-static bool is_unsynchronised(const struct time_daemon_state *daemon)
-{
-    return daemon->max_error_us < 0 || daemon->max_error_us >= UNSYNCHRONISED_ERROR_US ||
-           llabs(daemon->offset_ns) >= LARGEST_OFFSET_NS - NS_PER_MS ||
-           (daemon->estimated_error_us == NTPD_NO_ERROR_YET_US &&
-            daemon->max_error_us % GROWTH_US == NTPD_NO_ERROR_YET_US);
 }
 
 /* At a leap second UTC's count of seconds itself jumps. No interval may live to see that. */

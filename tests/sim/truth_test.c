@@ -181,6 +181,21 @@ TEST(after_a_resume_it_waits_until_ntpd_has_no_sample_from_before)
     expect_state_after(world.poll_ns, FASTCLOCK_SYNC_SYNCHRONIZED);
 }
 
+TEST(a_step_misleads_ntpd_even_before_a_new_daemon_has_its_first_anchor)
+{
+    begin((struct setup){0}, NTPD, 0);
+    /* On a host that has ever slept, a new daemon waits for an update. */
+    suspend_and_misjudge(NS_PER_S, 0);
+    world.has_rising_delays = true;
+    live_for(42500 * NS_PER_MS);
+    kill_daemon();
+    start_daemon();
+    expect_state_after(1500 * NS_PER_MS, FASTCLOCK_SYNC_UNKNOWN);
+    step_by_hand(30 * NS_PER_MS);
+    expect_state_after(7 * world.poll_ns, FASTCLOCK_SYNC_UNKNOWN);
+    expect_state_after(world.poll_ns, FASTCLOCK_SYNC_SYNCHRONIZED);
+}
+
 TEST(and_after_a_migration)
 {
     begin((struct setup){0}, CHRONY, 0);

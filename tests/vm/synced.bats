@@ -74,6 +74,7 @@ known_within() {
 survives_everything() {
     known_within 1s
     systemctl kill --signal KILL fastclockd
+    sleep 1 # the dead one's bound lasts this long, and its successor must be there to see the step
     known_within 1s
     "$UPSET" step 30000000
     known_within 1s
