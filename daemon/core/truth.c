@@ -53,10 +53,12 @@ static bool is_unsynchronised(const struct time_daemon_state *daemon)
 }
 
 /* For how many updates the time daemon may go on using samples from before an event. One that had
- * synchronised the kernel has such samples, even if we have taken no anchor from it yet. */
+ * synchronised the kernel has such samples, even if we have taken no anchor from it yet. A leap
+ * second misleads no one, since the time daemon has ordered it. */
 static int updates_to_doubt(const struct truth *truth)
 {
-    const bool was_synchronised = truth->has_last && !is_unsynchronised(&truth->last.daemon);
+    const bool was_synchronised = truth->has_last && !is_unsynchronised(&truth->last.daemon) &&
+                                  truth->doubt != FASTCLOCK_DOUBT_LEAP;
 
     if (!truth->has_anchor && !was_synchronised && truth->misled_updates == 0)
         return 0;

@@ -221,6 +221,16 @@ TEST(no_interval_lives_through_a_leap_second_even_if_the_daemon_dies_before_it)
     }
 }
 
+TEST(one_update_after_a_leap_second_is_enough)
+{
+    boot_and_settle((struct setup){0});
+    step_realtime(NS_PER_DAY - true_ns(FASTCLOCK_REALTIME) % NS_PER_DAY - 20 * NS_PER_S);
+    world_start((struct world){CHRONY, true, 8 * NS_PER_S, SOURCE_ERROR_NS, 40}, 0);
+    announce_leap_second();
+    expect_state_after(25 * NS_PER_S, FASTCLOCK_SYNC_UNKNOWN);
+    expect_state_after(2 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
+}
+
 TEST(a_time_daemon_that_contradicts_itself_is_doubted_for_an_update)
 {
     begin((struct setup){0}, CHRONY, 0);
