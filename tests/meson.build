@@ -83,7 +83,7 @@ bats_files = {
   'system': ['config', 'conversion', 'ctl', 'daemon', 'host'],
   'model': ['model'],
   'bindings': ['go', 'java', 'python', 'rust', 'soak'],
-  'project': ['compat', 'header', 'install', 'layers', 'release', 'unit'],
+  'project': ['compat', 'header', 'helpers', 'install', 'layers', 'release', 'unit'],
   'lint': ['lint'],
   'package': ['package'],
   # These load other runtimes or the preload library, which do not mix with a sanitized build.

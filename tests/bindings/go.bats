@@ -16,7 +16,7 @@ in_module() {
 @test "its tests and the conformance vectors pass under the race detector" {
     export FASTCLOCK_FAKE_TIME_DAEMON=$BUILD/tests/libfake_time_daemon.so
     FASTCLOCK_VECTORS=$BATS_FILE_TMPDIR/vectors FASTCLOCKD=$FASTCLOCKD in_module go test -race -count=1 -v >said
-    run ! grep -e '--- SKIP' said
+    lacks -e '--- SKIP' <said
 }
 
 @test "and on arm64, under emulation" {
@@ -32,7 +32,7 @@ in_module() {
 }
 
 @test "gofmt and go vet" {
-    [[ ! $(gofmt -l "$SOURCE/bindings" "$SOURCE/tests") ]]
+    is_silent gofmt -l "$SOURCE/bindings" "$SOURCE/tests"
     for folder in bindings/go tests/{bench,bench/programs,soak}/go; do
         (cd "$SOURCE/$folder" && go vet)
     done
@@ -45,7 +45,7 @@ in_module() {
 # Into a module cache of its own, since each run has other code under the same version.
 build_example() {
     example main.go docs/go.md
-    [[ ! $(gofmt -l main.go) ]]
+    is_silent gofmt -l main.go
     export GOMODCACHE=$PWD/.modules GOFLAGS=-modcacherw GONOSUMDB=git.example.com CGO_ENABLED=0
     go mod init hello
     go get "$MODULE@$1"

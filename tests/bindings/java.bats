@@ -54,7 +54,8 @@ need_jdk_25() {
     as_module=(--module-path "$JAR" --add-modules fastclock -cp "$BATS_FILE_TMPDIR" Hello)
     eventually says fast java "${as_module[@]}"
     need_jdk_25
-    [[ $("$JAVA_25" --enable-native-access=fastclock "${as_module[@]}" 2>&1) != *WARNING* ]]
+    run -0 "$JAVA_25" --enable-native-access=fastclock "${as_module[@]}"
+    lacks WARNING <<<"$output"
     [[ $("$JAVA_25" --illegal-native-access=deny "${as_module[@]}") == no_native_library*enable-native-access* ]]
 }
 
@@ -98,7 +99,8 @@ need_jdk_25() {
 @test "true time holds the stated bound, or is unknown" {
     says 'UNKNOWN false true' java -cp "$CLASSES" TrueTimeCheck
     start_synchronized_daemon
-    eventually says 'SYNCHRONIZED true true' java -Xcheck:jni -cp "$CLASSES" TrueTimeCheck
+    eventually status_is '.utc.state == "synchronized"'
+    says 'SYNCHRONIZED true true' java -Xcheck:jni -cp "$CLASSES" TrueTimeCheck
     says 'UNKNOWN false true' java -cp "$BATS_FILE_TMPDIR/bare.jar:$BATS_FILE_TMPDIR" TrueTimeCheck
 }
 

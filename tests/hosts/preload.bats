@@ -34,15 +34,15 @@ is_served() {
 @test "reads are served from the segment, also after exec" {
     (($(calls_reaching_libc "$HERMIT") >= 300000))
     start_daemon
-    eventually is_served "$HERMIT"
-    eventually is_served sh -c "exec '$HERMIT'"
+    with_no_missed_epoch is_served "$HERMIT"
+    with_no_missed_epoch is_served sh -c "exec '$HERMIT'"
 }
 
 @test "a program that closes its descriptors and enters a chroot stays fast" {
     need_namespaces
     start_daemon
     mkdir empty
-    eventually is_served unshare --map-root-user "$HERMIT" empty
+    with_no_missed_epoch is_served unshare --map-root-user "$HERMIT" empty
 }
 
 @test "date, Python and a JVM tell the time from the segment" {
@@ -51,7 +51,7 @@ is_served() {
     is_now "$("$CTL" run -- python3 -c 'import time; print(int(time.time()))')"
     # The interpreter itself: a version manager's wrapper script would trip over the spy's output.
     python=$(python3 -c 'import sys; print(sys.executable)')
-    eventually is_served "$python" -c 'import time; [time.time() + time.monotonic() for _ in range(100000)]'
+    with_no_missed_epoch is_served "$python" -c 'import time; [time.time() + time.monotonic() for _ in range(100000)]'
 
     cat >Now.java <<'END'
 class Now {
@@ -65,7 +65,7 @@ class Now {
 END
     javac Now.java
     is_now "$("$CTL" run -- java -ea Now)"
-    eventually is_served java -ea Now
+    with_no_missed_epoch is_served java -ea Now
 }
 
 @test "it leaves no descriptor open" {
@@ -137,8 +137,8 @@ END
         gcc "-I$SOURCE/include" bound.c "$library" "-Wl,-rpath,$BUILD/client" -o bound
         for _ in 1 2 3; do
             sleep 0.3 # the daemon steers the last millisecond away
-            eventually sh -c "'$CTL' run ./bound '$FASTCLOCK_SEGMENT' >bound_ns"
-            (($(cat bound_ns) > 900000))
+            with_no_missed_epoch sh -c "'$CTL' run ./bound '$FASTCLOCK_SEGMENT' >bound_ns"
+            json_is '. > 900000' bound_ns
         done
     done
 }
@@ -168,14 +168,14 @@ END
         setarch -R "$CTL" run "./$program"
         setarch -R "$CTL" run sh -c "./$program; exit"
         setarch -R "$CTL" run --report --json --output report "./$program"
-        jq -e '.programs == 1' report
+        json_is '.programs == 1' report
     done
     setarch -R "$CTL" run env ASAN_OPTIONS=detect_leaks=0 ./with-asan
 }
 
 @test "neither library looks up thread-local storage, which can allocate" {
     for library in "$PRELOAD" "${PRELOAD/preload.so/report.so}"; do
-        [[ $(nm --dynamic --undefined-only "$library") != *__tls_get_addr* ]]
+        nm --dynamic --undefined-only "$library" | lacks __tls_get_addr
     done
 }
 

@@ -25,9 +25,9 @@ says_nothing() {
 @test "the report counts every clock, in threads, children and new programs" {
     start_daemon
     "$CTL" run --report --json --output report sh -c "'$CALLER' 1000; '$CALLER' 500"
-    jq -e '.clocks | map_values(.calls) == {monotonic: 4500, realtime: 9000, boottime: 0, tai: 0, other: 4500}
+    json_is '.clocks | map_values(.calls) == {monotonic: 4500, realtime: 9000, boottime: 0, tai: 0, other: 4500}
         and .other.fast_calls == 0' report
-    jq -e '.programs == 3 and .reads == "mixed"' report
+    json_is '.programs == 3 and .reads == "mixed"' report
 }
 
 @test "no call is lost between a parent and its child, or among thousands of threads" {
@@ -35,26 +35,14 @@ says_nothing() {
     for sizes in '3000000 0 12000000' '3 2500 15012'; do
         read -r count threads realtime <<<"$sizes"
         "$CTL" run --report --json --output report "$CALLER" "$count" "$threads"
-        jq -e ".clocks.realtime.calls == $realtime" report
+        json_is ".clocks.realtime.calls == $realtime" report
     done
-}
-
-# is_measured_in_program true|false READS COUNT
-is_measured_in_program() {
-    "$CTL" run --report --json --output report --reads "$2" "$CALLER" "$3"
-    jq -e ".saved_ms != null and .measured_in_program == $1" report
-}
-
-@test "the saving is measured in the program, if that makes enough reads that may be plain" {
-    start_daemon
-    eventually is_measured_in_program true mixed 100000
-    eventually is_measured_in_program false mixed 100
-    eventually is_measured_in_program false ordered 100000
 }
 
 reports_savings() {
     "$CTL" run --report --json --output report --reads plain "$CALLER" 20000
-    jq -e '.clocks.realtime.fast_calls == 120000 and .clocks.monotonic.fast_calls == 60000 and .fast_share == 0.75
+    json_is '.clocks.realtime.fast_calls == 120000 and .clocks.monotonic.fast_calls == 60000 and .fast_share == 0.75
+        and .measured_in_program == false
         and (.saved_ms - .choices.plain.saves_ms | fabs) < 0.01
         and (.choices.plain.saves_ms - 0.18 * (.call_ns.libc - .call_ns.plain) | fabs) < 0.05
         and (.choices.mixed.saves_ms - 0.18 * .call_ns.libc + 0.12 * .call_ns.plain + 0.06 * .call_ns.ordered | fabs) < 0.05' report
@@ -62,13 +50,13 @@ reports_savings() {
 
 @test "its savings are the calls times the difference in cost" {
     start_daemon
-    eventually reports_savings
-    eventually sh -c "'$CTL' run --report '$CALLER' 100 2>&1 | grep '^[*] mixed .* wall-clock times across threads'"
+    with_no_missed_epoch reports_savings
+    with_no_missed_epoch sh -c "'$CTL' run --report '$CALLER' 100 2>&1 | grep '^[*] mixed .* wall-clock times across threads'"
 }
 
 @test "with no daemon it counts, and claims no saving" {
     "$CTL" run --quiet --report --json "$CALLER" 10 2>report
-    jq -e '.clocks.realtime.calls == 60 and .fast_share == 0 and .saved_ms == null' report
+    json_is '.clocks.realtime.calls == 60 and .fast_share == 0 and .saved_ms == null' report
 }
 
 @test "with a report, the program's output, status and signals are its own, and nothing is left" {
@@ -87,14 +75,14 @@ reports_savings() {
 
 @test "the plain preload library has no counting in it" {
     grep -q FASTCLOCK_CALL_COUNTS "${PRELOAD/preload.so/report.so}"
-    run ! grep -q FASTCLOCK_CALL_COUNTS "$PRELOAD"
+    strings "$PRELOAD" | lacks FASTCLOCK_CALL_COUNTS
 }
 
 @test "it says when there is no daemon, and otherwise nothing" {
     compile_hello
     warns 'see fastclockctl status' ./hello
     start_daemon
-    eventually says_nothing ./hello
+    with_no_missed_epoch says_nothing ./hello
 }
 
 @test "a static program, on the path or behind a script" {
@@ -118,7 +106,7 @@ reports_savings() {
     start_daemon
     compile_hello
     chmod u+s hello
-    eventually says_nothing ./hello
+    with_no_missed_epoch says_nothing ./hello
     chown nobody hello
     chmod u+s hello
     warns setuid ./hello
@@ -153,6 +141,6 @@ clients_are() {
 
 @test "clients says when it could not see them all" {
     need_namespaces
-    unshare --user "$CTL" clients --json | jq -e '.complete == false and (.incomplete_because | test("as root"))'
+    unshare --user "$CTL" clients --json | json_is '.complete == false and (.incomplete_because | test("as root"))'
     unshare --user --map-root-user --pid --fork --mount-proc "$CTL" clients | grep 'There may be more: this is a pid namespace'
 }

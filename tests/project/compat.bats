@@ -7,10 +7,12 @@ COMPAT=$SOURCE/tests/compat
 
 # Compiles lines of "struct field offset size" into assertions.
 layout_holds() {
+    local fields
+    fields=$(grep .) || return
     while read -r type field offset size; do
         echo "_Static_assert(offsetof(struct $type, $field) == $offset &&" \
             "sizeof(((struct $type *)0)->$field) == $size, \"$type.$field\");"
-    done | gcc -xc -fsyntax-only "-I$SOURCE/include" -include fastclock.h -
+    done <<<"$fields" | gcc -xc -fsyntax-only "-I$SOURCE/include" -include fastclock.h -
 }
 
 @test "the library's ABI matches its baseline" {
@@ -39,13 +41,13 @@ layout_holds() {
 
 @test "a released configuration file means what it did" {
     "$FASTCLOCKD" --check-config "$COMPAT/fastclockd-1.conf" >now
-    run ! grep -vxFf now <(grep -v '^#' "$COMPAT/fastclockd-1.conf")
+    grep -v '^#' "$COMPAT/fastclockd-1.conf" | lacks -vxFf now
 }
 
 @test "a released segment opens whole, and a daemon takes it over in place" {
     base64 -d "$COMPAT/segment-1.0.gz.base64" | gunzip >"$FASTCLOCK_SEGMENT"
     chmod 644 "$FASTCLOCK_SEGMENT"
-    "$CTL" dump --json | jq -e --slurpfile was "$COMPAT/segment-1.0.json" \
+    "$CTL" dump --json | json_is --slurpfile was "$COMPAT/segment-1.0.json" \
         '. as $now | all($was[0] | paths(type != "object" and type != "array"); . as $path | ($now | getpath($path)) == ($was[0] | getpath($path)))'
 
     tr -d - </proc/sys/kernel/random/boot_id | xxd -r -p | dd "of=$FASTCLOCK_SEGMENT" bs=1 seek=16 conv=notrunc status=none

@@ -69,6 +69,6 @@ symbols_of() {
     [[ $(readelf --dynamic "$library" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p') == libc.so.6 ]]
 
     nm --extern-only --defined-only --format=just-symbols "${library%.so}.a" >static
-    run ! grep -vE '^(fastclock_|$)|:$' static
+    lacks -vE '^(fastclock_|$)|:$' <static
     [[ $(symbols_of "$PRELOAD" | xargs) == '__asan_default_options clock_gettime fastclock_preload_beneath gettimeofday timespec_get' ]]
 }

@@ -25,7 +25,7 @@ compile() {
 }
 
 @test "the default build is optimised, and installs everything" {
-    meson introspect --buildoptions "$BATS_FILE_TMPDIR/build" | jq -e '.[] | select(.name == "optimization").value == "2"'
+    meson introspect --buildoptions "$BATS_FILE_TMPDIR/build" | json_is 'map(select(.name == "optimization").value) == ["2"]'
     cd "$PREFIX"
     ls lib/systemd/system/fastclockd.service lib/sysusers.d/fastclock.conf share/java/fastclock.jar \
         share/bash-completion/completions/fastclockctl share/man/man{1/fastclockctl.1,3/fastclock.3,5/fastclockd.conf.5,8/fastclockd.8}
@@ -48,10 +48,11 @@ compile() {
     unset LD_LIBRARY_PATH
     for target in client client_static; do
         sed -i "s/fastclock::client)/fastclock::$target)/" CMakeLists.txt
-        cmake -B build "-DCMAKE_PREFIX_PATH=$PREFIX" && cmake --build build
+        cmake -B build "-DCMAKE_PREFIX_PATH=$PREFIX"
+        cmake --build build
         tells_the_time build/hello
     done
-    [[ $(ldd build/hello) != *fastclock* ]]
+    ldd build/hello | lacks fastclock
     sed -i 's/fastclock REQUIRED/fastclock 99 REQUIRED/' CMakeLists.txt
     run ! cmake -B build
 }
@@ -64,7 +65,8 @@ compile() {
     sed -i "s|https://[^ ]*|file://$PWD/upstream|" fetch.cmake
     sed -i 's/find_package.*/include(fetch.cmake)/' CMakeLists.txt
     unset PKG_CONFIG_PATH LD_LIBRARY_PATH
-    cmake -B build && cmake --build build
+    cmake -B build
+    cmake --build build
     start_installed_daemon
     [[ $(build/hello) == fast* ]]
 }
@@ -94,7 +96,7 @@ compile() {
     for name in backend saving; do
         example "$name.c" docs/conversion.md
         compile cc "$name.c"
-        eventually tells_the_time ./example
+        with_no_missed_epoch tells_the_time ./example
     done
     example commit.c docs/true-time.md
     compile cc commit.c
@@ -119,5 +121,5 @@ compile() {
     example reader.py docs/segment.md
     flake8 --max-line-length 100 reader.py
     mypy --strict reader.py
-    eventually tells_the_time python3 reader.py
+    with_no_missed_epoch tells_the_time python3 reader.py
 }

@@ -5,6 +5,7 @@ SOURCE=$BATS_TEST_DIRNAME/../..
 . "$SOURCE/tests/support/common.bash"
 
 FASTCLOCKD=$BUILD/../run/daemon/fastclockd
+CTL=$BUILD/../run/ctl/fastclockctl
 
 @test "the libraries need only musl" {
     for library in "$PRELOAD" "$BUILD/client/libfastclock-client.so"; do
@@ -33,7 +34,7 @@ calls_reaching_musl() {
 }
 
 is_served() {
-    (($(calls_reaching_musl) < 30000))
+    calls_reaching_musl | json_is '. < 30000'
 }
 
 @test "and serves its reads from the segment" {
@@ -47,5 +48,5 @@ __attribute__((destructor)) static void report(void) { dprintf(1, "%ld\n", calls
 END
     (($(calls_reaching_musl) >= 300000))
     start_daemon
-    eventually is_served
+    with_no_missed_epoch is_served
 }

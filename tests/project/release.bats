@@ -50,7 +50,7 @@ int main(void)
 }
 END
     gcc "-I$OLD/source/include" inline.c "$OLD/build/client/libfastclock-client.so" -o inline
-    LD_LIBRARY_PATH=$BUILD/client eventually ./inline
+    LD_LIBRARY_PATH=$BUILD/client with_no_missed_epoch ./inline
 }
 
 @test "and follows a segment that is made again, keeping no deleted file" {
@@ -62,7 +62,7 @@ END
     done
     start_daemon
     eventually readers_are fast
-    run ! grep "$FASTCLOCK_SEGMENT.*deleted" "/proc/$(pgrep --parent "$READERS_PID")/maps"
+    lacks "$FASTCLOCK_SEGMENT.*deleted" <"/proc/$(pgrep --parent "$READERS_PID")/maps"
     close_readers
 }
 

@@ -28,7 +28,8 @@ teardown() {
     rm -rf "$DIRECTORY"
 }
 
-# eventually COMMAND...: patient, since a busy machine can make the daemon miss an epoch.
+# eventually COMMAND...: waits for a state to come about. It is not for a count or a measurement,
+# which one lucky try would pass. Only COMMAND's last step counts, since bash ignores errors here.
 eventually() {
     local deadline=$((SECONDS + 20))
     until "$@" >/dev/null 2>&1; do
@@ -63,9 +64,51 @@ logged() {
     grep -qF -- "$1" "$LOG"
 }
 
+# json_is [JQ-OPTION]... CONDITION [FILE]: there is one JSON value, and the condition is true of it.
+# jq's own exit status cannot serve, since in jq 1.6 it is 0 when there is no input at all.
+json_is() {
+    [[ $(jq "$@") == true ]]
+}
+
 # status_is JQ-CONDITION
 status_is() {
-    jq -e "$1" <<<"$("$CTL" status --json)" >/dev/null
+    json_is "$1" <<<"$("$CTL" status --json)"
+}
+
+# lacks [GREP-OPTION]... PATTERN: the input has something in it, and no line of it matches.
+lacks() {
+    local text code=0
+    text=$(tr -d '\0')
+    grep "$@" <<<"$text" || code=$?
+    [[ $text && $code == 1 ]]
+}
+
+# is_silent COMMAND...: it succeeds, and prints nothing.
+is_silent() {
+    local said code=0
+    said=$("$@" 2>&1) || code=$?
+    echo "$said"
+    [[ ! $said && $code == 0 ]]
+}
+
+missed_epochs() {
+    "$CTL" dump --json | jq .report.missed_epochs
+}
+
+# with_no_missed_epoch COMMAND...: for an assertion that needs the fast path throughout. A failure
+# stands, unless the daemon itself reports a missed epoch, which a busy machine can cause.
+with_no_missed_epoch() {
+    local before
+    for _ in {1..5}; do
+        before=$(missed_epochs)
+        eventually status_is .fast
+        # In the background, where an error in any step of COMMAND still counts.
+        "$@" &
+        wait $! && return
+        eventually status_is .fast
+        (($(missed_epochs) > before)) || break
+    done
+    return 1
 }
 
 # refuses STATUS TEXT COMMAND...: with one line, which holds TEXT.

@@ -49,7 +49,7 @@ reload_with() {
     reload_with "CPU=$cpu" Epoch=50ms CoarseInterval=2ms History=30min
     applied=".fast and .daemon.cpu == $cpu and .daemon.epoch_ns > 25e6 and .daemon.coarse_interval_ns == 2e6"
     eventually status_is "$applied"
-    "$CTL" dump --json | jq -e '.timeline.history_capacity * 0.025 >= 1800'
+    "$CTL" dump --json | json_is '.timeline.history_capacity * 0.025 >= 1800'
 
     reload_with Epoch=4ms Counter=sometimes
     eventually logged 'a.conf:3: Counter=sometimes'

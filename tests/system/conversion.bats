@@ -41,7 +41,7 @@ all_convert() {
     rm "$FASTCLOCK_SEGMENT"
     all_convert
     "$CTL" convert --calibration saved --list --json |
-        jq -e --arg host "$(uname -n)" --arg boot "$(tr -d - </proc/sys/kernel/random/boot_id)" \
+        json_is --arg host "$(uname -n)" --arg boot "$(tr -d - </proc/sys/kernel/random/boot_id)" \
             '.runs | length == 1 and .[0].host == $host and .[0].boot_id == $boot'
     refuses 1 'name a saved one with --calibration' sh -c "'$CTL' convert counters >/dev/null"
 }
@@ -50,8 +50,9 @@ all_convert() {
     start_daemon
     stamps 500
     "$CTL" record --once --output saved --tolerance 50ns
-    "$CTL" convert --calibration saved counters | paste - history_ns |
-        while read -r saved live; do ((saved - live <= 50 && live - saved <= 50)); done
+    "$CTL" convert --calibration saved counters >saved_ns
+    (($(wc -l <saved_ns) == $(wc -l <counters) && $(wc -l <counters) > 0))
+    while read -r saved live; do ((saved - live <= 50 && live - saved <= 50)); done < <(paste saved_ns history_ns)
     "$CTL" convert --calibration saved --list | grep 'within 50 ns'
 }
 

@@ -20,7 +20,7 @@ save_status() {
     grep -E '^Counter: +[0-9]+\.[0-9]+ MHz' said
     grep -E '^Distance: +[-+][0-9]+ ns' said
     grep -E "^Daemon: +pid $DAEMON on CPU [0-9]+, up 0d 00:" said
-    eventually status_is '.fast and .counter_hz > 1e6 and (.distance_ns | fabs) <= .error_bound_ns'
+    with_no_missed_epoch status_is '.fast and .counter_hz > 1e6 and (.distance_ns | fabs) <= .error_bound_ns'
 }
 
 expect_slow() {
@@ -41,7 +41,8 @@ patched_copy() {
     head -c 100 "$FASTCLOCK_SEGMENT" >short
     patched_copy foreign 0 x
     patched_copy newer 8 x
-    patched_copy writable 60 x && chmod 666 writable
+    patched_copy writable 60 x
+    chmod 666 writable
     patched_copy old 16 another-boot
     mkfifo fifo
     sleep 0.2
@@ -65,7 +66,7 @@ patched_copy() {
     refuses 2 "--interval '5' is not allowed" "$CTL" watch --interval 5
     refuses 2 'run needs a program' "$CTL" run --
     refuses 2 "--reads 'fast' is not allowed" "$CTL" run --reads fast true
-    "$CTL" --help | grep -q metrics
+    "$CTL" --help | grep metrics
     [[ $("$CTL" help) == "$("$CTL" --help)" ]]
     [[ $("$CTL" --version) == "fastclockctl $("$FASTCLOCKD" --version | cut -d ' ' -f 2)" ]]
 }
@@ -77,18 +78,18 @@ patched_copy() {
 }
 
 @test "colour is for terminals only" {
-    [[ $("$CTL" status) != *$'\e'* ]]
+    "$CTL" status | lacks $'\e'
     [[ $(on_terminal "$CTL" status) == *$'\e[33m'* ]]
-    [[ $(NO_COLOR=1 on_terminal "$CTL" status) != *$'\e'* ]]
+    NO_COLOR=1 on_terminal "$CTL" status | lacks $'\e'
 }
 
 @test "dump shows the header and every slot, of a live segment or a copy" {
     start_daemon
     sleep 0.1
-    "$CTL" dump --json | jq -e ".header.major == 1 and .report.pid == $DAEMON and (.slots | length) == 2"
+    "$CTL" dump --json | json_is ".header.major == 1 and .report.pid == $DAEMON and (.slots | length) == 2"
     stop_daemon
     cp "$FASTCLOCK_SEGMENT" copy
-    "$CTL" dump copy --json | jq -e 'any(.slots[]; .state == "published" and .shift == 32 and .mult > 0)'
+    "$CTL" dump copy --json | json_is 'any(.slots[]; .state == "published" and .shift == 32 and .mult > 0)'
     "$CTL" dump copy | grep -c cycle_last | grep -x 2
     refuses 1 'cannot dump /dev/null: the segment is not a regular file' "$CTL" dump /dev/null
 }
@@ -103,9 +104,9 @@ patched_copy() {
 @test "clocks measures every clock, and shows progress on a terminal" {
     start_daemon
     run -0 "$CTL" clocks --json
-    jq -e '[.clocks[].name] | contains(["CLOCK_REALTIME", "CLOCK_MONOTONIC_RAW", "CLOCK_TAI",
+    json_is '[.clocks[].name] | contains(["CLOCK_REALTIME", "CLOCK_MONOTONIC_RAW", "CLOCK_TAI",
         "CLOCK_BOOTTIME", "CLOCK_MONOTONIC_COARSE", "fastclock ordered"])' <<<"$output"
-    jq -e 'all(.clocks[]; .resolution_ns > 0 and .all_cores_median_ns > 0
+    json_is 'all(.clocks[]; .resolution_ns > 0 and .all_cores_median_ns > 0
         and .min_ns <= .median_ns and .median_ns <= .p99_ns and .p99_ns <= .max_ns)' <<<"$output"
     [[ $(on_terminal "$CTL" clocks) == *'[1/'*'] measuring CLOCK_REALTIME'* ]]
 }
@@ -113,7 +114,7 @@ patched_copy() {
 @test "watch prints a line a sample when piped, with events, and a sparkline on a terminal" {
     start_daemon
     "$CTL" watch --count 3 --interval 1ms | grep -cE '^20[-0-9T:.]+Z reason=[a-z_]+ distance_ns=' | grep -x 3
-    "$CTL" watch --count 2 --json | jq -es 'length == 2 and all(has("distance_ns"))'
+    "$CTL" watch --count 2 --json | json_is --slurp 'length == 2 and all(has("distance_ns"))'
     on_terminal sh -c "stty cols 120 && '$CTL' watch --count 30 --interval 5ms" | grep -E '(▁|▂|▃|▄|▅|▆|▇|█).*fast.*UTC.*MHz'
 
     "$CTL" watch --interval 10ms >watched 3>&- &
@@ -145,7 +146,7 @@ fast_in_metrics() {
     eventually fast_in_metrics
     "$PROMTOOL" check metrics <clock.prom
     [[ $(echo clock.prom*) == clock.prom && $(stat -c %a clock.prom) == 644 ]]
-    "$CTL" metrics --json | jq -e '.fastclock_restarts_total == 0 and (now - .fastclock_metrics_timestamp_seconds | fabs) < 60'
+    "$CTL" metrics --json | json_is '.fastclock_restarts_total == 0 and (now - .fastclock_metrics_timestamp_seconds | fabs) < 60'
     refuses 1 'cannot write none/clock.prom' "$CTL" metrics --output none/clock.prom
 }
 
@@ -153,7 +154,7 @@ fast_in_metrics() {
     [[ $("$CTL" status) == *'UTC:       unknown: no running fastclockd'* ]]
     status_is '.utc.state == "unknown" and .utc.width_ns == null and .utc.reason == "no_daemon"'
     "$CTL" metrics | grep -x 'fastclock_utc_max_error_seconds +Inf'
-    "$CTL" metrics --json | jq -e '.fastclock_utc_state == 0 and .fastclock_utc_interval_seconds == null'
+    "$CTL" metrics --json | json_is '.fastclock_utc_state == 0 and .fastclock_utc_interval_seconds == null'
     "$CTL" watch --count 1 | grep ' utc=unknown$'
     "$CTL" check | grep -E '^note +utc +unknown'
     refuses 1 'gave up after 50ms; UTC: unknown' "$CTL" wait-sync --timeout 50ms
@@ -165,12 +166,12 @@ fast_in_metrics() {
     waiter=$!
     start_synchronized_daemon
     wait "$waiter"
-    eventually status_is '.utc.state == "synchronized" and .utc.width_ns > 4e6 and .utc.max_error_ns < 3e6
-        and .error_bound_ns < 1e6'
+    with_no_missed_epoch status_is '.utc.state == "synchronized" and .utc.width_ns > 4e6
+        and .utc.max_error_ns < 3e6 and .error_bound_ns < 1e6'
     "$CTL" status | grep -E '^UTC: +synchronized; this host.s time is within [0-9.]+ ms of UTC'
     "$CTL" metrics | grep -x 'fastclock_utc_state 1'
     "$CTL" watch --count 1 | grep -E ' utc=synchronized utc_max_error_ns=[0-9]{7}'
-    "$CTL" watch --count 1 --json | jq -e '.utc.earliest_ns < .utc.latest_ns'
+    "$CTL" watch --count 1 --json | json_is '.utc.earliest_ns < .utc.latest_ns'
     "$CTL" check | grep -E '^ok +utc +synchronized'
     refuses 1 'UTC: synchronized' "$CTL" wait-sync --width 4ms --timeout 200ms
 }

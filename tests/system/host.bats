@@ -37,7 +37,7 @@ is_fast_with() {
         DAEMON=$!
         is_fast_with "$DAEMON"
         stop_daemon
-        run ! grep -q 'fastclockd:' "$FASTCLOCK_SEGMENT" "$FASTCLOCK_SEGMENT.lock"
+        cat "$FASTCLOCK_SEGMENT" "$FASTCLOCK_SEGMENT.lock" | lacks -a 'fastclockd:'
     done
 }
 
@@ -54,7 +54,7 @@ is_fast_with() {
     sleep 1
     is_fast_with "$DAEMON"
     grep -E 'Max cpu time +unlimited' "/proc/$DAEMON/limits"
-    [[ $(chrt -p "$DAEMON") != *BATCH* ]]
+    chrt -p "$DAEMON" | lacks BATCH
     stop_daemon
 }
 
@@ -80,7 +80,7 @@ start_with_stuck_log() {
 @test "a log that nobody reads costs lines, which are counted, and nothing else" {
     start_with_stuck_log
     eventually reload_until '.fast and .events.dropped_log_lines > 0'
-    "$CTL" status | grep -E '^Log: +[0-9]+ lines dropped' || status_is '.fast | not'
+    "$CTL" status | grep -E '^Log: +[0-9]+ lines dropped'
     cat pipe >"$LOG" 3>&- &
     eventually grep -aE 'dropped [0-9]+ lines' "$LOG"
 }
@@ -94,7 +94,8 @@ start_with_stuck_log() {
 @test "a configuration file that blocks holds up the reload, and not the clock" {
     : >a.conf
     launch "$FASTCLOCKD" --config a.conf
-    rm a.conf && mkfifo a.conf
+    rm a.conf
+    mkfifo a.conf
     exec 7<>a.conf
     kill -HUP "$DAEMON"
     sleep 0.5
@@ -106,7 +107,7 @@ start_with_stuck_log() {
     launch "$DENY" set_robust_list "$FASTCLOCKD" --config /dev/null --coarse-interval 1ms
     is_fast_with "$DAEMON"
     logged 'not ticking: set_robust_list is refused'
-    "$CTL" dump --json | jq -e '.coarse.owner == 0 and .coarse.time_ns.monotonic == 0'
+    "$CTL" dump --json | json_is '.coarse.owner == 0 and .coarse.time_ns.monotonic == 0'
 }
 
 @test "it registers rseq where libc has not, and says so where the kernel refuses" {

@@ -55,7 +55,8 @@ rpm_install() {
 
 @test "a lasting failure backs off, and the daemon returns once it is mended" {
     systemctl stop fastclockd
-    mv /run/fastclock/clock{,.saved} && mkdir /run/fastclock/clock
+    mv /run/fastclock/clock{,.saved}
+    mkdir /run/fastclock/clock
     run ! systemctl start fastclockd
     # Ten starts can take an emulated machine longer than one wait.
     eventually unit_is fastclockd-retry.timer active || eventually unit_is fastclockd-retry.timer active

@@ -106,7 +106,7 @@ is_preloaded() {
     eventually journal_has step 'boottime +'
     eventually readers_are fast
     "$UPSET" step 0
-    "$CTL" dump --json | jq -e '.timeline.offset_ns.boottime > 1e9'
+    "$CTL" dump --json | json_is '.timeline.offset_ns.boottime > 1e9'
 }
 
 @test "running clients carry on through a restart, a kill and a stop" {
@@ -175,11 +175,13 @@ misses_few_epochs_under_load() {
     misses_few_epochs_under_load
     mkdir /run/systemd/system/fastclockd.service.d
     printf '[Service]\nWatchdogSec=0\n' >/run/systemd/system/fastclockd.service.d/patient.conf
-    systemctl daemon-reload && systemctl restart fastclockd
+    systemctl daemon-reload
+    systemctl restart fastclockd
     chrt --idle --pid 0 "$(daemon_pid)"
     run ! misses_few_epochs_under_load
     rm -r /run/systemd/system/fastclockd.service.d
-    systemctl daemon-reload && systemctl restart fastclockd
+    systemctl daemon-reload
+    systemctl restart fastclockd
 }
 
 @test "a real-time loop on its CPU stops the coarse clocks for at most 250 ms, and it goes back" {
@@ -223,8 +225,8 @@ misses_few_epochs_under_load() {
     systemctl restart fastclock-record
     systemctl disable --now fastclock-record
     "$CTL" convert --calibration /var/lib/fastclock --list --json |
-        jq -e '.runs | length == 1 and .[0].end_realtime_ns / 1e9 > now - 60'
-    run ! grep -E 'fastclockctl: (cannot|nothing)' <(journalctl -u fastclock-record)
+        json_is '.runs | length == 1 and .[0].end_realtime_ns / 1e9 > now - 60'
+    journalctl --quiet -u fastclock-record | lacks -E 'fastclockctl: (cannot|nothing)'
 }
 
 @test "removal leaves clients on the kernel's clock" {

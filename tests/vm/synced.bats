@@ -63,7 +63,7 @@ end() {
     kill "$WATCHER"
     wait "$WATCHER"
     note "$TIME_DAEMON, $1: $(cat watched)"
-    jq -e '.known > 0' watched
+    json_is '.known > 0' watched
 }
 
 known_within() {
@@ -113,8 +113,10 @@ leaps() {
 @test "the daemon can read the time daemon's bound, and cannot set a clock" {
     mkdir -p /run/systemd/system/fastclockd.service.d
     printf '[Service]\nExecStartPre=%s powerless\n' "$UPSET" >/run/systemd/system/fastclockd.service.d/try.conf
-    systemctl daemon-reload && systemctl restart fastclockd
-    rm -r /run/systemd/system/fastclockd.service.d && systemctl daemon-reload
+    systemctl daemon-reload
+    systemctl restart fastclockd
+    rm -r /run/systemd/system/fastclockd.service.d
+    systemctl daemon-reload
     run -1 "$UPSET" powerless
     eventually status_is '.utc.reason == "unsynchronised"'
 }
@@ -132,7 +134,7 @@ chronys_width() {
     steady
     wait $!
     note "chronyc's mean width: $(jq -s 'add / length | floor' theirs) ns"
-    jq -e --slurpfile theirs theirs --argjson own "$(status_of .error_bound_ns)" \
+    json_is --slurpfile theirs theirs --argjson own "$(status_of .error_bound_ns)" \
         '.known >= 0.999 * .reads and .mean_width_ns <= 1.25 * ($theirs | add / length) + 2 * $own' steady
     survives_everything
 }
