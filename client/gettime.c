@@ -21,10 +21,11 @@ int fastclock_slow_gettime(enum fastclock_clock clock, struct timespec *time)
     const uint64_t cached = FASTCLOCK_LOAD(own->cached[FINE][clock]);
     const int result = FASTCLOCK_LOAD(fastclock_system_gettime)(kernel_clock_id(clock), time);
 
-    if (result != 0 || verdict_holds(&fastclock_process_window, cached, FINE, timespec_ns(*time)))
+    if (result != 0 ||
+        fallback_is_cached(&fastclock_process_window, cached, FINE, timespec_ns(*time)))
         return result;
 
-    const int64_t ns = fastclock_checked_ns(own, clock);
+    const int64_t ns = fastclock_full_read_ns(own, clock);
     if (FASTCLOCK_LOAD(own->floor_ns[FINE]) == 0 && !(load_gate(own) & GATE_TEST_CLOCK))
         return 0;
     return give(ns, time);

@@ -1,6 +1,6 @@
 /* clock_gettime's interface over the inline read, for fastclock_gettime and the preload library. */
-#ifndef FASTCLOCK_GETTIME_H
-#define FASTCLOCK_GETTIME_H
+#ifndef FASTCLOCK_CLIENT_GETTIME_H
+#define FASTCLOCK_CLIENT_GETTIME_H
 
 #include "client/core/system.h"
 #include "common/offsets.h"

@@ -3,14 +3,14 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 
-#include "beneath.h"
-#include "client/core/look.h"
+#include "client/core/history_map.h"
+#include "next_gettime.h"
 #include "process.h"
 #include "vdso.h"
 
 /* Defined here, so that a static link takes this file with the rest. */
 int (*fastclock_system_gettime)(clockid_t clock_id, struct timespec *time) = clock_gettime;
-int (*fastclock_system_bare_gettime)(clockid_t clock_id, struct timespec *time) = clock_gettime;
+int (*fastclock_system_vdso_gettime)(clockid_t clock_id, struct timespec *time) = clock_gettime;
 
 #pragma weak fastclock_preload_beneath
 
@@ -38,7 +38,7 @@ __attribute__((constructor)) static void start(void)
 
     /* Going past libc's wrapper pays for the rest of a coarse read's slow path. */
     if (vdso_gettime)
-        FASTCLOCK_STORE(fastclock_system_bare_gettime, vdso_gettime);
+        FASTCLOCK_STORE(fastclock_system_vdso_gettime, vdso_gettime);
     /* Under the preload library, clock_gettime is our own clock, and we would measure ourselves. */
     if (fastclock_preload_beneath)
         FASTCLOCK_STORE(fastclock_system_gettime, fastclock_preload_beneath(clock_gettime));
@@ -69,6 +69,6 @@ static bool is_in_plugin(void)
  * other threads may still be converting; so the history is blanked, and only in a plugin. */
 __attribute__((destructor)) static void finish(void)
 {
-    if (FASTCLOCK_LOAD(fastclock_process_reader.archive) && is_in_plugin())
-        fastclock_drop_archives(&fastclock_process_reader);
+    if (FASTCLOCK_LOAD(fastclock_process_reader.history_map) && is_in_plugin())
+        fastclock_drop_history_maps(&fastclock_process_reader);
 }

@@ -1,22 +1,29 @@
 # The core reaches the machine only through system.h, so the simulation can run it as it is.
 reader_sources = files(
-  'core/bulk.c', 'core/coarse.c', 'core/convert.c', 'core/fine.c', 'core/fork.c', 'core/history.c',
-  'core/hold.c', 'core/look.c', 'core/plain.c', 'core/reasons.c', 'core/snapshot.c',
-  'core/standing.c', 'core/status.c', 'core/true_time.c', 'core/view.c',
+  'core/attach.c', 'core/clamp.c', 'core/coarse.c', 'core/fine.c', 'core/fork.c', 'core/history_map.c',
+  'core/join.c', 'core/reasons.c', 'core/snapshot.c', 'core/state.c', 'core/status.c',
+  'core/true_time.c', 'core/view.c',
 )
-calibration_sources = files(
-  'calibration/block.c', 'calibration/catalogue.c', 'calibration/encoder.c', 'calibration/lookup.c',
-  'calibration/saver.c', 'calibration/source.c',
+convert_sources = files(
+  'convert/batch.c', 'convert/block.c', 'convert/convert.c', 'convert/encoder.c', 'convert/history.c',
+  'convert/index.c', 'convert/lookup.c', 'convert/saver.c', 'convert/scanner.c', 'convert/vector.c',
 )
-client_sources = [reader_sources, files('gettime.c', 'process.c', 'system.c')]
+# What the preload library needs too.
+client_sources = [reader_sources, files('gettime.c', 'process.c', 'read.c', 'status.c', 'system.c')]
+
+# With a file for each feature and a section for each function, a linker can leave out whatever a
+# program does not call.
+client_args = ['-ffunction-sections', '-fdata-sections']
 
 # nodelete: after dlclose, another thread may still be inside a read.
 # now: no symbol is looked up later, inside a signal handler or an allocator.
-client_link_args = ['-Wl,-z,nodelete', '-Wl,-z,now']
+client_link_args = ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,--gc-sections']
 
 client = both_libraries(
-  'fastclock-client', client_sources, calibration_sources,
-  'exports.c', 'lifetime.c', 'save.c', 'testing.c', 'vdso.c',
+  'fastclock-client', client_sources, convert_sources,
+  'conversion.c', 'exports.c', 'lifetime.c', 'release_0_1.c', 'saving.c', 'snapshot.c', 'testing.c',
+  'true_time.c', 'vdso.c',
+  c_args: client_args,
   include_directories: project_headers,
   dependencies: threads_dep,
   gnu_symbol_visibility: 'hidden',

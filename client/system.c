@@ -78,7 +78,7 @@ struct segment_head {
     struct fastclock_timeline timeline;
 };
 
-static enum fastclock_reason check_file(struct segment_file *file)
+static enum fastclock_reason check_file(struct opened_file *file)
 {
     const size_t largest_bytes = segment_bytes(HISTORY_MAX_CAPACITY);
     struct segment_head head = {0};
@@ -100,7 +100,7 @@ static enum fastclock_reason check_file(struct segment_file *file)
                                 file->bytes);
 }
 
-enum fastclock_reason fastclock_system_open(struct segment_file *file)
+enum fastclock_reason fastclock_system_open(struct opened_file *file)
 {
     const char *path = segment_path();
     const int saved_errno = errno;
@@ -119,14 +119,14 @@ enum fastclock_reason fastclock_system_open(struct segment_file *file)
     return reason;
 }
 
-void fastclock_system_close(const struct segment_file *file)
+void fastclock_system_close(const struct opened_file *file)
 {
     syscall(SYS_close, file->descriptor);
 }
 
 /* Read-only: the file, or with none, zeros. In place of what is at `address`, if that is given.
  * Null on failure. */
-static void *map_pages(const void *address, size_t bytes, const struct segment_file *file)
+static void *map_pages(const void *address, size_t bytes, const struct opened_file *file)
 {
     const int saved_errno = errno;
     const int flags = (file ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS) | (address ? MAP_FIXED : 0);
@@ -138,7 +138,7 @@ static void *map_pages(const void *address, size_t bytes, const struct segment_f
 }
 
 /* The kernel rounds the size up to one page of its own, which the window has room for. */
-bool fastclock_system_show(struct fastclock_window *window, const struct segment_file *file)
+bool fastclock_system_map_window(struct fastclock_window *window, const struct opened_file *file)
 {
     if (map_pages(window, sizeof window->page.segment, file))
         return true;
@@ -147,7 +147,8 @@ bool fastclock_system_show(struct fastclock_window *window, const struct segment
 }
 
 /* mremap(2): with an old size of 0, it makes another mapping of the same file. */
-static bool map_shown_file(const void *address, size_t bytes, const struct fastclock_window *window)
+static bool map_window_file(const void *address, size_t bytes,
+                            const struct fastclock_window *window)
 {
     const int saved_errno = errno;
     const long mapped =
@@ -157,36 +158,37 @@ static bool map_shown_file(const void *address, size_t bytes, const struct fastc
     return mapped != -1;
 }
 
-void fastclock_system_blank(const struct archive *archive)
+void fastclock_system_blank_history(const struct history_map *history_map)
 {
-    if (archive->segment)
-        map_pages(archive->segment, archive->room, NULL);
+    if (history_map->segment)
+        map_pages(history_map->segment, history_map->room, NULL);
 }
 
-bool fastclock_system_archive(struct archive *archive, const struct fastclock_window *window,
-                              const struct segment_file *file, size_t bytes)
+bool fastclock_system_map_history(struct history_map *history_map,
+                                  const struct fastclock_window *window,
+                                  const struct opened_file *file, size_t bytes)
 {
-    fastclock_system_blank(archive);
-    if (bytes > archive->room) {
+    fastclock_system_blank_history(history_map);
+    if (bytes > history_map->room) {
         const struct fastclock_segment *larger = map_pages(NULL, bytes, NULL);
         if (!larger)
             return false;
-        FASTCLOCK_STORE(archive->segment, larger);
-        archive->room = bytes;
+        FASTCLOCK_STORE(history_map->segment, larger);
+        history_map->room = bytes;
     }
-    if (file ? !map_pages(archive->segment, bytes, file)
-             : !map_shown_file(archive->segment, bytes, window)) {
-        fastclock_system_blank(archive);
+    if (file ? !map_pages(history_map->segment, bytes, file)
+             : !map_window_file(history_map->segment, bytes, window)) {
+        fastclock_system_blank_history(history_map);
         return false;
     }
-    FASTCLOCK_STORE(archive->bytes, bytes);
+    FASTCLOCK_STORE(history_map->bytes, bytes);
     return true;
 }
 
 #else
 
 /* With no counter the open always fails, so nothing else here is reached. */
-enum fastclock_reason fastclock_system_open(struct segment_file *file)
+enum fastclock_reason fastclock_system_open(struct opened_file *file)
 {
     (void)file;
     return FASTCLOCK_REASON_UNSUPPORTED;
@@ -194,21 +196,22 @@ enum fastclock_reason fastclock_system_open(struct segment_file *file)
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-void fastclock_system_close(const struct segment_file *file)
+void fastclock_system_close(const struct opened_file *file)
 {
 }
 
-bool fastclock_system_show(struct fastclock_window *window, const struct segment_file *file)
+bool fastclock_system_map_window(struct fastclock_window *window, const struct opened_file *file)
 {
     return false;
 }
 
-void fastclock_system_blank(const struct archive *archive)
+void fastclock_system_blank_history(const struct history_map *history_map)
 {
 }
 
-bool fastclock_system_archive(struct archive *archive, const struct fastclock_window *window,
-                              const struct segment_file *file, size_t bytes)
+bool fastclock_system_map_history(struct history_map *history_map,
+                                  const struct fastclock_window *window,
+                                  const struct opened_file *file, size_t bytes)
 {
     return false;
 }

@@ -1,6 +1,6 @@
 #include "fastclock/testing.h"
 
-#include "client/core/standing.h"
+#include "client/core/state.h"
 #include "process.h"
 
 void fastclock_test_clock_start(int64_t realtime_ns, int64_t monotonic_ns)

@@ -1,7 +1,7 @@
-#ifndef FASTCLOCK_VDSO_H
-#define FASTCLOCK_VDSO_H
+#ifndef FASTCLOCK_CLIENT_VDSO_H
+#define FASTCLOCK_CLIENT_VDSO_H
 
-#include "beneath.h"
+#include "next_gettime.h"
 
 /* The kernel's own clock_gettime, which libc's wraps; null if there is none. vdso(7) has the rules:
  * it returns a negative errno value, and sets none. */

@@ -1,6 +1,6 @@
 /* Scope-bound clean-up, for the daemon and the tool. */
-#ifndef FASTCLOCKD_CLEANUP_H
-#define FASTCLOCKD_CLEANUP_H
+#ifndef FASTCLOCK_COMMON_CLEANUP_H
+#define FASTCLOCK_COMMON_CLEANUP_H
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* Nanoseconds: units, and arithmetic that no content of a segment can make undefined. */
-#ifndef FASTCLOCK_NS_H
-#define FASTCLOCK_NS_H
+#ifndef FASTCLOCK_COMMON_NS_H
+#define FASTCLOCK_COMMON_NS_H
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The kernel's four clocks, and their distances from each other. */
-#ifndef FASTCLOCK_OFFSETS_H
-#define FASTCLOCK_OFFSETS_H
+#ifndef FASTCLOCK_COMMON_OFFSETS_H
+#define FASTCLOCK_COMMON_OFFSETS_H
 
 #include "ns.h"
 
@@ -11,8 +11,8 @@ static inline clockid_t kernel_clock_id(enum fastclock_clock clock)
     return ids[clock];
 }
 
-/* Realtime minus monotonic, to the nanosecond: within one tick the coarse clocks stand still.
- * False if a tick came between the reads every time, as it does under a faked clock. */
+/* Realtime minus monotonic, to the nanosecond: within one jiffy the coarse clocks stand still.
+ * False if they moved between the reads every time, as they do under a faked clock. */
 static inline bool exact_realtime_offset(int64_t (*read_ns)(clockid_t), int64_t *offset_ns)
 {
     for (int attempt = 0; attempt < 4; attempt++) {

@@ -1,6 +1,6 @@
 /* The choices of --reads: which of the preload library's reads are ordered. */
-#ifndef FASTCLOCK_READS_H
-#define FASTCLOCK_READS_H
+#ifndef FASTCLOCK_COMMON_READS_H
+#define FASTCLOCK_COMMON_READS_H
 
 #include <stdlib.h>
 #include <strings.h>

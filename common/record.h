@@ -1,6 +1,6 @@
 /* How a record of the history gives monotonic time as well as realtime. */
-#ifndef FASTCLOCK_RECORD_H
-#define FASTCLOCK_RECORD_H
+#ifndef FASTCLOCK_COMMON_RECORD_H
+#define FASTCLOCK_COMMON_RECORD_H
 
 #include "ns.h"
 

@@ -1,6 +1,6 @@
 /* Whether a file is a segment, as the daemon, the library and the tool must all judge it. */
-#ifndef FASTCLOCK_SEGMENT_CHECK_H
-#define FASTCLOCK_SEGMENT_CHECK_H
+#ifndef FASTCLOCK_COMMON_SEGMENT_CHECK_H
+#define FASTCLOCK_COMMON_SEGMENT_CHECK_H
 
 #include "ns.h"
 

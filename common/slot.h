@@ -1,6 +1,6 @@
 /* What a slot means, and when it cannot be believed. */
-#ifndef FASTCLOCK_SLOT_H
-#define FASTCLOCK_SLOT_H
+#ifndef FASTCLOCK_COMMON_SLOT_H
+#define FASTCLOCK_COMMON_SLOT_H
 
 #include "ns.h"
 

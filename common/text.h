@@ -1,6 +1,6 @@
 /* Text from and for people, in the daemon and the tool. */
-#ifndef FASTCLOCKD_TEXT_H
-#define FASTCLOCKD_TEXT_H
+#ifndef FASTCLOCK_COMMON_TEXT_H
+#define FASTCLOCK_COMMON_TEXT_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* A test checks that every build file and package says the same. */
-#ifndef FASTCLOCK_VERSION_H
-#define FASTCLOCK_VERSION_H
+#ifndef FASTCLOCK_COMMON_VERSION_H
+#define FASTCLOCK_COMMON_VERSION_H
 
 #define FASTCLOCK_VERSION "0.2.0"
 

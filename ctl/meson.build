@@ -2,10 +2,14 @@
 ctl_dep = declare_dependency(
   link_with: static_library(
     'ctl',
-    'calibration.c', 'call_costs.c', 'candidates.c', 'check.c', 'clients.c', 'clocks.c', 'convert.c',
-    'counted_run.c', 'dump.c', 'fence_cost.c', 'findings.c', 'list.c', 'metrics.c', 'observe.c',
-    'obstacle.c', 'output.c', 'record.c', 'record_file.c', 'run.c', 'run_report.c', 'status.c', 'utc.c',
-    'watch.c',
+    'json_output.c', 'options.c', 'output.c',
+    'calibration/convert.c', 'calibration/files.c', 'calibration/list.c', 'calibration/record.c',
+    'calibration/record_file.c', 'calibration/runs.c',
+    'check/check.c', 'check/clock_table.c', 'check/clocks.c', 'check/findings.c',
+    'run/call_costs.c', 'run/count_calls.c', 'run/exec.c', 'run/program_file.c', 'run/report.c',
+    'run/run.c',
+    'status/clients.c', 'status/dump.c', 'status/metrics.c', 'status/observe.c', 'status/status.c',
+    'status/utc.c', 'status/wait_sync.c', 'status/watch.c',
     c_args: [
       '-DLIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
       '-DLIBDIR_FROM_BINDIR="../@0@"'.format(get_option('libdir')),
@@ -17,7 +21,7 @@ ctl_dep = declare_dependency(
 
 # It judges the host with the daemon's own code, so that `check` and the daemon cannot disagree.
 fastclockctl = executable(
-  'fastclockctl', 'arguments.c', 'main.c',
+  'fastclockctl', 'command_line.c', 'main.c',
   dependencies: [ctl_dep, host_dep, client_static_dep],
   install: true,
 )

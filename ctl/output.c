@@ -1,12 +1,12 @@
+#include "output.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "common/text.h"
-#include "ctl.h"
 
 bool is_terminal(FILE *stream)
 {
@@ -25,7 +25,7 @@ int terminal_columns(void)
 void print_in(enum colour colour, const char *format, ...)
 {
     const char *no_colour = getenv("NO_COLOR");
-    const bool coloured = colour != PLAIN && is_terminal(stdout) && !(no_colour && *no_colour);
+    const bool coloured = colour != NO_COLOUR && is_terminal(stdout) && !(no_colour && *no_colour);
     va_list arguments;
 
     if (coloured)
@@ -49,7 +49,7 @@ void complain(const char *format, ...)
 }
 
 /* A full disk or a closed pipe shows only when the output is flushed. */
-int finish(int status)
+int flush_output(int status)
 {
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
@@ -57,86 +57,13 @@ int finish(int status)
     return EXIT_FAILURE;
 }
 
-void put_text(json_object *object, const char *key, const char *text)
+const char *rfc3339_text(int64_t ns, char out[RFC3339_BYTES])
 {
-    char valid[8192];
+    const int64_t fraction_ns = (ns % NS_PER_S + NS_PER_S) % NS_PER_S;
+    const time_t seconds = (time_t)(ns / NS_PER_S - (ns % NS_PER_S < 0));
+    struct tm utc;
+    const size_t length = strftime(out, RFC3339_BYTES, "%FT%T", gmtime_r(&seconds, &utc));
 
-    json_object_object_add(object, key,
-                           json_object_new_string(utf8_text(text, valid, sizeof valid)));
-}
-
-void put_int(json_object *object, const char *key, int64_t value)
-{
-    json_object_object_add(object, key, json_object_new_int64(value));
-}
-
-void put_uint(json_object *object, const char *key, uint64_t value)
-{
-    char text[24];
-
-    /* Older json-c has no unsigned type, but prints a number as whatever text comes with it. */
-    snprintf(text, sizeof text, "%" PRIu64, value);
-    json_object_object_add(object, key, json_object_new_double_s((double)value, text));
-}
-
-void put_bool(json_object *object, const char *key, bool value)
-{
-    json_object_object_add(object, key, json_object_new_boolean(value));
-}
-
-void put_decimal(json_object *object, const char *key, double value)
-{
-    char text[48];
-
-    snprintf(text, sizeof text, "%.3f", value);
-    json_object_object_add(object, key, json_object_new_double_s(value, text));
-}
-
-void put_null(json_object *object, const char *key)
-{
-    json_object_object_add(object, key, NULL);
-}
-
-json_object *put_object(json_object *object, const char *key)
-{
-    json_object *inner = json_object_new_object();
-
-    json_object_object_add(object, key, inner);
-    return inner;
-}
-
-json_object *put_array(json_object *object, const char *key)
-{
-    json_object *array = json_object_new_array();
-
-    json_object_object_add(object, key, array);
-    return array;
-}
-
-json_object *append_object(json_object *array)
-{
-    json_object *object = json_object_new_object();
-
-    json_object_array_add(array, object);
-    return object;
-}
-
-void put_events(json_object *object, const struct fastclock_report *report)
-{
-    json_object *events = put_object(object, "events");
-
-    put_uint(events, "missed_epochs", report->missed_epochs);
-    put_uint(events, "steps", report->steps);
-    put_uint(events, "restarts", report->restarts);
-    put_uint(events, "counter_jumps", report->counter_jumps);
-    put_uint(events, "dropped_log_lines", report->dropped_log_lines);
-}
-
-void print_json(json_object *object, bool one_line, FILE *stream)
-{
-    const int layout = one_line ? 0 : JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED;
-
-    fprintf(stream, "%s\n",
-            json_object_to_json_string_ext(object, layout | JSON_C_TO_STRING_NOSLASHESCAPE));
-    json_object_put(object);
+    snprintf(out + length, RFC3339_BYTES - length, ".%09" PRId64 "Z", fraction_ns);
+    return out;
 }

@@ -1,6 +1,6 @@
 /* The configuration file. */
-#ifndef FASTCLOCKD_CONFIG_H
-#define FASTCLOCKD_CONFIG_H
+#ifndef FASTCLOCK_DAEMON_CONFIG_H
+#define FASTCLOCK_DAEMON_CONFIG_H
 
 #include "settings.h"
 

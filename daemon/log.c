@@ -11,15 +11,15 @@
 #define SD_JOURNAL_SUPPRESS_LOCATION
 #include <systemd/sd-journal.h>
 
-#include "bell.h"
 #include "common/text.h"
-#include "cpu.h"
 #include "host/host.h"
+#include "priority.h"
+#include "wakeup.h"
 
 #define BURST_LINES 10
 #define BURST_WINDOW_NS (60 * NS_PER_S)
 #define QUEUED_LINES 16
-#define FLUSH_PATIENCE_NS NS_PER_S
+#define FLUSH_TIMEOUT_NS NS_PER_S
 
 static const char *const event_names[EVENTS] = {
     [EVENT_LIFE] = "life",     [EVENT_VERDICT] = "verdict",   [EVENT_STEP] = "step",
@@ -41,7 +41,7 @@ static struct {
     uint64_t written;
     uint64_t dropped;
     bool has_writer;
-    int bell;
+    int wakeup;
 } queue;
 
 static void count_dropped_line(void)
@@ -107,7 +107,7 @@ static bool write_line(const struct log_line *line)
     return write(STDERR_FILENO, out, (size_t)length) == length;
 }
 
-static void own_up_to_dropped_lines(void)
+static void report_dropped_lines(void)
 {
     static uint64_t reported;
     const uint64_t dropped = log_dropped_lines();
@@ -127,8 +127,8 @@ static void *write_queued_lines(void *unused)
     for (;;) {
         struct log_line *line = &queue.lines[queue.written % QUEUED_LINES];
         if (!FASTCLOCK_LOAD(line->filled)) {
-            own_up_to_dropped_lines();
-            bell_wait(queue.bell, UNTIL_RUNG);
+            report_dropped_lines();
+            wakeup_wait(queue.wakeup, NO_TIMEOUT);
             continue;
         }
         if (!write_line(line))
@@ -171,12 +171,12 @@ void log_event(enum event event, int priority, const char *format, ...)
         return;
     }
     FASTCLOCK_STORE(line->filled, true);
-    bell_ring(queue.bell);
+    wakeup_send(queue.wakeup);
 }
 
 static void flush(void)
 {
-    const int64_t deadline_ns = host_clock_ns(CLOCK_MONOTONIC) + FLUSH_PATIENCE_NS;
+    const int64_t deadline_ns = host_clock_ns(CLOCK_MONOTONIC) + FLUSH_TIMEOUT_NS;
 
     while (FASTCLOCK_LOAD(queue.written) != FASTCLOCK_LOAD(queue.claimed) &&
            host_clock_ns(CLOCK_MONOTONIC) < deadline_ns)
@@ -185,9 +185,9 @@ static void flush(void)
 
 int log_start_writer(const struct cpus *cpus, pthread_t *thread)
 {
-    queue.bell = bell_open();
+    queue.wakeup = wakeup_open();
     const int error =
-        queue.bell < 0 ? errno : start_thread_on(cpus, thread, write_queued_lines, NULL);
+        queue.wakeup < 0 ? errno : start_thread_on(cpus, thread, write_queued_lines, NULL);
 
     queue.has_writer = error == 0;
     atexit(flush);

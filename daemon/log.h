@@ -1,6 +1,6 @@
 /* The log: the journal, or else standard error. */
-#ifndef FASTCLOCKD_LOG_H
-#define FASTCLOCKD_LOG_H
+#ifndef FASTCLOCK_DAEMON_LOG_H
+#define FASTCLOCK_DAEMON_LOG_H
 
 #include <stdint.h>
 #include <syslog.h>

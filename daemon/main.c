@@ -1,26 +1,27 @@
-/* fastclockd: start-up, the publishing thread's loop, and exit. crew.h says who does the rest. */
+/* fastclockd: start-up, the main loop, and exit. mailbox.h lists the other threads. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sysexits.h>
 
-#include "bell.h"
 #include "daemon/core/commit.h"
-#include "daemon/core/turn.h"
-#include "inherit.h"
+#include "housekeeping.h"
 #include "log.h"
-#include "loop.h"
+#include "main_loop.h"
+#include "priority.h"
+#include "process_reset.h"
 #include "service.h"
-#include "steward.h"
+#include "wait.h"
+#include "wakeup.h"
 
 /* Static, because the other threads run on while the process exits. */
-static struct crew crew;
-static struct guard guard = {.crew = &crew};
-static struct steward steward = {.crew = &crew, .guard = &guard};
-static struct agenda agenda;
-static struct loop loop;
+static struct mailbox mailbox;
+static struct watchdog watchdog = {.mailbox = &mailbox};
+static struct housekeeping housekeeping = {.mailbox = &mailbox, .watchdog = &watchdog};
+static struct main_loop main_loop;
+static struct waiter waiter;
 
-static void log_events(const struct keeper_events *events)
+static void log_events(const struct calibrator_events *events)
 {
     const int64_t *step_ns = events->step_ns;
 
@@ -41,21 +42,21 @@ static void log_events(const struct keeper_events *events)
 static void publish_until_stopped(void)
 {
     for (unsigned wakes = 0; !(wakes & WAKE_STOP);) {
-        const struct waking waking = {
+        const struct wake_info wake = {
             .stepped = wakes & WAKE_STEP,
             .reload_asked = wakes & WAKE_RELOAD,
             .cpu = sched_getcpu(),
-            .uses_io_uring = loop.uses_io_uring,
+            .uses_io_uring = waiter.uses_io_uring,
             .dropped_log_lines = log_dropped_lines(),
         };
-        const struct turn turn = take_turn(&agenda, &crew, &waking);
+        const struct iteration iteration = main_loop_iterate(&main_loop, &mailbox, &wake);
 
-        log_events(&turn.events);
-        if (turn.has_news_for_steward)
-            bell_ring(crew.steward_bell);
-        wakes = loop_wait(&loop, turn.due_ns - host_clock_ns(CLOCK_MONOTONIC));
+        log_events(&iteration.events);
+        if (iteration.wakes_housekeeping)
+            wakeup_send(mailbox.housekeeping_wakeup);
+        wakes = waiter_wait(&waiter, iteration.due_ns - host_clock_ns(CLOCK_MONOTONIC));
     }
-    agenda_take_orders(&agenda, &(struct orders){0});
+    main_loop_stop(&main_loop);
 }
 
 static bool succeeded(int error)
@@ -65,46 +66,48 @@ static bool succeeded(int error)
     return error == 0;
 }
 
-static int open_bells(void)
+static int open_wakeups(void)
 {
-    crew.publisher_bell = bell_open();
-    crew.steward_bell = bell_open();
-    crew.guard_bell = bell_open();
-    return crew.publisher_bell < 0 || crew.steward_bell < 0 || crew.guard_bell < 0 ? errno : 0;
+    mailbox.main_wakeup = wakeup_open();
+    mailbox.housekeeping_wakeup = wakeup_open();
+    mailbox.watchdog_wakeup = wakeup_open();
+    return mailbox.main_wakeup < 0 || mailbox.housekeeping_wakeup < 0 || mailbox.watchdog_wakeup < 0
+               ? errno
+               : 0;
 }
 
 static bool start(void)
 {
-    crew.wanted_cpu = steward.settings.cpu;
-    loop_block_signals();
-    placement_start(&guard.placement);
-    if (!placement_pin(&guard.placement, crew.wanted_cpu))
+    mailbox.wanted_cpu = housekeeping.settings.cpu;
+    wait_block_signals();
+    placement_start(&watchdog.placement);
+    if (!placement_pin(&watchdog.placement, mailbox.wanted_cpu))
         return false;
 
-    const struct cpus cpus = placement_for_helpers(&guard.placement);
-    if (!succeeded(log_start_writer(&cpus, &guard.helpers[0])) || !succeeded(open_bells()) ||
-        !steward_open_segment(&steward) || !loop_open(&loop, crew.publisher_bell) ||
-        !succeeded(guard_start(&guard, &cpus)))
+    const struct cpus cpus = placement_for_helpers(&watchdog.placement);
+    if (!succeeded(log_start_writer(&cpus, &watchdog.helpers[0])) || !succeeded(open_wakeups()) ||
+        !housekeeping_open_segment(&housekeeping) || !waiter_open(&waiter, mailbox.main_wakeup) ||
+        !succeeded(watchdog_start(&watchdog, &cpus)))
         return false;
     log_event(EVENT_LIFE, LOG_INFO, "publishing %s from CPU %d, at %s priority",
-              steward.options.segment_path, guard.placement.cpu, claim_priority());
+              housekeeping.options.segment_path, watchdog.placement.cpu, claim_priority());
     if (FASTCLOCK_HAS_COUNTER && !commit_prepare())
         log_event(EVENT_LIFE, LOG_NOTICE,
                   "rseq is refused (%s), so preemption inside a commit could set clients' time "
                   "back by their distance from the kernel",
                   strerror(errno));
-    return succeeded(start_thread_on(&cpus, &guard.helpers[1], steward_run, &steward));
+    return succeeded(start_thread_on(&cpus, &watchdog.helpers[1], housekeeping_run, &housekeeping));
 }
 
 int main(int argc, char **argv)
 {
-    shed_inheritance();
-    steward.options = options_parse(argc, argv);
-    if (!options_settings(&steward.options, &steward.settings) ||
-        !cpu_is_permitted(steward.settings.cpu))
+    reset_process();
+    housekeeping.options = options_parse(argc, argv);
+    if (!options_settings(&housekeeping.options, &housekeeping.settings) ||
+        !cpu_is_permitted(housekeeping.settings.cpu))
         return EX_CONFIG;
-    if (steward.options.check_config) {
-        settings_print(&steward.settings, stdout);
+    if (housekeeping.options.check_config) {
+        settings_print(&housekeeping.settings, stdout);
         exit_after_output();
     }
     if (!start())

@@ -1,10 +1,11 @@
-# The core reaches the machine only through host.h and commit.h, so the simulation can run it as it is.
+# These reach the machine only through host.h and commit.h, so the simulation can run them as they are.
 daemon_core_dep = declare_dependency(
   link_with: static_library(
     'daemon-core',
-    'core/agenda.c', 'core/bound.c', 'core/history.c', 'core/judge.c', 'core/jumps.c', 'core/keeper.c',
-    'core/publisher.c', 'core/sampler.c', 'core/servo.c', 'core/steering.c', 'core/ticker.c', 'core/truth.c',
-    'core/turn.c',
+    'core/calibrator.c', 'core/history.c', 'core/jump_detector.c', 'core/publisher.c', 'core/sampler.c',
+    'core/servo.c', 'core/ticker.c',
+    'utc/estimator.c', 'utc/ntpd_corrections.c', 'utc/publish.c',
+    'counter_check.c', 'main_loop.c',
     dependencies: fitness_dep,
   ),
   dependencies: fitness_dep,
@@ -16,8 +17,8 @@ config_dep = declare_dependency(
 )
 fastclockd = executable(
   'fastclockd',
-  'commit.c', 'cpu.c', 'guard.c', 'inherit.c', 'log.c', 'loop.c', 'main.c', 'options.c', 'segment.c',
-  'service.c', 'steward.c',
+  'commit.c', 'housekeeping.c', 'log.c', 'main.c', 'options.c', 'placement.c', 'priority.c',
+  'process_reset.c', 'segment_file.c', 'service.c', 'wait.c', 'watchdog.c',
   dependencies: [config_dep, daemon_core_dep, host_dep, systemd_dep, uring_dep],
   install: true,
   install_dir: get_option('sbindir'),

@@ -1,6 +1,6 @@
 /* The command line, and the settings that it and the configuration file give together. */
-#ifndef FASTCLOCKD_OPTIONS_H
-#define FASTCLOCKD_OPTIONS_H
+#ifndef FASTCLOCK_DAEMON_OPTIONS_H
+#define FASTCLOCK_DAEMON_OPTIONS_H
 
 #include "settings.h"
 

@@ -1,6 +1,6 @@
 /* systemd: readiness, status and the watchdog. Each call works without it too, and may block. */
-#ifndef FASTCLOCKD_SERVICE_H
-#define FASTCLOCKD_SERVICE_H
+#ifndef FASTCLOCK_DAEMON_SERVICE_H
+#define FASTCLOCK_DAEMON_SERVICE_H
 
 #include "host/fitness.h"
 

@@ -1,6 +1,6 @@
 /* What can be set, by a key of the configuration file or by its flag. */
-#ifndef FASTCLOCKD_SETTINGS_H
-#define FASTCLOCKD_SETTINGS_H
+#ifndef FASTCLOCK_DAEMON_SETTINGS_H
+#define FASTCLOCK_DAEMON_SETTINGS_H
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* Sets of CPUs. libc's cpu_set_t ends at 1,024, and a kernel with more refuses one that short. */
-#ifndef FASTCLOCKD_AFFINITY_H
-#define FASTCLOCKD_AFFINITY_H
+#ifndef FASTCLOCK_HOST_AFFINITY_H
+#define FASTCLOCK_HOST_AFFINITY_H
 
 #include <pthread.h>
 #include <sched.h>

@@ -1,22 +1,24 @@
 /* Whether every core's counter agrees with ours.
  *
- * A visiting thread reads the other core's counter between two reads of our own. The visitor, not
- * the caller, goes there, because a core that runs a real-time task may never let it leave. */
+ * A second thread, the prober, reads the other core's counter between two reads of our own. The
+ * caller does not go there itself, because a core that runs a real-time task may never let it
+ * leave. */
 #include <semaphore.h>
 
 #include "affinity.h"
 #include "host.h"
 
 #define ROUNDS 64
-#define PATIENCE_NS (20 * NS_PER_MS)
-/* A visitor that has not come by then is kept out by another task; waiting must not cost a core. */
-#define EAGERNESS_NS (500 * NS_PER_US)
-#define NAP_NS (200 * NS_PER_US)
-#define SPINS_BETWEEN_LOOKS 4096
-#define GO_HOME (-1)
+#define TIMEOUT_NS (20 * NS_PER_MS)
+/* A prober that has not answered by then is kept out by another task; waiting must not cost a core.
+ */
+#define SPIN_NS (500 * NS_PER_US)
+#define SLEEP_NS (200 * NS_PER_US)
+#define SPINS_BETWEEN_CHECKS 4096
+#define STOP (-1)
 
-struct visit {
-    int asked; /* the round's number, or GO_HOME */
+struct probe {
+    int asked; /* the round's number, or STOP */
     int answered;
     uint64_t counter;
     sem_t may_exit;
@@ -25,42 +27,42 @@ struct visit {
 };
 
 /* Call it on each spin. At equal real-time priority nothing is preempted, so a spinning thread must
- * itself let the publishing one run. */
-static bool is_still_patient(const struct visit *visit, unsigned spins, bool may_nap)
+ * itself let the main thread run. */
+static bool has_time_left(const struct probe *probe, unsigned spins, bool may_sleep)
 {
-    if (spins % SPINS_BETWEEN_LOOKS != 0)
+    if (spins % SPINS_BETWEEN_CHECKS != 0)
         return true;
 
-    const int64_t waited_ns = host_clock_ns(CLOCK_MONOTONIC) - visit->started_ns;
-    if (may_nap && waited_ns > EAGERNESS_NS)
-        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
-    else if (visit->is_real_time)
+    const int64_t waited_ns = host_clock_ns(CLOCK_MONOTONIC) - probe->started_ns;
+    if (may_sleep && waited_ns > SPIN_NS)
+        nanosleep(&(struct timespec){.tv_nsec = SLEEP_NS}, NULL);
+    else if (probe->is_real_time)
         sched_yield();
-    return waited_ns < PATIENCE_NS;
+    return waited_ns < TIMEOUT_NS;
 }
 
 static void *answer(void *argument)
 {
-    struct visit *visit = argument;
+    struct probe *probe = argument;
     int asked;
 
     for (unsigned spins = 1;
-         (asked = FASTCLOCK_LOAD(visit->asked)) != GO_HOME && is_still_patient(visit, spins, false);
+         (asked = FASTCLOCK_LOAD(probe->asked)) != STOP && has_time_left(probe, spins, false);
          spins++) {
-        if (asked == visit->answered)
+        if (asked == probe->answered)
             continue;
-        FASTCLOCK_STORE(visit->counter, host_counter());
-        FASTCLOCK_STORE(visit->answered, asked);
+        FASTCLOCK_STORE(probe->counter, host_counter());
+        FASTCLOCK_STORE(probe->answered, asked);
     }
-    while (sem_wait(&visit->may_exit) != 0)
+    while (sem_wait(&probe->may_exit) != 0)
         continue;
     return NULL;
 }
 
-static bool await_answer(const struct visit *visit, int round)
+static bool await_answer(const struct probe *probe, int round)
 {
-    for (unsigned spins = 1; FASTCLOCK_LOAD(visit->answered) != round; spins++)
-        if (!is_still_patient(visit, spins, round == 1))
+    for (unsigned spins = 1; FASTCLOCK_LOAD(probe->answered) != round; spins++)
+        if (!has_time_left(probe, spins, round == 1))
             return false;
     return true;
 }
@@ -70,30 +72,30 @@ static void compare_with(int cpu, bool is_real_time, struct core_comparison *com
     /* The other counter minus ours lies between these. */
     int64_t least = INT64_MIN, most = INT64_MAX;
     const struct cpus home = only_cpu(comparison->home_cpu), away = only_cpu(cpu);
-    struct visit visit = {.is_real_time = is_real_time,
+    struct probe probe = {.is_real_time = is_real_time,
                           .started_ns = host_clock_ns(CLOCK_MONOTONIC)};
-    pthread_t visitor;
+    pthread_t prober;
 
-    sem_init(&visit.may_exit, 0, 0);
-    if (start_thread_on(&away, &visitor, answer, &visit) != 0) {
+    sem_init(&probe.may_exit, 0, 0);
+    if (start_thread_on(&away, &prober, answer, &probe) != 0) {
         comparison->unanswered++;
         return;
     }
     for (int round = 1; round <= ROUNDS; round++) {
         const uint64_t before = host_counter();
         fastclock_arch_order();
-        FASTCLOCK_STORE(visit.asked, round);
-        if (!await_answer(&visit, round))
+        FASTCLOCK_STORE(probe.asked, round);
+        if (!await_answer(&probe, round))
             break;
-        const uint64_t theirs = FASTCLOCK_LOAD(visit.counter);
+        const uint64_t theirs = FASTCLOCK_LOAD(probe.counter);
         least = later_of(least, (int64_t)(theirs - host_counter()));
         most = earlier_of(most, (int64_t)(theirs - before));
     }
     /* It must stop spinning before it shares our core, and stay alive until it has been moved. */
-    FASTCLOCK_STORE(visit.asked, GO_HOME);
-    confine_thread(visitor, &home);
-    sem_post(&visit.may_exit);
-    pthread_join(visitor, NULL);
+    FASTCLOCK_STORE(probe.asked, STOP);
+    confine_thread(prober, &home);
+    sem_post(&probe.may_exit);
+    pthread_join(prober, NULL);
 
     if (most == INT64_MAX) {
         comparison->unanswered++;
@@ -108,7 +110,7 @@ static void compare_with(int cpu, bool is_real_time, struct core_comparison *com
     }
 }
 
-/* At real-time priority where that is allowed, so that ordinary work keeps no visitor out. */
+/* At real-time priority where that is allowed, so that ordinary work keeps no prober out. */
 void host_compare_cores(struct core_comparison *comparison)
 {
     const struct cpus usual = own_cpus(), permitted = permitted_cpus();

@@ -54,9 +54,9 @@ bool survey_is_early(const struct survey *survey)
            !survey_trusts_counter(survey);
 }
 
-bool survey_shows_ticks(const struct survey *survey)
+bool survey_shows_jiffies(const struct survey *survey)
 {
-    return survey->kernel_moves_in_ticks ||
+    return survey->kernel_moves_in_jiffies ||
            is_one_of(survey->current, strlen(survey->current), "jiffies refined-jiffies");
 }
 
@@ -68,9 +68,9 @@ struct fitness fitness_judge(enum counter_policy policy, const struct survey *su
     if (!survey->has_counter)
         return verdict(FASTCLOCK_VERDICT_NO_COUNTER,
                        "fastclock knows the counters of x86-64 and arm64 only");
-    if (survey_shows_ticks(survey))
+    if (survey_shows_jiffies(survey))
         return verdict(FASTCLOCK_VERDICT_KERNEL_TOO_COARSE,
-                       "the kernel's clock moves only at its ticks (clocksource %s), which is too "
+                       "the kernel's clock moves only once a jiffy (clocksource %s), which is too "
                        "coarse to follow; give it a real clocksource",
                        survey->current[0] ? survey->current : "unknown");
     if (cores->skewed_cpu >= 0)

@@ -1,6 +1,6 @@
 /* May the counter be used, and why. No system calls. */
-#ifndef FASTCLOCKD_FITNESS_H
-#define FASTCLOCKD_FITNESS_H
+#ifndef FASTCLOCK_HOST_FITNESS_H
+#define FASTCLOCK_HOST_FITNESS_H
 
 #include "host.h"
 
@@ -26,7 +26,7 @@ struct fitness fitness_pending(void);
 bool survey_trusts_counter(const struct survey *survey);
 /* Whether the kernel, still booting, has yet to finish calibrating the TSC. */
 bool survey_is_early(const struct survey *survey);
-/* Whether the kernel's clock moves only at its ticks. */
-bool survey_shows_ticks(const struct survey *survey);
+/* Whether the kernel's clock moves only once a jiffy. */
+bool survey_shows_jiffies(const struct survey *survey);
 
 #endif

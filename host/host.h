@@ -1,7 +1,7 @@
 /* Reading the machine: its counter, its clocks, and what bears on them. The simulation links its
  * own. */
-#ifndef FASTCLOCKD_HOST_H
-#define FASTCLOCKD_HOST_H
+#ifndef FASTCLOCK_HOST_HOST_H
+#define FASTCLOCK_HOST_HOST_H
 
 #include "common/ns.h"
 
@@ -36,9 +36,9 @@ void host_time_daemon(struct time_daemon_state *state);
 
 struct survey {
     bool has_counter;
-    bool invariant;             /* the CPU says that the rate holds in every power state */
-    bool kernel_moves_in_ticks; /* its fine clocks were seen to stand still between ticks */
-    const char *counter_name;   /* the counter's name as a clocksource */
+    bool invariant;               /* the CPU says that the rate holds in every power state */
+    bool kernel_moves_in_jiffies; /* its fine clocks were seen to stand still for a jiffy */
+    const char *counter_name;     /* the counter's name as a clocksource */
     char current[CLOCKSOURCE_NAME_BYTES];       /* empty where sysfs is hidden */
     char available[8 * CLOCKSOURCE_NAME_BYTES]; /* separated by spaces, the best first */
     char online_cpus[KERNEL_LINE_BYTES];

@@ -1,14 +1,10 @@
 /* What the CPU and the kernel say about the counter. */
-#include "survey.h"
-
-#include <fcntl.h>
-
-#include "common/cleanup.h"
 #include "host.h"
+#include "kernel_file.h"
 
 #define CLOCKSOURCE_FOLDER "/sys/devices/system/clocksource/clocksource0/"
-#define SHORTEST_TICK_NS NS_PER_MS
-#define TICK_SEARCH_READS 2000
+#define SHORTEST_JIFFY_NS NS_PER_MS
+#define STEP_SEARCH_READS 2000
 
 #if FASTCLOCK_HAS_COUNTER && defined(__x86_64__)
 #include <cpuid.h>
@@ -37,26 +33,15 @@ static bool counter_is_invariant(void)
 }
 #endif
 
-void read_kernel_line(const char *path, char *line, size_t size)
-{
-    AUTO_CLOSE const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    const ssize_t bytes = descriptor < 0 ? 0 : read(descriptor, line, size - 1);
-
-    line[bytes > 0 ? bytes : 0] = '\0';
-    size_t length = strcspn(line, "\n");
-    while (length > 0 && line[length - 1] == ' ')
-        length--;
-    line[length] = '\0';
-}
-
-/* A real clocksource soon shows a small step. Jiffies show none, or a whole tick. */
-static bool kernel_moves_in_ticks(void)
+/* A real clocksource soon shows a small step. One that counts jiffies shows none, or a whole jiffy.
+ */
+static bool kernel_moves_in_jiffies(void)
 {
     int64_t last_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
 
-    for (int read = 0; read < TICK_SEARCH_READS; read++) {
+    for (int read = 0; read < STEP_SEARCH_READS; read++) {
         const int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
-        if (now_ns > last_ns && now_ns - last_ns < SHORTEST_TICK_NS / 2)
+        if (now_ns > last_ns && now_ns - last_ns < SHORTEST_JIFFY_NS / 2)
             return false;
         last_ns = now_ns;
     }
@@ -67,7 +52,7 @@ void host_survey(struct survey *survey)
 {
     survey->has_counter = FASTCLOCK_HAS_COUNTER;
     survey->invariant = counter_is_invariant();
-    survey->kernel_moves_in_ticks = kernel_moves_in_ticks();
+    survey->kernel_moves_in_jiffies = kernel_moves_in_jiffies();
     survey->counter_name = COUNTER_NAME;
     read_kernel_line(CLOCKSOURCE_FOLDER "current_clocksource", survey->current,
                      sizeof survey->current);

@@ -5,7 +5,7 @@ project(fastclock VERSION 0.2.0 LANGUAGES C)
 get_filename_component(fastclock_root "${CMAKE_CURRENT_LIST_DIR}/../.." ABSOLUTE)
 find_package(Threads REQUIRED)
 
-add_library(fastclock-client STATIC "${fastclock_root}/client/whole.c")
+add_library(fastclock-client STATIC "${fastclock_root}/client/amalgamation.c")
 add_library(fastclock::client ALIAS fastclock-client)
 add_library(fastclock::client_static ALIAS fastclock-client)
 target_include_directories(fastclock-client SYSTEM PUBLIC "${fastclock_root}/include")
@@ -17,3 +17,5 @@ set_target_properties(fastclock-client PROPERTIES
   POSITION_INDEPENDENT_CODE ON)
 # With no daemon every read takes the library's slow path, so it is optimised in any kind of build.
 target_compile_options(fastclock-client PRIVATE -O2)
+# With a section for each function, --gc-sections leaves out whatever a program does not call.
+target_compile_options(fastclock-client PRIVATE -ffunction-sections -fdata-sections)

@@ -17,7 +17,7 @@ for target in x86_64:amd64 aarch64:aarch64; do
     $compiler -std=c11 -O2 -s -shared -fPIC -fno-plt -fvisibility=hidden -fno-stack-protector \
         -U_FORTIFY_SOURCE -D_GNU_SOURCE \
         -DFASTCLOCK_EXPORT= -DFASTCLOCK_ANY_LIBC -I"$here/../.." -I"$here/../../include" \
-        -I"$1/include" -I"$1/include/linux" "$here/src/main/c/jni.c" "$here/../../client/whole.c" \
+        -I"$1/include" -I"$1/include/linux" "$here/src/main/c/jni.c" "$here/../../client/amalgamation.c" \
         -Wl,--version-script="$here/src/main/c/libfastclock-jni.map" -Wl,-z,nodelete,-z,now \
         -o "$folder/libfastclock-jni.so"
 done

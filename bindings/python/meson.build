@@ -3,7 +3,7 @@ project('fastclock', 'c', meson_version: '>= 1.3', default_options: ['c_std=c11'
 
 python = import('python').find_installation(pure: false)
 python.extension_module(
-  '_native', 'native.c', '../../client/whole.c',
+  '_native', 'native.c', '../../client/amalgamation.c',
   c_args: ['-DFASTCLOCK_EXPORT=', '-fno-plt'],
   include_directories: ['../..', '../../include'],
   dependencies: dependency('threads'),

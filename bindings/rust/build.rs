@@ -20,7 +20,7 @@ fn main() {
     }
     println!("cargo:rustc-cfg=native");
     cc::Build::new()
-        .file("c/client/whole.c")
+        .file("c/client/amalgamation.c")
         .includes(["c", "c/include"])
         .std("c11")
         .opt_level(2)

@@ -1,5 +1,5 @@
-/* The kernel's coarse clock can be several milliseconds behind the daemon's last tick, so it is
- * held until it has caught up. */
+/* The kernel's coarse clock can be several milliseconds behind the daemon's last tick, so when
+ * the daemon stops ticking, the time stays at that tick until the kernel's has caught up. */
 #include "coarse.h"
 
 #include "fine.h"
@@ -12,7 +12,7 @@ enum coarse_source {
 };
 
 /* Before Linux 6.15 the kernel's coarse clocks go back when a time daemon raises the rate, by a
- * share of one tick. A longer way back is a faked clock or a time namespace, and is followed. */
+ * share of one jiffy. A longer way back is a faked clock or a time namespace, and is followed. */
 #define LONGEST_SLIP_NS (10 * NS_PER_MS)
 
 /* The latest coarse monotonic time that the kernel has given this process. */
@@ -39,9 +39,9 @@ static int64_t tick_on_clock(int64_t monotonic_ns, enum fastclock_clock clock)
     return ns_plus(monotonic_ns, offset_ns);
 }
 
-/* The time under one standing. */
-static enum coarse_source tell_coarse_time(struct reader *reader, uint64_t gate,
-                                           enum fastclock_clock clock, int64_t *ns)
+/* The time by the rules of the state in `gate`. */
+static enum coarse_source coarse_time_in_state(struct reader *reader, uint64_t gate,
+                                               enum fastclock_clock clock, int64_t *ns)
 {
     const struct fastclock_segment *segment = segment_of(reader);
     const int64_t floor_ns = FASTCLOCK_LOAD(reader->floor_ns[COARSE]);
@@ -69,7 +69,7 @@ static enum coarse_source tell_coarse_time(struct reader *reader, uint64_t gate,
     return FROM_FLOOR;
 }
 
-int64_t fastclock_checked_coarse_ns(struct reader *reader, enum fastclock_clock clock)
+int64_t fastclock_full_coarse_read_ns(struct reader *reader, enum fastclock_clock clock)
 {
     enum coarse_source source;
     uint64_t gate, sum;
@@ -77,17 +77,17 @@ int64_t fastclock_checked_coarse_ns(struct reader *reader, enum fastclock_clock 
 
     if (test_clock_ns(reader, clock, &ns))
         return ns;
-    fastclock_full_read(reader, FASTCLOCK_MONOTONIC, &(struct reading){0}); /* finds and joins */
+    fastclock_full_read(reader, FASTCLOCK_MONOTONIC, &(struct reading){0}); /* attaches, joins */
     do {
         sum = state_sum(reader->window, COARSE);
         gate = fastclock_settled_gate(reader);
-        source = tell_coarse_time(reader, gate, clock, &ns);
-    } while (!still_stands(reader, gate));
+        source = coarse_time_in_state(reader, gate, clock, &ns);
+    } while (!state_is_unchanged(reader, gate));
 
     fastclock_set_opening(reader, gate, FASTCLOCK_GATE_TICK,
                           source == FROM_TICK && may_open(gate) ? FASTCLOCK_GATE_TICK : 0);
     /* The last test fails under a faked clock, which must be asked every time. */
-    if (source == FROM_KERNEL && !(gate & GATE_TEST_CLOCK) && ns == bare_coarse_ns(clock))
-        cache_verdict(reader, sum, COARSE, clock, ns);
+    if (source == FROM_KERNEL && !(gate & GATE_TEST_CLOCK) && ns == vdso_coarse_ns(clock))
+        cache_fallback(reader, sum, COARSE, clock, ns);
     return ns;
 }

@@ -1,35 +1,35 @@
 /* A read of a coarse clock that the inline read has missed. */
-#ifndef FASTCLOCK_CORE_COARSE_H
-#define FASTCLOCK_CORE_COARSE_H
+#ifndef FASTCLOCK_CLIENT_CORE_COARSE_H
+#define FASTCLOCK_CLIENT_CORE_COARSE_H
 
-#include "cached.h"
+#include "fallback_cache.h"
 
 static inline clockid_t coarse_clock_id(enum fastclock_clock clock)
 {
     return clock == FASTCLOCK_REALTIME ? CLOCK_REALTIME_COARSE : CLOCK_MONOTONIC_COARSE;
 }
 
-static inline int64_t bare_coarse_ns(enum fastclock_clock clock)
+static inline int64_t vdso_coarse_ns(enum fastclock_clock clock)
 {
     struct timespec time;
 
-    FASTCLOCK_LOAD(fastclock_system_bare_gettime)(coarse_clock_id(clock), &time);
+    FASTCLOCK_LOAD(fastclock_system_vdso_gettime)(coarse_clock_id(clock), &time);
     return timespec_ns(time);
 }
 
 /* The time from a full read, which opens or closes the gate; or the test's. */
-int64_t fastclock_checked_coarse_ns(struct reader *reader, enum fastclock_clock clock);
+int64_t fastclock_full_coarse_read_ns(struct reader *reader, enum fastclock_clock clock);
 
 /* The slow path, which with default settings every coarse read takes. */
 static inline int64_t reader_coarse_ns(struct reader *reader, const struct fastclock_window *window,
                                        enum fastclock_clock clock)
 {
-    const int64_t kernel_ns = bare_coarse_ns(clock);
+    const int64_t kernel_ns = vdso_coarse_ns(clock);
 
-    if (FASTCLOCK_LIKELY(verdict_holds(window, FASTCLOCK_LOAD(reader->cached[COARSE][clock]),
-                                       COARSE, kernel_ns)))
+    if (FASTCLOCK_LIKELY(fallback_is_cached(window, FASTCLOCK_LOAD(reader->cached[COARSE][clock]),
+                                            COARSE, kernel_ns)))
         return kernel_ns;
-    return fastclock_checked_coarse_ns(reader, clock);
+    return fastclock_full_coarse_read_ns(reader, clock);
 }
 
 #endif

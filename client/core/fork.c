@@ -1,7 +1,7 @@
 #include "fork.h"
 
 #include "common/offsets.h"
-#include "standing.h"
+#include "state.h"
 
 void fastclock_before_fork(struct reader *reader)
 {
@@ -26,11 +26,12 @@ void fastclock_after_fork(struct reader *reader)
         offset_ns == reader->forked_offset_ns ||
         offset_ns == FASTCLOCK_LOAD(segment_of(reader)->timeline.offset_ns[FASTCLOCK_REALTIME]);
 
-    /* Whichever thread was mapping a file, or had cached a verdict, is not here. */
+    /* A thread that held the mapping lock does not exist in the child. The cached keys are for the
+     * parent's clocks. */
     reader->is_mapping = false;
     memset(reader->cached, 0, sizeof reader->cached);
-    if (is_earlier || standing_of(gate) == JOINING)
+    if (is_earlier || state_of(gate) == JOINING)
         fastclock_undo_join(reader, !is_earlier);
     else if (follows_segment(gate))
-        fastclock_change_standing(reader, gate, has_same_monotonic ? FORKED : LEAVING);
+        fastclock_change_state(reader, gate, has_same_monotonic ? FORKED : LEAVING);
 }

@@ -1,7 +1,7 @@
 /* What a fork does to the reader. A child can be born into a time namespace, whose clocks are its
  * own. These read only the coarse clocks: the process may have forbidden itself the counter. */
-#ifndef FASTCLOCK_CORE_FORK_H
-#define FASTCLOCK_CORE_FORK_H
+#ifndef FASTCLOCK_CLIENT_CORE_FORK_H
+#define FASTCLOCK_CLIENT_CORE_FORK_H
 
 #include "reader.h"
 

@@ -1,39 +1,42 @@
 /* A process's state off the fast path. No read waits for another, so any thread or signal handler
  * can enter at any point. */
-#ifndef FASTCLOCK_CORE_READER_H
-#define FASTCLOCK_CORE_READER_H
+#ifndef FASTCLOCK_CLIENT_CORE_READER_H
+#define FASTCLOCK_CLIENT_CORE_READER_H
 
 #include "system.h"
 
-/* The fine clocks and the coarse ones are each in order among themselves. */
-enum grain {
+/* The fine clocks are in order among themselves, and so are the coarse ones. */
+enum resolution {
     FINE,
     COARSE,
-    GRAINS
+    RESOLUTIONS
 };
 
 struct reader {
-    /* standing.c */
+    /* state.c */
     struct fastclock_window *window;
-    int64_t floor_ns[GRAINS]; /* monotonic: the process tells no time before this */
-    bool told_time;           /* it has returned some time, which it must not go back from */
+    int64_t floor_ns[RESOLUTIONS]; /* monotonic: the process returns no time before this */
+    bool has_returned_time;        /* until it has, there is nothing to go back from */
 
-    /* cached.h */
-    uint64_t cached[GRAINS][FASTCLOCK_CLOCKS];
+    /* fallback_cache.h */
+    uint64_t cached[RESOLUTIONS][FASTCLOCK_CLOCKS];
 
     /* coarse.c */
     int64_t kernel_coarse_ns;
 
-    /* look.c. Only the thread that has set is_mapping opens or maps a file. */
-    bool is_mapping;
-    bool never_look;
-    int64_t looked_ns;                 /* 0 before the first look */
-    enum fastclock_reason file_reason; /* what the last look found */
-    struct segment_file shown;         /* the file in the window, with its last known size */
-    struct archive archives[2];        /* used in turn, so that a slow reader meets only zeros */
-    const struct archive *archive;     /* the one that maps `shown`, or null */
-    unsigned archives_made;
-    int64_t archive_failed_ns;
+    /* attach.c */
+    bool is_mapping;                   /* mapping_lock.h */
+    bool no_retry;                     /* no file may be opened or mapped any more */
+    int64_t attach_tried_ns;           /* monotonic; 0 before the first try */
+    enum fastclock_reason file_reason; /* what the last try found at the path */
+    struct opened_file window_file;    /* with its last known size */
+
+    /* history_map.c. The two maps are used in turn, so that a thread which is still reading the
+     * last one meets only zeros, and never another file. */
+    struct history_map history_maps[2];
+    const struct history_map *history_map; /* the one that maps window_file, or null */
+    unsigned history_maps_made;
+    int64_t history_map_failed_ns;
 
     /* view.c */
     struct fastclock_view *view;

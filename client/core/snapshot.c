@@ -47,10 +47,10 @@ void fastclock_reader_refresh(struct reader *reader, struct fastclock_snapshot *
         return;
     }
 
-    /* Not the slot's own mult, whose steering is right for one epoch only. */
+    /* Not the slot's own mult, whose correction is right for one epoch only. */
     snapshot->mult = reading.steady_mult;
-    snapshot->cycle_last = reading.hold.counter;
-    snapshot->realtime_offset_ns = slot_offset_ns(&reading.hold.slot, FASTCLOCK_REALTIME);
+    snapshot->cycle_last = reading.clamp.counter;
+    snapshot->realtime_offset_ns = slot_offset_ns(&reading.clamp.slot, FASTCLOCK_REALTIME);
     if (snapshot->mult)
         snapshot->valid_cycles = ((uint64_t)SNAPSHOT_LIFE_NS << FASTCLOCK_SHIFT) / snapshot->mult;
 }

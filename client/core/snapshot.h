@@ -1,6 +1,6 @@
 /* fastclock_snapshot_refresh, for any reader. */
-#ifndef FASTCLOCK_CORE_SNAPSHOT_H
-#define FASTCLOCK_CORE_SNAPSHOT_H
+#ifndef FASTCLOCK_CLIENT_CORE_SNAPSHOT_H
+#define FASTCLOCK_CLIENT_CORE_SNAPSHOT_H
 
 #include "reader.h"
 

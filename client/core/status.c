@@ -2,6 +2,7 @@
 
 #include "common/slot.h"
 #include "fine.h"
+#include "join.h"
 
 #define DISTANCE_TRIES 5
 /* A daemon with nothing to publish still wakes four times a second. */
@@ -17,11 +18,11 @@ static enum fastclock_reason reason_from_daemon(const struct fastclock_segment *
         ns_minus(system_clock_ns(CLOCK_MONOTONIC), FASTCLOCK_LOAD(report->heartbeat_ns));
     const uint32_t verdict = FASTCLOCK_LOAD(report->verdict);
     const bool counter_used = FASTCLOCK_LOAD(report->counter_used);
-    const bool joined = standing_of(reading->gate) == FOLLOWING;
+    const bool joined = state_of(reading->gate) == FOLLOWING;
 
     if (FASTCLOCK_LOAD(report->pid) == 0)
         return FASTCLOCK_REASON_DAEMON_SILENT;
-    if (reading->hold.state == HOLD_DAMAGED || silent_ns < -FURTHEST_AHEAD_NS ||
+    if (reading->clamp.state == CLAMP_DAMAGED || silent_ns < -FURTHEST_AHEAD_NS ||
         (!joined && fastclock_disagreeing_clock(segment) != FASTCLOCK_CLOCKS))
         return FASTCLOCK_REASON_CLOCKS_DISAGREE;
     if (silent_ns > (counter_used ? BUSY_SILENCE_NS : IDLE_SILENCE_NS))
@@ -42,8 +43,8 @@ static enum fastclock_reason reason_for(const struct reader *reader, const struc
         return FASTCLOCK_REASON_TEST_CLOCK;
     if (file_reason != FASTCLOCK_REASON_FAST)
         return file_reason;
-    if (standing_of(reading->gate) == DETACHED)
-        return FASTCLOCK_REASON_CALIBRATING; /* another thread is in the middle of a look */
+    if (state_of(reading->gate) == DETACHED)
+        return FASTCLOCK_REASON_CALIBRATING; /* another thread is in the middle of attaching */
     return reason_from_daemon(segment_of(reader), reading);
 }
 
@@ -82,15 +83,17 @@ static bool measure_slot(const struct fastclock_slot *slot, struct fastclock_sta
 }
 
 /* When reads do not come from the counter, they differ from the kernel's time only by how far they
- * are being held above or below it. */
-static void measure_held(struct reader *reader, struct fastclock_status_info *status)
+ * are being clamped above or below it. */
+static void measure_clamped(struct reader *reader, struct fastclock_status_info *status)
 {
     const int64_t before_ns = system_clock_ns(CLOCK_MONOTONIC);
-    const int64_t held_ns = fastclock_checked_ns(reader, FASTCLOCK_MONOTONIC);
+    const int64_t clamped_ns = fastclock_full_read_ns(reader, FASTCLOCK_MONOTONIC);
     const int64_t after_ns = system_clock_ns(CLOCK_MONOTONIC);
 
-    status->distance_ns = ns_minus(held_ns, earlier_of(later_of(held_ns, before_ns), after_ns));
-    status->error_bound_ns = later_of(ns_minus(held_ns, before_ns), ns_minus(after_ns, held_ns));
+    status->distance_ns =
+        ns_minus(clamped_ns, earlier_of(later_of(clamped_ns, before_ns), after_ns));
+    status->error_bound_ns =
+        later_of(ns_minus(clamped_ns, before_ns), ns_minus(after_ns, clamped_ns));
 }
 
 void fastclock_reader_status(struct reader *reader, struct fastclock_status_info *status)
@@ -102,12 +105,12 @@ void fastclock_reader_status(struct reader *reader, struct fastclock_status_info
         .source = reading.fast ? FASTCLOCK_SOURCE_COUNTER : FASTCLOCK_SOURCE_KERNEL,
         .reason = reason_for(reader, &reading),
     };
-    if (standing_of(reading.gate) == DETACHED || (reading.gate & GATE_TEST_CLOCK))
+    if (state_of(reading.gate) == DETACHED || (reading.gate & GATE_TEST_CLOCK))
         return;
 
-    const bool is_kernels = reading.is_kernels || reading.hold.state == HOLD_DAMAGED;
-    if (!is_kernels && !(reading.fast && measure_slot(&reading.hold.slot, status)))
-        measure_held(reader, status);
+    const bool is_kernels = reading.is_kernels || reading.clamp.state == CLAMP_DAMAGED;
+    if (!is_kernels && !(reading.fast && measure_slot(&reading.clamp.slot, status)))
+        measure_clamped(reader, status);
 
     const struct fastclock_report *report = &segment_of(reader)->report;
     if (reading.fast && reading.steady_mult)

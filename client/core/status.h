@@ -1,6 +1,6 @@
 /* Which source a process reads, why, and how far that is from the kernel's clock. */
-#ifndef FASTCLOCK_CORE_STATUS_H
-#define FASTCLOCK_CORE_STATUS_H
+#ifndef FASTCLOCK_CLIENT_CORE_STATUS_H
+#define FASTCLOCK_CLIENT_CORE_STATUS_H
 
 #include "reader.h"
 

@@ -1,6 +1,6 @@
 /* All that the reader needs of the machine. The simulation links its own. */
-#ifndef FASTCLOCK_CORE_SYSTEM_H
-#define FASTCLOCK_CORE_SYSTEM_H
+#ifndef FASTCLOCK_CLIENT_CORE_SYSTEM_H
+#define FASTCLOCK_CLIENT_CORE_SYSTEM_H
 
 #include "common/ns.h"
 
@@ -9,9 +9,10 @@
 /* libc's clock_gettime; under the preload library, the one that it stands in front of. */
 extern int (*fastclock_system_gettime)(clockid_t clock_id, struct timespec *time);
 
-/* The quickest way to a coarse clock, which cannot fail. It may go past a library that fakes the
- * time, so its answer is used only when it equals one that came the usual way. */
-extern int (*fastclock_system_bare_gettime)(clockid_t clock_id, struct timespec *time);
+/* The vDSO's own function, where there is one: the quickest way to a coarse clock. It goes past a
+ * library that fakes the time, so its answer is used only when it equals one that came through
+ * libc. */
+extern int (*fastclock_system_vdso_gettime)(clockid_t clock_id, struct timespec *time);
 
 static inline int64_t system_clock_ns(clockid_t clock_id)
 {
@@ -26,7 +27,7 @@ uint64_t fastclock_system_counter(void);
 /* For under a second. A signal may cut it short. */
 void fastclock_system_sleep(int64_t ns);
 
-struct segment_file {
+struct opened_file {
     long descriptor;
     uint64_t device;
     uint64_t inode;
@@ -35,25 +36,26 @@ struct segment_file {
 
 /* Opens the segment's path, and returns FASTCLOCK_REASON_FAST if a good segment is there. Only then
  * is there a file to close. */
-enum fastclock_reason fastclock_system_open(struct segment_file *file);
-void fastclock_system_close(const struct segment_file *file);
+enum fastclock_reason fastclock_system_open(struct opened_file *file);
+void fastclock_system_close(const struct opened_file *file);
 
 /* Maps the file's first page over the window's, in one step. If it cannot, the page is zeros. */
-bool fastclock_system_show(struct fastclock_window *window, const struct segment_file *file);
+bool fastclock_system_map_window(struct fastclock_window *window, const struct opened_file *file);
 
 /* A mapping of a whole file. Its addresses are never given back, since some thread may still be
  * reading there; they are blanked, which releases the file, and used again. */
-struct archive {
+struct history_map {
     const struct fastclock_segment *segment;
     size_t bytes; /* of the file that it maps; load this before `segment`, which only grows */
     size_t room;  /* the addresses that it has */
 };
 
-/* Maps `bytes` of `file`; or, with none, of the file that the window shows. */
-bool fastclock_system_archive(struct archive *archive, const struct fastclock_window *window,
-                              const struct segment_file *file, size_t bytes);
+/* Maps `bytes` of `file`; or, with none, of the file that is in the window. */
+bool fastclock_system_map_history(struct history_map *history_map,
+                                  const struct fastclock_window *window,
+                                  const struct opened_file *file, size_t bytes);
 /* From now on it reads as zeros. */
-void fastclock_system_blank(const struct archive *archive);
+void fastclock_system_blank_history(const struct history_map *history_map);
 
 #pragma GCC visibility pop
 

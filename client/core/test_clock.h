@@ -1,9 +1,9 @@
 /* The reader's side of <fastclock/testing.h>. Turning it on closes the gate and keeps it closed, so
  * only the slow path has to know. */
-#ifndef FASTCLOCK_CORE_TEST_CLOCK_H
-#define FASTCLOCK_CORE_TEST_CLOCK_H
+#ifndef FASTCLOCK_CLIENT_CORE_TEST_CLOCK_H
+#define FASTCLOCK_CLIENT_CORE_TEST_CLOCK_H
 
-#include "standing.h"
+#include "state.h"
 
 /* False while the clock is off. */
 static inline bool test_clock_ns(const struct reader *reader, enum fastclock_clock clock,

@@ -78,8 +78,8 @@ enum fastclock_sync fastclock_reader_true_time(struct reader *reader,
     for (int tries = 0; tries < TRIES; tries++) {
         const uint64_t gate = load_gate(reader), sequence = FASTCLOCK_LOAD(truth->sequence);
         const enum fastclock_sync state = raw_interval(&truth->bounds[sequence % 2], interval);
-        if (FASTCLOCK_LOAD(truth->sequence) == sequence && still_stands(reader, gate) &&
-            standing_of(gate) != DETACHED)
+        if (FASTCLOCK_LOAD(truth->sequence) == sequence && state_is_unchanged(reader, gate) &&
+            state_of(gate) != DETACHED)
             return state;
     }
     return unknown(interval);

@@ -1,6 +1,6 @@
 /* True time after the inline read has missed, and the wait for it to pass a given time. */
-#ifndef FASTCLOCK_CORE_TRUE_TIME_H
-#define FASTCLOCK_CORE_TRUE_TIME_H
+#ifndef FASTCLOCK_CLIENT_CORE_TRUE_TIME_H
+#define FASTCLOCK_CLIENT_CORE_TRUE_TIME_H
 
 #include "reader.h"
 

@@ -1,16 +1,17 @@
 #include "view.h"
 
-#include "look.h"
-#include "standing.h"
+#include "history_map.h"
+#include "state.h"
 
-/* The view points into the archive, not the window. Those programs do not check the gate after a
- * read, so when the file changes, what they point at must become zeros and not another segment. */
+/* The view points into the history's map, not the window. Those programs do not check the gate
+ * after a read, so when the file changes, what they point at must become zeros and not another
+ * segment. */
 void fastclock_open_view(struct reader *reader)
 {
     struct fastclock_view *view = reader->view;
     const uint64_t gate = load_gate(reader);
     const struct fastclock_segment *segment =
-        gate & GATE_OPENINGS ? fastclock_archive(reader, sizeof *segment, false) : NULL;
+        gate & GATE_OPENINGS ? fastclock_map_history(reader, sizeof *segment, false) : NULL;
 
     if (!segment)
         return;

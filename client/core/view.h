@@ -1,6 +1,6 @@
 /* Keeps the view of <fastclock/view.h> in step with the gate, for programs of release 0.1. */
-#ifndef FASTCLOCK_CORE_VIEW_H
-#define FASTCLOCK_CORE_VIEW_H
+#ifndef FASTCLOCK_CLIENT_CORE_VIEW_H
+#define FASTCLOCK_CLIENT_CORE_VIEW_H
 
 #include "reader.h"
 

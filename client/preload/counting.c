@@ -49,14 +49,3 @@ void count_without_own_tally(unsigned clock, bool is_fast)
     }
     __atomic_fetch_add(is_fast ? &tally->fast[clock] : &tally->slow[clock], 1, __ATOMIC_RELAXED);
 }
-
-void turn_fence_trial(void)
-{
-    const int bin = fence_trial_turn(&this_thread.trial, fastclock_monotonic_ordered_ns());
-
-    if (bin < 0)
-        return;
-    __atomic_fetch_add(&counts->fence_costs[bin], 1, __ATOMIC_RELAXED);
-    /* Again, so that the wait for that shared line is in no stretch. */
-    this_thread.trial.began_ns = fastclock_monotonic_ordered_ns();
-}

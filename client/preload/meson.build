@@ -6,14 +6,14 @@ preload_libraries = {
 
 if host_machine.cpu_family() not in ['x86_64', 'aarch64']
   foreach name, library : preload_libraries
-    shared_library(name, 'nothing.c', install: true, install_dir: library['folder'])
+    shared_library(name, 'no_counter.c', install: true, install_dir: library['folder'])
   endforeach
   subdir_done()
 endif
 
-# It must not look for the segment before its constructor has found libc's clock.
+# It must not attach to the segment before its constructor has found libc's clock.
 # The other two flags keep out symbols that only glibc has.
-preload_flags = ['-DLOOK_ONLY_WHEN_TOLD', '-Wp,-U_FORTIFY_SOURCE', '-fno-stack-protector']
+preload_flags = [client_args, '-DATTACH_ONLY_ON_REQUEST', '-Wp,-U_FORTIFY_SOURCE', '-fno-stack-protector']
 private_client = static_library(
   'private-client', client_sources,
   c_args: preload_flags,

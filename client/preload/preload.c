@@ -9,8 +9,8 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "client/beneath.h"
 #include "client/gettime.h"
+#include "client/next_gettime.h"
 #include "client/process.h"
 #include "common/reads.h"
 #include "counting.h"
@@ -40,7 +40,7 @@ static int early_timespec_get(struct timespec *time, int base)
 }
 
 int (*fastclock_system_gettime)(clockid_t, struct timespec *) = early_clock_gettime;
-int (*fastclock_system_bare_gettime)(clockid_t,
+int (*fastclock_system_vdso_gettime)(clockid_t,
                                      struct timespec *) = early_clock_gettime; /* unused */
 
 static struct {
@@ -56,15 +56,16 @@ static uint64_t *const is_ordered = fastclock_process_window.reserved;
 static int own_clock_gettime(clockid_t clock_id, struct timespec *time)
     __attribute__((alias("clock_gettime")));
 
-/* Its own constructor may not have run yet. */
-static int beneath_clock_gettime(clockid_t clock_id, struct timespec *time)
+/* Looks the function up at each call, because our constructor may not have run when a linked
+ * program asks for this one. */
+static int next_clock_gettime(clockid_t clock_id, struct timespec *time)
 {
     return FASTCLOCK_LOAD(fastclock_system_gettime)(clock_id, time);
 }
 
 fastclock_gettime_function *fastclock_preload_beneath(fastclock_gettime_function *function)
 {
-    return function == own_clock_gettime ? beneath_clock_gettime : function;
+    return function == own_clock_gettime ? next_clock_gettime : function;
 }
 
 /* AddressSanitizer ends a program that loads any library before it, lest that replace malloc. This
@@ -124,7 +125,7 @@ __attribute__((constructor)) static void start(void)
     watch_forks();
     start_counting();
     dlerror(); /* a failed look-up of ours is not the program's to find */
-    FASTCLOCK_STORE(fastclock_process_reader.never_look, false);
+    FASTCLOCK_STORE(fastclock_process_reader.no_retry, false);
     fastclock_attach(0);
     errno = saved_errno;
 }
@@ -132,11 +133,10 @@ __attribute__((constructor)) static void start(void)
 static inline __attribute__((always_inline)) int serve(enum fastclock_clock clock,
                                                        struct timespec *time)
 {
-    const bool may_be_plain = !FASTCLOCK_LOAD(is_ordered[clock]);
-    const int result = may_be_plain && !trial_wants_fence() ? serve_gettime(clock, false, time)
-                                                            : serve_gettime(clock, true, time);
+    const int result = FASTCLOCK_LOAD(is_ordered[clock]) ? serve_gettime(clock, true, time)
+                                                         : serve_gettime(clock, false, time);
 
-    count_call(clock, may_be_plain);
+    count_call(clock);
     return result;
 }
 
@@ -150,8 +150,8 @@ int our_clock_gettime(clockid_t clock_id, struct timespec *time)
     if (FASTCLOCK_LIKELY(time && clock_id == CLOCK_MONOTONIC))
         return serve(FASTCLOCK_MONOTONIC, time);
     if (!time || !clock_for_id(clock_id, &clock)) {
-        count_call(OTHER_CLOCKS, false);
-        return beneath_clock_gettime(clock_id, time);
+        count_call(OTHER_CLOCKS);
+        return next_clock_gettime(clock_id, time);
     }
     return serve(clock, time);
 }

@@ -1,6 +1,6 @@
 /* A store that cannot land late. daemon/commit.c has the real one, and the simulation its own. */
-#ifndef FASTCLOCKD_COMMIT_H
-#define FASTCLOCKD_COMMIT_H
+#ifndef FASTCLOCK_DAEMON_CORE_COMMIT_H
+#define FASTCLOCK_DAEMON_CORE_COMMIT_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* The records from which clients convert counter values later. */
-#ifndef FASTCLOCKD_HISTORY_H
-#define FASTCLOCKD_HISTORY_H
+#ifndef FASTCLOCK_DAEMON_CORE_HISTORY_H
+#define FASTCLOCK_DAEMON_CORE_HISTORY_H
 
 #include "common/ns.h"
 

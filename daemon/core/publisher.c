@@ -28,7 +28,7 @@ uint64_t publisher_free_at(const struct fastclock_segment *segment, uint64_t beg
     return segment->ring[slot_index(begin, cycles)].sequence;
 }
 
-/* The floor first: pairs with fastclock_hold, which loads it after the slots. */
+/* The floor first: pairs with fastclock_clamp, which loads it after the slots. */
 static void retire(struct fastclock_segment *segment, struct fastclock_slot *slot)
 {
     struct fastclock_slot old;
@@ -129,8 +129,8 @@ bool publisher_ring_is_stale(const struct fastclock_segment *segment, const stru
            (publisher_newest(segment, &newest) && is_stale(&newest, now));
 }
 
-/* The newest slot goes first. Otherwise readers could be held at a floor beyond that slot's start
- * while it still stood, and then take an earlier time from it. */
+/* The newest slot goes first. Otherwise readers could be clamped to a floor beyond that slot's
+ * start while it still stood, and then take an earlier time from it. */
 void publisher_withdraw(struct fastclock_segment *segment, int64_t now_ns)
 {
     const size_t newest = newest_index(segment);

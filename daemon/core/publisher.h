@@ -1,7 +1,7 @@
 /* The only writer of the ring. It keeps no state of its own, so a successor carries on from
  * whatever store its predecessor died after. */
-#ifndef FASTCLOCKD_PUBLISHER_H
-#define FASTCLOCKD_PUBLISHER_H
+#ifndef FASTCLOCK_DAEMON_CORE_PUBLISHER_H
+#define FASTCLOCK_DAEMON_CORE_PUBLISHER_H
 
 #include "servo.h"
 
@@ -23,7 +23,8 @@ void publisher_set_offsets(struct fastclock_segment *segment,
 /* Whether the ring was made for a counter that has since been set back, or is damaged. */
 bool publisher_ring_is_stale(const struct fastclock_segment *segment, const struct sample *now);
 
-/* Empties the ring and the history. Readers hold at the end of the last slot. */
+/* Empties the ring and the history. Readers' time stays at the end of the last slot until the
+ * kernel's has caught up. */
 void publisher_withdraw(struct fastclock_segment *segment, int64_t now_ns);
 
 /* Fills a new segment, which nobody can see yet, from one that was deleted. The daemon then carries

@@ -8,7 +8,7 @@
 /* Enough that some are warm and undisturbed, and their mean finer than the counter's steps. */
 #define BRACKETS 16
 /* A sample this many times wider than usual is discarded. */
-#define BLURRED 4.0
+#define WIDEST_SAMPLE 4.0
 /* An offset's bracket wider than this was interrupted. */
 #define WIDEST_OFFSET_BRACKET_NS NS_PER_MS
 #define OFFSET_TRIES 8
@@ -76,9 +76,9 @@ struct sample sample_clock(clockid_t clock_id)
     };
 }
 
-bool sample_is_sharp(const struct sample *sample, double *usual_cycles)
+bool sample_is_usable(const struct sample *sample, double *usual_cycles)
 {
-    if (*usual_cycles > 0 && sample->uncertainty_cycles > BLURRED * *usual_cycles) {
+    if (*usual_cycles > 0 && sample->uncertainty_cycles > WIDEST_SAMPLE * *usual_cycles) {
         *usual_cycles *= 2;
         return false;
     }

@@ -1,6 +1,6 @@
 /* The counter and the kernel's clocks, read together. */
-#ifndef FASTCLOCKD_SAMPLER_H
-#define FASTCLOCKD_SAMPLER_H
+#ifndef FASTCLOCK_DAEMON_CORE_SAMPLER_H
+#define FASTCLOCK_DAEMON_CORE_SAMPLER_H
 
 #include "common/ns.h"
 
@@ -25,7 +25,7 @@ struct sample sample_clock(clockid_t clock_id);
 /* False for a sample so much wider than *usual_cycles that it must have been interrupted
  * throughout. *usual_cycles starts at 0 and follows the samples, so that if the kernel's call has
  * become slower for good, samples are soon accepted again. */
-bool sample_is_sharp(const struct sample *sample, double *usual_cycles);
+bool sample_is_usable(const struct sample *sample, double *usual_cycles);
 
 /* Updates each clock's distance from monotonic. An offset that has not changed keeps its exact
  * value. False, with nothing updated, if a step came in the middle. */

@@ -1,6 +1,6 @@
 /* Samples in, the next epoch's line out. No system calls. */
-#ifndef FASTCLOCKD_SERVO_H
-#define FASTCLOCKD_SERVO_H
+#ifndef FASTCLOCK_DAEMON_CORE_SERVO_H
+#define FASTCLOCK_DAEMON_CORE_SERVO_H
 
 #include "sampler.h"
 

@@ -17,7 +17,7 @@ static void store_time(struct fastclock_segment *segment, int64_t monotonic_ns)
 
     if (last_ns > monotonic_ns && last_ns - monotonic_ns < FURTHEST_AHEAD_NS)
         monotonic_ns = last_ns;
-    /* Monotonic first: a reader that finds the owner dead holds both clocks at it. */
+    /* Monotonic first: a reader that finds the owner dead takes both clocks from it. */
     FASTCLOCK_STORE(line->time_ns[FASTCLOCK_MONOTONIC], monotonic_ns);
     FASTCLOCK_STORE(line->time_ns[FASTCLOCK_REALTIME],
                     ns_plus(monotonic_ns, segment->timeline.offset_ns[FASTCLOCK_REALTIME]));

@@ -1,6 +1,6 @@
 /* The coarse line. Reaches the machine through host.h. */
-#ifndef FASTCLOCKD_TICKER_H
-#define FASTCLOCKD_TICKER_H
+#ifndef FASTCLOCK_DAEMON_CORE_TICKER_H
+#define FASTCLOCK_DAEMON_CORE_TICKER_H
 
 #include "common/ns.h"
 

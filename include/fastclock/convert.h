@@ -40,7 +40,8 @@ FASTCLOCK_HELPER int64_t fastclock_stretch_ns(const struct fastclock_stretch *st
                          fastclock_scale(counter - stretch->cycle_last, stretch->mult));
 }
 
-/* Changes with every step and counter jump, after which a remembered stretch may be wrong. */
+/* A number that changes with every step and counter jump. After either, a remembered stretch may be
+ * wrong, so a converter keeps this beside it. */
 FASTCLOCK_HELPER uint64_t fastclock_upsets(const struct fastclock_segment *segment)
 {
     return FASTCLOCK_LOAD(segment->report.steps) + FASTCLOCK_LOAD(segment->report.counter_jumps) +

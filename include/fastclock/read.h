@@ -162,7 +162,8 @@ struct fastclock_interval {
 FASTCLOCK_EXPORT enum fastclock_sync
 fastclock_missed_true_time(struct fastclock_interval *interval);
 
-/* Unknown here means only that it has missed. */
+/* Gives FASTCLOCK_SYNC_UNKNOWN for any miss. The caller must then ask the slow path, which may well
+ * know the interval. */
 FASTCLOCK_HELPER enum fastclock_sync
 fastclock_window_true_time(const struct fastclock_window *window,
                            struct fastclock_interval *interval)

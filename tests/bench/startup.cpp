@@ -28,7 +28,7 @@ double cpu_percent(pid_t pid)
 // comes and goes, so this is the least of several seconds.
 double iowait_percent()
 {
-    const auto iowait_ticks = [] {
+    const auto iowait_jiffies = [] {
         std::ifstream stat("/proc/stat");
         std::string field;
         for (int column = 0; column <= 5; column++)
@@ -38,10 +38,10 @@ double iowait_percent()
     series percent;
 
     for (int second = 0; second < 5; second++) {
-        const double before = iowait_ticks();
+        const double before = iowait_jiffies();
         sleep_ms(1000);
         percent.push_back(
-            (iowait_ticks() - before) * 100 /
+            (iowait_jiffies() - before) * 100 /
             static_cast<double>(sysconf(_SC_CLK_TCK) * sysconf(_SC_NPROCESSORS_ONLN)));
     }
     return quantile(percent, 0);

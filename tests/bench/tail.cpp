@@ -11,7 +11,7 @@ namespace
 {
 
 // Reads come at a busy program's pace. In a tight loop, the one read that meets each of the
-// kernel's ticks would be lost beyond p99.99.
+// kernel's timer interrupts would be lost beyond p99.99.
 constexpr double pace_ns = 5000;
 constexpr size_t tail_samples = 1000000;
 // An interrupt costs more than this and a cache miss less. What it hits is counted and left out.

@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "ctl/ctl.h"
+#include "ctl/status/dump.h"
 #include "fuzz.h"
 
 static enum fastclock_reason read_as_file(const uint8_t *data, size_t size,

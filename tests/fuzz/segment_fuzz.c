@@ -1,13 +1,13 @@
 /* The reader, and then a new daemon, over a segment with any damage. The input is laid over a live
  * segment by exclusive or, so that short inputs stay close to one that clients would trust. */
-#include "client/core/convert.h"
+#include "client/convert/convert.h"
 #include "client/core/fine.h"
 #include "client/core/snapshot.h"
 #include "client/core/status.h"
 #include "client/core/true_time.h"
 #include "common/segment_check.h"
 #include "common/slot.h"
-#include "daemon/core/judge.h"
+#include "daemon/counter_check.h"
 #include "fuzz.h"
 #include "machine.h"
 #include "process.h"
@@ -18,20 +18,20 @@
 
 static void run_daemon(int wakes)
 {
-    struct orders orders = {.segment = machine.segment,
-                            .pid = 1,
-                            .tick_owner = 1,
-                            .tick_ns = EPOCH_NS,
-                            .longest_epoch_ns = EPOCH_NS};
-    struct keeper_events events;
-    struct agenda agenda = {0};
+    struct parameters parameters = {.segment = machine.segment,
+                                    .pid = 1,
+                                    .tick_owner = 1,
+                                    .tick_ns = EPOCH_NS,
+                                    .longest_epoch_ns = EPOCH_NS};
+    struct calibrator_events events;
+    struct main_loop main_loop = {0};
     struct judge judge = {0};
 
     while (wakes-- > 0) {
-        if (judge_host(&judge, POLICY_AUTO, agenda.jumps, &orders))
-            agenda_take_orders(&agenda, &orders);
+        if (counter_check_run(&judge, POLICY_AUTO, main_loop.jumps, &parameters))
+            agenda_take_orders(&main_loop, &parameters);
         const int64_t sleep_ns =
-            agenda_work(&agenda, false, &events) - true_ns(FASTCLOCK_MONOTONIC);
+            agenda_work(&main_loop, false, &events) - true_ns(FASTCLOCK_MONOTONIC);
         require(sleep_ns <= LONGEST_SLEEP_NS);
         machine.now_ns += later_of(sleep_ns, 0);
     }

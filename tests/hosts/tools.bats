@@ -16,7 +16,7 @@ is_clean_with_and_without_daemon() {
 is_clean_under() {
     local flags=("$2" -O1 -g -Wall -Werror -D_GNU_SOURCE -pthread "-I$SOURCE/include" "$SOURCE/tests/system/probe.c")
     "$1" "${flags[@]}" "$BUILD/client/libfastclock-client.a" -o shipped
-    "$1" "${flags[@]}" "-I$SOURCE" "$SOURCE/client/whole.c" -o rebuilt
+    "$1" "${flags[@]}" "-I$SOURCE" "$SOURCE/client/amalgamation.c" -o rebuilt
     # Older sanitizers cannot cope with the address randomisation of newer kernels.
     is_clean_with_and_without_daemon setarch -R sh -c './shipped >/dev/null && ./rebuilt'
 }

@@ -1,6 +1,6 @@
 /* The ring protocol: publisher.c, fastclock_slot_read and hold.c, one store or load a step.
  *
- * The kernel's clock is the counter itself, and an epoch is two ticks. Each line is off by a whole
+ * The kernel's clock is the counter itself, and an epoch is two cycles. Each line is off by a whole
  * epoch, either way, so that any careless changeover shows as a step back. Readers write nothing,
  * so one read each covers every pair of reads. Each -DWITHOUT_... removes one guard. */
 

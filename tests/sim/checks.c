@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "client/core/standing.h"
+#include "client/core/state.h"
 #include "client/core/status.h"
 #include "sim.h"
 
@@ -52,7 +52,7 @@ static bool must_agree(const struct client *client)
 static int64_t allowance_ns(void)
 {
     return (machine.now_ns <= sim.allowance_until_ns ? sim.allowance_ns : 0) +
-           (machine.now_ns <= sim.held_until_ns ? epochs(2.3) : 0);
+           (machine.now_ns <= sim.clamped_until_ns ? epochs(2.3) : 0);
 }
 
 static int64_t distance_from(int64_t ns, int64_t before_ns, int64_t after_ns)
@@ -111,7 +111,7 @@ int64_t checked_read(struct client *client, enum fastclock_clock clock)
 
     check_order(client, clock, ns);
     if (fast)
-        client->attached = client->process.shown;
+        client->attached = client->process.window_file;
     if (clock == FASTCLOCK_MONOTONIC)
         measure(fast, distance_ns);
 
@@ -123,8 +123,8 @@ int64_t checked_read(struct client *client, enum fastclock_clock clock)
         broken("clock %d is %" PRId64 " ns from the kernel's, beyond the published %" PRId64, clock,
                distance_ns, bound_ns);
     /* A child stays off the inline read until the daemon has published any step. */
-    const bool awaits_step = standing_of(client->process.window.gate) == FORKED &&
-                             started_ns <= sim.may_lag_step_until_ns;
+    const bool awaits_step =
+        state_of(client->process.window.gate) == FORKED && started_ns <= sim.may_lag_step_until_ns;
     if (!fast && !awaits_step && sim.daemon == DAEMON_RUNNING && sim.counter_is_fit &&
         started_ns > sim.may_be_slow_until_ns)
         broken("a client is on the kernel's clock for no reason");
@@ -171,7 +171,7 @@ int64_t checked_coarse_read(struct client *client, enum fastclock_clock clock)
         (clock == FASTCLOCK_MONOTONIC || sim.may_go_back_until_ns == 0))
         broken("coarse clock %d went back by %" PRId64 " ns", clock,
                client->latest_coarse_ns[clock] - ns);
-    if (!near_step && (age_ns < -50 * NS_PER_US || (!may_stand && age_ns > TICK_NS * 5 / 4)))
+    if (!near_step && (age_ns < -50 * NS_PER_US || (!may_stand && age_ns > JIFFY_NS * 5 / 4)))
         broken("coarse clock %d is %" PRId64 " ns old", clock, age_ns);
     client->latest_coarse_ns[clock] = ns;
     return ns;

@@ -1,6 +1,6 @@
 /* What can happen to a client: forks and changeovers. Most of it happens just after the kernel's
  * rate has changed, when the line and the kernel are a millisecond apart. */
-#include "client/core/standing.h"
+#include "client/core/state.h"
 #include "sim.h"
 
 static struct client *const parent = &sim.clients[1], *const child = &sim.clients[2];
@@ -21,7 +21,7 @@ static void fork_after(void (*event)(void))
         run_for(epochs(3));
         continue_daemon();
         run_for(epochs(10));
-        assert_int_equal(standing_of(child->process.window.gate), FOLLOWING);
+        assert_int_equal(state_of(child->process.window.gate), FOLLOWING);
     }
 }
 
@@ -67,11 +67,11 @@ static void replace_segment(struct setup setup, bool daemon_survives)
         delete_segment();
         if (!daemon_survives)
             start_daemon();
-        run_for(epochs(3) + 2 * TICK_NS);
+        run_for(epochs(3) + 2 * JIFFY_NS);
         sim.read_gap_ns = NS_PER_MS;
-        run_for(2 * LOOK_INTERVAL_NS);
-        assert_ptr_equal(parent->process.shown, machine.segment);
-        assert_int_equal(standing_of(parent->process.window.gate), FOLLOWING);
+        run_for(2 * ATTACH_INTERVAL_NS);
+        assert_ptr_equal(parent->process.window_file, machine.segment);
+        assert_int_equal(state_of(parent->process.window.gate), FOLLOWING);
     }
 }
 
@@ -81,7 +81,7 @@ TEST(clients_move_to_a_segment_that_was_made_again)
     replace_segment((struct setup){0}, true);
 }
 
-TEST(their_coarse_clocks_do_not_go_back_with_epochs_shorter_than_the_kernels_tick)
+TEST(their_coarse_clocks_do_not_go_back_with_epochs_shorter_than_the_kernels_jiffy)
 {
     replace_segment((struct setup){.epoch_ns = 2 * NS_PER_MS, .coarse_interval_ns = NS_PER_MS},
                     false);

@@ -67,7 +67,7 @@ TEST(killed_and_restarted)
 TEST(a_quick_restart_costs_no_slow_read)
 {
     boot_and_settle((struct setup){0});
-    run_for(sim.agenda.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC) + epochs(0.5));
+    run_for(sim.main_loop.calibrator_due_ns - true_ns(FASTCLOCK_MONOTONIC) + epochs(0.5));
     kill_daemon();
     start_daemon();
     run_for(epochs(10));
@@ -102,7 +102,7 @@ TEST(a_daemon_that_starts_late_takes_running_clients_over_without_a_step_back)
         expect_reason(FASTCLOCK_REASON_SEGMENT_MISSING, "");
         start_daemon();
         /* They find the segment while its line is behind the kernel, or ahead of it. */
-        run_for(LOOK_INTERVAL_NS - epochs(6.3));
+        run_for(ATTACH_INTERVAL_NS - epochs(6.3));
         change_rate(swings_ppm[seed % 2]);
         sim.read_gap_ns = 30 * NS_PER_US;
         run_for(epochs(8));

@@ -1,7 +1,7 @@
 /* The writer stopped between any two stores, and a reader between any two instructions. */
 #include <inttypes.h>
 
-#include "client/core/convert.h"
+#include "client/convert/convert.h"
 #include "ring.h"
 #include "sim.h"
 #include "stepper.h"
@@ -45,7 +45,7 @@ static void carry_on(void)
 static void before_a_slot(void)
 {
     stall_daemon();
-    while (true_ns(FASTCLOCK_MONOTONIC) < sim.agenda.keeper_due_ns ||
+    while (true_ns(FASTCLOCK_MONOTONIC) < sim.main_loop.calibrator_due_ns ||
            true_counter() < machine.segment->ring[0].cycle_last ||
            true_counter() < machine.segment->ring[1].cycle_last)
         run_for(100 * NS_PER_US);
@@ -119,8 +119,8 @@ static bool daemon_dies_and_its_last_slot_is_read(void)
     kill_daemon();
     run_for(epochs(1.5));
     stamp_counter = true_counter();
-    has_stamp = ring_read(machine.segment->ring, sim.agenda.keeper.epoch_cycles, stamp_counter,
-                          FASTCLOCK_REALTIME, &stamp_ns, NULL);
+    has_stamp = ring_read(machine.segment->ring, sim.main_loop.calibrator.epoch_cycles,
+                          stamp_counter, FASTCLOCK_REALTIME, &stamp_ns, NULL);
     if (!stamp_converts())
         broken("a dead daemon's last epoch does not convert exactly");
     run_for(epochs(2));
@@ -209,7 +209,7 @@ static void freeze_reader_everywhere(double stall_epochs, bool new_process)
         least_ns = new_process ? true_ns(FASTCLOCK_MONOTONIC) - epochs(0.2) : sim.latest_ns;
         pause_ns = epochs(pauses[trial / 2]);
         sim.allowance_until_ns += epochs(3);
-        sim.may_be_slow_until_ns += new_process ? 2 * LOOK_INTERVAL_NS : 0;
+        sim.may_be_slow_until_ns += new_process ? 2 * ATTACH_INTERVAL_NS : 0;
         const struct branching branching = {read_monotonic, always, world_goes_on,
                                             check_time_is_within_call};
         assert_true(branch_at_every_step(&branching) >= 1);

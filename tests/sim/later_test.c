@@ -1,5 +1,5 @@
 /* Counter values converted later, and snapshots: parameters used after their epoch. */
-#include "client/core/convert.h"
+#include "client/convert/convert.h"
 #include "client/core/snapshot.h"
 #include "daemon/core/history.h"
 #include "ring.h"
@@ -16,7 +16,7 @@ static void take_stamps(size_t from, size_t to, int64_t gap_ns)
     for (size_t i = from; i < to; i++) {
         run_for(gap_ns);
         counters[i] = true_counter();
-        if (!ring_read(machine.segment->ring, sim.agenda.keeper.epoch_cycles, counters[i],
+        if (!ring_read(machine.segment->ring, sim.main_loop.calibrator.epoch_cycles, counters[i],
                        FASTCLOCK_REALTIME, &live_ns[i], NULL))
             live_ns[i] = true_ns(FASTCLOCK_REALTIME);
     }
@@ -73,7 +73,7 @@ TEST(values_too_old_or_in_the_future_are_marked)
 TEST(values_between_two_steps_in_one_epoch_are_marked)
 {
     boot_and_settle((struct setup){0});
-    run_for(sim.agenda.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC));
+    run_for(sim.main_loop.calibrator_due_ns - true_ns(FASTCLOCK_MONOTONIC));
     for (size_t i = 0; i < 3; i++) {
         take_stamps(i, i + 1, NS_PER_MS);
         run_for(NS_PER_US);
@@ -133,8 +133,8 @@ TEST(a_converter_that_keeps_up_gives_what_live_reads_gave_through_steps)
         if (i % 100 == 50)
             step_realtime(random_between(&machine.random, -NS_PER_HOUR, NS_PER_HOUR));
         take_stamps(i, i + 1, 300 * NS_PER_US);
-        assert_true(ring_read(machine.segment->ring, sim.agenda.keeper.epoch_cycles, counters[i],
-                              FASTCLOCK_MONOTONIC, &monotonic_ns[i], NULL));
+        assert_true(ring_read(machine.segment->ring, sim.main_loop.calibrator.epoch_cycles,
+                              counters[i], FASTCLOCK_MONOTONIC, &monotonic_ns[i], NULL));
         assert_int_equal(convert_one(FASTCLOCK_REALTIME, counters[i]), live_ns[i]);
         assert_int_equal(convert_one(FASTCLOCK_MONOTONIC, counters[i]), monotonic_ns[i]);
     }
@@ -147,7 +147,7 @@ TEST(a_converter_that_keeps_up_gives_what_live_reads_gave_through_steps)
 TEST(a_converter_does_not_remember_an_epoch_whose_step_is_half_published)
 {
     boot_with_converter((struct setup){0});
-    run_for(sim.agenda.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC) + NS_PER_MS);
+    run_for(sim.main_loop.calibrator_due_ns - true_ns(FASTCLOCK_MONOTONIC) + NS_PER_MS);
     const struct fastclock_segment before = *machine.segment;
     const uint64_t counter = true_counter();
     machine.segment->timeline.offset_ns[FASTCLOCK_REALTIME] += NS_PER_HOUR;
@@ -195,8 +195,8 @@ TEST(values_from_a_stall_are_pending_until_they_convert_or_never_can)
 TEST(the_future_converts_as_far_as_it_is_published_and_is_then_pending)
 {
     boot_with_converter((struct setup){0});
-    run_for(sim.agenda.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC) + NS_PER_MS);
-    const uint64_t now = true_counter(), cycles = sim.agenda.keeper.epoch_cycles;
+    run_for(sim.main_loop.calibrator_due_ns - true_ns(FASTCLOCK_MONOTONIC) + NS_PER_MS);
+    const uint64_t now = true_counter(), cycles = sim.main_loop.calibrator.epoch_cycles;
     const int64_t next_ns = convert_one(FASTCLOCK_REALTIME, now + cycles);
     assert_between(next_ns - true_ns(FASTCLOCK_REALTIME), epochs(0.9), epochs(1.1));
     assert_int_equal(convert_one(FASTCLOCK_REALTIME, now + 2 * cycles), FASTCLOCK_PENDING_NS);

@@ -76,9 +76,9 @@ int64_t true_ns(enum fastclock_clock clock)
 
 static int64_t coarse_monotonic_ns(void)
 {
-    if (machine.now_ns / TICK_NS != machine.coarse_tick) {
-        machine.coarse_tick = machine.now_ns / TICK_NS;
-        machine.coarse_ns = monotonic_at(machine.coarse_tick * TICK_NS);
+    if (machine.now_ns / JIFFY_NS != machine.coarse_jiffy) {
+        machine.coarse_jiffy = machine.now_ns / JIFFY_NS;
+        machine.coarse_ns = monotonic_at(machine.coarse_jiffy * JIFFY_NS);
     }
     return machine.coarse_ns;
 }
@@ -110,7 +110,7 @@ void machine_set_counter(uint64_t counter, int64_t counter_hz)
 void machine_step(enum fastclock_clock clock, int64_t by_ns)
 {
     machine.offset_ns[clock] += by_ns;
-    machine.coarse_tick = machine.now_ns / TICK_NS;
+    machine.coarse_jiffy = machine.now_ns / JIFFY_NS;
     machine.coarse_ns = true_ns(FASTCLOCK_MONOTONIC);
     /* The kernel's timer is silent about TAI alone. */
     machine.stepped |= clock != FASTCLOCK_TAI;

@@ -5,7 +5,7 @@
 
 #include "host/host.h"
 
-#define TICK_NS (4 * NS_PER_MS)
+#define JIFFY_NS (4 * NS_PER_MS)
 
 struct machine {
     int64_t now_ns; /* true time, which no program sees */
@@ -21,7 +21,7 @@ struct machine {
 
     int64_t suspended_ns;
     int64_t offset_ns[FASTCLOCK_CLOCKS];
-    int64_t coarse_ns, coarse_tick;
+    int64_t coarse_ns, coarse_jiffy;
     int64_t call_ns; /* of clock_gettime */
     bool stepped;    /* the step timer has fired */
 

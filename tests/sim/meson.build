@@ -2,7 +2,7 @@ simulated_counter = ['-include', meson.current_source_dir() / 'arch.h']
 sim_dep = declare_dependency(
   link_with: static_library(
     'sim', 'checks.c', 'machine.c', 'mixture.c', 'process.c', 'sim.c', 'stepper.c',
-    'time_daemons.c', reader_sources, calibration_sources,
+    'time_daemons.c', reader_sources, convert_sources,
     c_args: simulated_counter,
     dependencies: [daemon_core_dep, testing_dep],
   ),

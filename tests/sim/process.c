@@ -18,8 +18,9 @@ void process_fork(struct process *parent, struct process *child)
     *child = *parent;
     reader->window = &child->window;
     reader->view = &child->view;
-    if (reader->archive)
-        reader->archive = &reader->archives[reader->archive - parent->reader.archives];
+    if (reader->history_map)
+        reader->history_map =
+            &reader->history_maps[reader->history_map - parent->reader.history_maps];
     fastclock_after_fork(reader);
 }
 
@@ -29,8 +30,9 @@ struct reader *process_reader(struct process *process)
 
     machine.busy = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (process->shown)
-        memcpy(&process->window, process->shown, offsetof(struct fastclock_segment, reserved));
+    if (process->window_file)
+        memcpy(&process->window, process->window_file,
+               offsetof(struct fastclock_segment, reserved));
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     machine.busy = was_busy;
     return &process->reader;
@@ -61,7 +63,7 @@ static int simulated_gettime(clockid_t clock_id, struct timespec *time)
 }
 
 int (*fastclock_system_gettime)(clockid_t, struct timespec *) = simulated_gettime;
-int (*fastclock_system_bare_gettime)(clockid_t, struct timespec *) = simulated_gettime;
+int (*fastclock_system_vdso_gettime)(clockid_t, struct timespec *) = simulated_gettime;
 
 uint64_t fastclock_system_counter(void)
 {
@@ -79,35 +81,38 @@ void fastclock_system_sleep(int64_t ns)
 }
 
 /* A file's inode is its address. */
-enum fastclock_reason fastclock_system_open(struct segment_file *file)
+enum fastclock_reason fastclock_system_open(struct opened_file *file)
 {
-    *file = (struct segment_file){.inode = (uintptr_t)machine.segment, .bytes = machine.file_bytes};
+    *file = (struct opened_file){.inode = (uintptr_t)machine.segment, .bytes = machine.file_bytes};
     return machine.segment ? FASTCLOCK_REASON_FAST : FASTCLOCK_REASON_SEGMENT_MISSING;
 }
 
-void fastclock_system_close(const struct segment_file *file)
+void fastclock_system_close(const struct opened_file *file)
 {
     (void)file;
 }
 
-bool fastclock_system_show(struct fastclock_window *window, const struct segment_file *file)
+bool fastclock_system_map_window(struct fastclock_window *window, const struct opened_file *file)
 {
     struct process *process = (struct process *)window;
 
-    process->shown = (const void *)(uintptr_t)file->inode; // NOLINT(performance-no-int-to-ptr)
+    process->window_file =
+        (const void *)(uintptr_t)file->inode; // NOLINT(performance-no-int-to-ptr)
     process_reader(process);
     return true;
 }
 
-bool fastclock_system_archive(struct archive *archive, const struct fastclock_window *window,
-                              const struct segment_file *file, size_t bytes)
+bool fastclock_system_map_history(struct history_map *history_map,
+                                  const struct fastclock_window *window,
+                                  const struct opened_file *file, size_t bytes)
 {
     (void)file;
-    *archive = (struct archive){((const struct process *)window)->shown, bytes, bytes};
+    *history_map =
+        (struct history_map){((const struct process *)window)->window_file, bytes, bytes};
     return true;
 }
 
-void fastclock_system_blank(const struct archive *archive)
+void fastclock_system_blank_history(const struct history_map *history_map)
 {
-    (void)archive;
+    (void)history_map;
 }

@@ -8,7 +8,7 @@ struct process {
     struct fastclock_window window; /* first, so that a window leads to its process */
     struct fastclock_view view;
     struct reader reader;
-    const struct fastclock_segment *shown;
+    const struct fastclock_segment *window_file;
 };
 
 void process_start(struct process *process);

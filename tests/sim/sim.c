@@ -69,7 +69,7 @@ void boot_and_settle(struct setup setup)
 {
     boot(setup);
     start_daemon();
-    run_for(LOOK_INTERVAL_NS * 2 + epochs(SERVO_SAMPLES));
+    run_for(ATTACH_INTERVAL_NS * 2 + epochs(SERVO_SAMPLES));
     forget_measurements();
 }
 
@@ -82,31 +82,33 @@ static void expect_slots_to_run_out(void)
         extend(&sim.may_go_back_until_ns, epochs(2.2));
 }
 
-/* The steward's part, which takes no simulated time. */
-static void judge_and_give_orders(bool reloaded)
+/* The housekeeping's part, which takes no simulated time. */
+static void check_and_send_parameters(bool reloaded)
 {
-    sim.orders.longest_epoch_ns = sim.setup.epoch_ns;
-    sim.orders.truth = (struct truth_settings){
+    sim.parameters.longest_epoch_ns = sim.setup.epoch_ns;
+    sim.parameters.utc = (struct utc_settings){
         sim.setup.max_drift > 0 ? sim.setup.max_drift : 500e-6, sim.setup.source_error_ns};
-    sim.orders.tick_ns = sim.setup.coarse_interval_ns;
-    if (judge_host(&sim.judge, sim.setup.policy, sim.crew.jumps, &sim.orders) || reloaded) {
-        sim.crew.orders = sim.orders;
-        sim.crew.has_orders = true;
+    sim.parameters.tick_ns = sim.setup.coarse_interval_ns;
+    if (counter_check_run(&sim.counter_check, sim.setup.policy, sim.mailbox.jumps,
+                          &sim.parameters) ||
+        reloaded) {
+        sim.mailbox.parameters = sim.parameters;
+        sim.mailbox.has_parameters = true;
         sim.due_ns = 0;
     }
-    sim.judge_due_ns = true_ns(FASTCLOCK_MONOTONIC) + JUDGE_INTERVAL_NS;
+    sim.check_due_ns = true_ns(FASTCLOCK_MONOTONIC) + COUNTER_CHECK_INTERVAL_NS;
 }
 
 void reload_daemon(void)
 {
-    judge_and_give_orders(true);
+    check_and_send_parameters(true);
 }
 
 /* Clients look for a new segment only so often, and leave the old one when its slots have ended. */
 static void create_segment(void)
 {
     machine_create_segment(HISTORY_CAPACITY);
-    extend(&sim.may_be_slow_until_ns, 2 * LOOK_INTERVAL_NS + epochs(5));
+    extend(&sim.may_be_slow_until_ns, 2 * ATTACH_INTERVAL_NS + epochs(5));
     sim.latest_ns = 0;
 }
 
@@ -120,12 +122,12 @@ void delete_segment(void)
     machine.segment = NULL;
     if (sim.daemon == DAEMON_DEAD)
         return;
-    sim.orders.segment = NULL;
+    sim.parameters.segment = NULL;
     reload_daemon();
     wake_daemon();
     create_segment();
     publisher_inherit(machine.segment, old);
-    sim.orders.segment = machine.segment;
+    sim.parameters.segment = machine.segment;
     reload_daemon();
 }
 
@@ -133,12 +135,12 @@ void start_daemon(void)
 {
     if (!machine.segment)
         create_segment();
-    sim.crew = (struct crew){0};
-    sim.agenda = (struct agenda){0};
-    sim.judge = (struct judge){0};
-    sim.orders = (struct orders){
+    sim.mailbox = (struct mailbox){0};
+    sim.main_loop = (struct main_loop){0};
+    sim.counter_check = (struct counter_check){0};
+    sim.parameters = (struct parameters){
         .segment = machine.segment, .pid = DAEMON_THREAD, .tick_owner = DAEMON_THREAD};
-    judge_and_give_orders(true);
+    check_and_send_parameters(true);
     continue_daemon();
 }
 
@@ -168,13 +170,13 @@ void kill_daemon(void)
 
 void wake_daemon(void)
 {
-    const struct waking waking = {.stepped = machine.stepped};
+    const struct wake_info wake = {.stepped = machine.stepped};
 
     machine.stepped = false;
-    const struct turn turn = take_turn(&sim.agenda, &sim.crew, &waking);
-    sim.due_ns = turn.due_ns;
-    if (turn.has_news_for_steward || true_ns(FASTCLOCK_MONOTONIC) >= sim.judge_due_ns)
-        judge_and_give_orders(false);
+    const struct iteration iteration = main_loop_iterate(&sim.main_loop, &sim.mailbox, &wake);
+    sim.due_ns = iteration.due_ns;
+    if (iteration.wakes_housekeeping || true_ns(FASTCLOCK_MONOTONIC) >= sim.check_due_ns)
+        check_and_send_parameters(false);
 }
 
 static int64_t next_wake_ns(void)
@@ -184,7 +186,7 @@ static int64_t next_wake_ns(void)
 
     const int64_t sleep_ns =
         machine.stepped ? 0
-                        : earlier_of(sim.due_ns, sim.judge_due_ns) - true_ns(FASTCLOCK_MONOTONIC);
+                        : earlier_of(sim.due_ns, sim.check_due_ns) - true_ns(FASTCLOCK_MONOTONIC);
     return machine.now_ns +
            (int64_t)((double)later_of(sleep_ns, 0) / (1 + machine.rate_ppm * 1e-6)) +
            random_between(&machine.random, 2, WAKE_LATENCY_NS);
@@ -270,9 +272,9 @@ void set_tai_offset(int64_t seconds)
 }
 
 /* Readers wait at the end of the last slot, up to two epochs ahead, for the kernel to get there. */
-static void expect_hold(void)
+static void expect_clamp(void)
 {
-    extend(&sim.held_until_ns, epochs(2.5));
+    extend(&sim.clamped_until_ns, epochs(2.5));
     extend(&sim.may_be_slow_until_ns, epochs(4));
     allow_distance(epochs(0.5), epochs(6));
 }
@@ -284,7 +286,7 @@ void suspend(int64_t for_ns, bool counter_resets)
     machine_suspend(for_ns);
     if (counter_resets)
         machine_set_counter((uint64_t)machine.counter_hz / 2, machine.counter_hz);
-    expect_hold();
+    expect_clamp();
 }
 
 void migrate(int64_t jump_ns, int64_t counter_hz)
@@ -298,11 +300,11 @@ void migrate(int64_t jump_ns, int64_t counter_hz)
     machine_set_counter(true_counter() +
                             (uint64_t)(int64_t)((double)jump_ns * (double)machine.counter_hz / 1e9),
                         counter_hz);
-    expect_hold();
+    expect_clamp();
 }
 
 void set_counter_fit(bool fit)
 {
     sim.counter_is_fit = fit;
-    extend(&sim.may_be_slow_until_ns, JUDGE_INTERVAL_NS + epochs(4));
+    extend(&sim.may_be_slow_until_ns, COUNTER_CHECK_INTERVAL_NS + epochs(4));
 }

@@ -3,9 +3,9 @@
 #ifndef FASTCLOCK_SIM_H
 #define FASTCLOCK_SIM_H
 
-#include "client/core/look.h"
-#include "daemon/core/judge.h"
-#include "daemon/core/turn.h"
+#include "client/core/attach.h"
+#include "daemon/counter_check.h"
+#include "daemon/main_loop.h"
 #include "machine.h"
 #include "process.h"
 #include "testing.h"
@@ -47,11 +47,11 @@ struct sim {
     struct client clients[CLIENTS];
     struct setup setup;
     enum daemon_state daemon;
-    struct crew crew;
-    struct agenda agenda;
-    struct judge judge;
-    struct orders orders;
-    int64_t due_ns, judge_due_ns;      /* monotonic */
+    struct mailbox mailbox;
+    struct main_loop main_loop;
+    struct counter_check counter_check;
+    struct parameters parameters;
+    int64_t due_ns, check_due_ns;      /* monotonic */
     int64_t read_gap_ns;               /* the mean time between reads */
     int64_t epoch_before_migration_ns; /* slots from before it may still stand */
     bool counter_is_fit;
@@ -61,7 +61,7 @@ struct sim {
     int64_t may_lag_step_until_ns;
     int64_t may_go_back_until_ns;
     int64_t allowance_ns, allowance_until_ns;
-    int64_t held_until_ns;
+    int64_t clamped_until_ns;
     int64_t orphaned_until_ns;
 
     /* What they have seen since forget_measurements. */

@@ -234,7 +234,7 @@ TEST(realtime_does_not_go_back_when_the_clock_has_run_ahead)
     expect_steady();
 }
 
-TEST(any_counter_is_as_accurate_in_its_own_ticks)
+TEST(any_counter_is_as_accurate_in_its_own_cycles)
 {
     const struct setup hosts[] = {
         {.counter_hz = 24000000},
@@ -278,7 +278,7 @@ TEST(an_interrupted_sample_is_discarded)
     boot_and_settle((struct setup){0});
     for (int call = 0; call < 200; call++) {
         stall_daemon();
-        run_for(sim.agenda.keeper_due_ns - true_ns(FASTCLOCK_MONOTONIC));
+        run_for(sim.main_loop.calibrator_due_ns - true_ns(FASTCLOCK_MONOTONIC));
         continue_daemon();
         /* Once for 10 ms; or, every other time, in each bracket of a sample. */
         calls_left = call;

@@ -150,16 +150,17 @@ TEST(ntpds_bound_is_for_an_old_sample_while_it_steers_out_a_large_offset)
 
 TEST(each_of_the_last_eight_corrections_counts_and_the_jitter_stands_in_for_unseen_ones)
 {
-    struct steering steering = {0};
+    struct ntpd_corrections corrections = {0};
 
     /* Each unseen one is taken as this update's 1 ms, and three times the jitter of 2 ms. */
     assert_int_equal(
-        steering_update(&steering, (struct correction){0, NS_PER_MS, 0.25}, 2 * NS_PER_MS),
+        ntpd_corrections_add(&corrections, (struct correction){0, NS_PER_MS, 0.25}, 2 * NS_PER_MS),
         8 * (7 * NS_PER_MS));
     for (int64_t second = 1; second <= 8; second++)
-        assert_int_equal(steering_update(&steering, (struct correction){second * NS_PER_S}, 0),
-                         (8 - second) * 7 * NS_PER_MS + NS_PER_MS + second * NS_PER_S / 4);
-    assert_int_equal(steering_update(&steering, (struct correction){9 * NS_PER_S}, 0), 0);
+        assert_int_equal(
+            ntpd_corrections_add(&corrections, (struct correction){second * NS_PER_S}, 0),
+            (8 - second) * 7 * NS_PER_MS + NS_PER_MS + second * NS_PER_S / 4);
+    assert_int_equal(ntpd_corrections_add(&corrections, (struct correction){9 * NS_PER_S}, 0), 0);
 }
 
 TEST(a_settled_ntpd_is_not_much_wider_for_that)

@@ -30,15 +30,15 @@ static void print_vector(bool is_first)
     if (is_first)
         process_start(&process);
     /* When to look and what to cache is each reader's own affair. */
-    process.reader.looked_ns = 0;
+    process.reader.attach_tried_ns = 0;
     memset(process.reader.cached, 0, sizeof process.reader.cached);
 
     machine.is_frozen = true;
     printf("{\"first\":%s,", is_first ? "true" : "false");
     printf("\"file\":%zu,", machine.segment ? machine.files_made : 0);
     print_page("segment", machine.segment);
-    if (process.shown && process.shown != machine.segment)
-        print_page("deleted", process.shown);
+    if (process.window_file && process.window_file != machine.segment)
+        print_page("deleted", process.window_file);
     printf("\"counter\":%" PRIu64 ",\"kernel\":[", host_counter());
     for (enum fastclock_clock each = 0; each < FASTCLOCK_CLOCKS; each++)
         printf("%" PRId64 ",", host_clock_ns(kernel_clock_id(each)));

@@ -1,5 +1,5 @@
 /* The counter policy, and what `fastclockctl check` says of hosts that we do not have. */
-#include "ctl/findings.h"
+#include "ctl/check/findings.h"
 #include "testing.h"
 
 #include <errno.h>
@@ -52,13 +52,13 @@ TEST(each_policy_gives_its_verdict_on_each_host)
     }
 }
 
-TEST(no_policy_follows_a_kernel_whose_clock_moves_in_ticks)
+TEST(no_policy_follows_a_kernel_whose_clock_moves_in_jiffies)
 {
     struct host_facts hosts[] = {host(true, "jiffies", "tsc hpet jiffies"),
                                  host(true, "refined-jiffies", "tsc refined-jiffies jiffies"),
                                  host(true, "", "")};
 
-    hosts[2].survey.kernel_moves_in_ticks = true;
+    hosts[2].survey.kernel_moves_in_jiffies = true;
     for (size_t i = 0; i < COUNT_OF(hosts); i++)
         for (enum counter_policy policy = POLICY_AUTO; policy <= POLICY_FORCE; policy++)
             assert_int_equal(fitness_judge(policy, &hosts[i].survey, &hosts[i].cores).verdict,

@@ -1,9 +1,8 @@
 unit_tests = {
-  'bulk': [['../../client/core/bulk.c'], []],
+  'vector': [['../../client/convert/vector.c'], []],
   'commit': [['../../daemon/commit.c'], [host_dep]],
   'config': [[], [config_dep]],
-  'cores': [['../../host/affinity.c', '../../host/cores.c', '../../host/survey.c'], [support_dep, threads_dep]],
-  'fence_cost': [[], [ctl_dep]],
+  'cores': [['../../host/affinity.c', '../../host/cores.c', '../../host/kernel_file.c'], [support_dep, threads_dep]],
   'fitness': [[], [ctl_dep]],
   'ring': [[], [threads_dep]],
 }

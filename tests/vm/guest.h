@@ -8,7 +8,7 @@
 
 #include "common/offsets.h"
 #include "daemon.h"
-#include "host/survey.h"
+#include "host/kernel_file.h"
 
 static inline void require(bool condition, const char *what)
 {

@@ -20,7 +20,7 @@ SOURCES=/sys/devices/system/clocksource/clocksource0
         and .events.counter_jumps == 0 and .daemon.coarse_interval_ns == 0'
     readers_are slow
     run -1 fastclockctl check
-    [[ $output == *"moves only at the kernel's ticks"* ]]
+    [[ $output == *"moves only once a jiffy"* ]]
 }
 
 @test "it follows the kernel again once that has a real clocksource" {

@@ -172,7 +172,7 @@ public final class FastClock {
 
     /**
      * With no daemon, this spares the native call for as long as the library's last verdict holds:
-     * that the kernel's time needs no holding. client/core/cached.h explains the sum.
+     * that the kernel's time needs no clamping. fallback_cache.h explains the sum.
      */
     private static long monotonicUnlessKernels(boolean ordered) {
         if (WINDOW != 0 && (int) Memory.load(GATE) == 0) {

@@ -1,0 +1,30 @@
+/* The public calls that convert counter values through the daemon's history. */
+#include "client/convert/convert.h"
+#include "process.h"
+
+size_t fastclock_counter_to_realtime(const uint64_t *counters, int64_t *ns, size_t count)
+{
+    return fastclock_reader_convert(own, FASTCLOCK_REALTIME, counters, ns, count);
+}
+
+size_t fastclock_counter_to_monotonic(const uint64_t *counters, int64_t *ns, size_t count)
+{
+    return fastclock_reader_convert(own, FASTCLOCK_MONOTONIC, counters, ns, count);
+}
+
+int64_t fastclock_counter_elapsed_ns(uint64_t start, uint64_t end)
+{
+    int64_t ns[2];
+
+    if (fastclock_counter_to_monotonic((const uint64_t[]){start, end}, ns, 2) != 2)
+        return FASTCLOCK_UNKNOWN_NS;
+    return ns_minus(ns[1], ns[0]);
+}
+
+int64_t fastclock_missed_conversion(struct fastclock_converter *converter,
+                                    enum fastclock_clock clock, uint64_t counter)
+{
+    if (clock != FASTCLOCK_MONOTONIC && clock != FASTCLOCK_REALTIME)
+        return FASTCLOCK_UNKNOWN_NS;
+    return fastclock_reader_convert_one(own, converter, clock, counter);
+}

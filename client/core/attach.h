@@ -1,0 +1,15 @@
+/* Finding the segment's file, and changing over to a new one. */
+#ifndef FASTCLOCK_CLIENT_CORE_ATTACH_H
+#define FASTCLOCK_CLIENT_CORE_ATTACH_H
+
+#include "mapping_lock.h"
+
+/* Opens the segment's path, and maps a new file that is there into the window. If another thread is
+ * already mapping a file, these return at once. */
+void fastclock_try_attach(struct reader *reader);
+void fastclock_try_attach_if_due(struct reader *reader);
+
+/* After this, no file is opened or mapped. So it maps the history too, with room for any growth. */
+void fastclock_attach_last_time(struct reader *reader);
+
+#endif

@@ -1,0 +1,130 @@
+#include "state.h"
+
+#include "common/offsets.h"
+#include "common/slot.h"
+
+#define REPLACE(word, expected, value)                                                  \
+    __atomic_compare_exchange_n(&(word), &(expected), (value), false, __ATOMIC_SEQ_CST, \
+                                __ATOMIC_SEQ_CST)
+
+/* Programs of release 0.1 read through the view, which is never open while the gate is closed. */
+static void close_view(struct fastclock_view *view, uint64_t openings)
+{
+    if ((openings & GATE_RING) && FASTCLOCK_LOAD(view->ring))
+        FASTCLOCK_STORE(view->ring, NULL);
+    if ((openings & FASTCLOCK_GATE_TICK) && FASTCLOCK_LOAD(view->coarse))
+        FASTCLOCK_STORE(view->coarse, NULL);
+}
+
+/* Replaces the bits in `mask` with `value`, while the state is that of `gate`. */
+static bool replace_bits(struct reader *reader, uint64_t gate, uint64_t mask, uint64_t value)
+{
+    uint64_t now = load_gate(reader);
+
+    while (((now ^ gate) & ~GATE_OPENINGS) == 0)
+        if ((now & mask) == value || REPLACE(reader->window->gate, now, (now & ~mask) | value))
+            return true;
+    return false;
+}
+
+static bool change(struct reader *reader, uint64_t gate, uint64_t mask, uint64_t value)
+{
+    const uint64_t changed = ((gate & ~mask & ~GATE_OPENINGS) | value) + GATE_ONE_CHANGE;
+
+    if (!replace_bits(reader, gate, UINT64_MAX, changed))
+        return false;
+    close_view(reader->view, GATE_OPENINGS);
+    return true;
+}
+
+bool fastclock_change_state(struct reader *reader, uint64_t gate, enum reader_state state)
+{
+    return change(reader, gate, GATE_STATE, (uint64_t)state << GATE_STATE_SHIFT);
+}
+
+void fastclock_set_test_clock(struct reader *reader, bool on)
+{
+    while (!change(reader, load_gate(reader), GATE_TEST_CLOCK, on ? GATE_TEST_CLOCK : 0))
+        continue;
+}
+
+void fastclock_set_opening(struct reader *reader, uint64_t gate, uint64_t opening, uint64_t value)
+{
+    replace_bits(reader, gate, opening, value);
+    if (value == 0)
+        close_view(reader->view, opening);
+}
+
+int64_t fastclock_last_tick_ns(const struct fastclock_segment *segment)
+{
+    const int64_t tick_ns = FASTCLOCK_LOAD(segment->coarse.time_ns[FASTCLOCK_MONOTONIC]);
+
+    return tick_ns > 0 && tick_ns - system_clock_ns(CLOCK_MONOTONIC) <= FURTHEST_AHEAD_NS ? tick_ns
+                                                                                          : 0;
+}
+
+/* No time that was returned before the change under way is later than this. */
+static int64_t latest_returned_ns(const struct reader *reader, bool is_joining,
+                                  enum resolution resolution)
+{
+    struct clamp clamp;
+
+    if (!__atomic_load_n(&reader->has_returned_time, __ATOMIC_SEQ_CST))
+        return 0; /* so a new process is fast from its first read */
+    if (is_joining)
+        return system_clock_ns(resolution == FINE ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE);
+    if (resolution == COARSE)
+        return fastclock_last_tick_ns(segment_of(reader));
+    fastclock_clamp(segment_of(reader), system_clock_ns(CLOCK_MONOTONIC), &clamp);
+    return clamp.monotonic_ns;
+}
+
+/* Several threads may finish one change, and a slow one must not move a floor after the gate has
+ * opened above it. So a floor's lowest bit says which kind of change raised it last. Joins and
+ * leaves take turns, so for each change exactly one thread's exchange succeeds. */
+static bool was_raised_by_join(int64_t floor_ns)
+{
+    return floor_ns & 1;
+}
+
+/* Rounds up, by at most a nanosecond. */
+static int64_t marked_as_raised_by(int64_t floor_ns, bool is_join)
+{
+    return ns_plus(floor_ns, was_raised_by_join(floor_ns) != is_join);
+}
+
+static void raise_floor(struct reader *reader, uint64_t gate, enum resolution resolution)
+{
+    const bool is_joining = state_of(gate) == JOINING;
+    int64_t old_ns = FASTCLOCK_LOAD(reader->floor_ns[resolution]);
+
+    if (was_raised_by_join(old_ns) == is_joining)
+        return;
+    const int64_t floor_ns = marked_as_raised_by(
+        later_of(old_ns, latest_returned_ns(reader, is_joining, resolution)), is_joining);
+    if (state_is_unchanged(reader, gate))
+        REPLACE(reader->floor_ns[resolution], old_ns, floor_ns);
+}
+
+uint64_t fastclock_settled_gate(struct reader *reader)
+{
+    for (;;) {
+        const uint64_t gate = load_gate(reader);
+        const enum reader_state state = state_of(gate);
+
+        if (state != JOINING && state != LEAVING)
+            return gate;
+        raise_floor(reader, gate, FINE);
+        raise_floor(reader, gate, COARSE);
+        fastclock_change_state(reader, gate, state == JOINING ? FOLLOWING : WATCHING);
+    }
+}
+
+void fastclock_undo_join(struct reader *reader, bool keep_floors)
+{
+    for (enum resolution resolution = 0; resolution < RESOLUTIONS; resolution++)
+        reader->floor_ns[resolution] =
+            keep_floors ? marked_as_raised_by(reader->floor_ns[resolution], false) : 0;
+    if (state_of(load_gate(reader)) != DETACHED)
+        fastclock_change_state(reader, load_gate(reader), WATCHING);
+}

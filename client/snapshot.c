@@ -1,0 +1,14 @@
+/* The public calls for snapshots. */
+#include "client/core/snapshot.h"
+#include "process.h"
+
+void fastclock_snapshot_init(struct fastclock_snapshot *snapshot)
+{
+    *snapshot = (struct fastclock_snapshot){0};
+    fastclock_snapshot_refresh(snapshot);
+}
+
+void fastclock_snapshot_refresh(struct fastclock_snapshot *snapshot)
+{
+    fastclock_reader_refresh(own, snapshot);
+}

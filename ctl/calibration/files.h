@@ -1,0 +1,15 @@
+/* Loading the calibration files and folders that a user names. */
+#ifndef FASTCLOCK_CTL_CALIBRATION_FILES_H
+#define FASTCLOCK_CTL_CALIBRATION_FILES_H
+
+#include <fastclock/calibration.h>
+
+#include "ctl/command.h"
+
+/* Loads each --calibration, and names each damaged place on standard error. Null, with the cause
+ * said, if it fails. */
+struct fastclock_calibration *load_calibration(const struct arguments *arguments);
+
+const char *calibration_error_text(int error);
+
+#endif

@@ -1,0 +1,175 @@
+#include "record_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <systemd/sd-id128.h>
+
+#include "common/cleanup.h"
+#include "ctl/output.h"
+#include "files.h"
+#include "host/host.h"
+
+#define SYNC_INTERVAL_NS (10 * NS_PER_S)
+
+/* Returns the descriptor, or a negated errno value. */
+static int open_alone(const char *path)
+{
+    AUTO_CLOSE int descriptor =
+        open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0644);
+    struct stat status;
+
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+        return -errno;
+    if (!S_ISREG(status.st_mode))
+        return -ESPIPE;
+    return flock(descriptor, LOCK_EX | LOCK_NB) == 0 ? take_descriptor(&descriptor) : -errno;
+}
+
+static void rotated_path(const struct record_file *file, long number, char out[PATH_MAX])
+{
+    snprintf(out, PATH_MAX, number == 0 ? "%s" : "%s.%ld", file->path, number);
+}
+
+/* Whether the file ends, from `offset` on, in part of a block, as a killed writer leaves it. */
+static bool is_torn_block(int descriptor, uint64_t offset)
+{
+    static const char magic[] = FASTCLOCK_BLOCK_MAGIC;
+    char tail[FASTCLOCK_BLOCK_BYTES];
+    const ssize_t bytes = pread(descriptor, tail, sizeof tail, (off_t)offset);
+
+    return bytes >= 0 && (size_t)bytes < sizeof tail &&
+           memcmp(tail, magic, (size_t)bytes < strlen(magic) ? (size_t)bytes : strlen(magic)) == 0;
+}
+
+static int drop_torn_block(const struct record_file *file,
+                           const struct fastclock_calibration *calibration, int error)
+{
+    const struct fastclock_damage *damage;
+
+    if (error == EBADMSG && is_torn_block(file->descriptor, 0))
+        return ftruncate(file->descriptor, 0) == 0 ? 0 : errno;
+    for (size_t i = 1; !error && (damage = fastclock_calibration_damage(calibration, i)); i++)
+        if (damage->before_realtime_ns == FASTCLOCK_UNKNOWN_NS &&
+            is_torn_block(file->descriptor, damage->offset))
+            return ftruncate(file->descriptor, (off_t)damage->offset) == 0 ? 0 : errno;
+    return error;
+}
+
+static void resume_this_boot(const struct fastclock_calibration *calibration,
+                             struct fastclock_saver *saver)
+{
+    const struct fastclock_run *run;
+    sd_id128_t boot;
+
+    if (sd_id128_get_boot(&boot) < 0)
+        return;
+    for (size_t i = 1; (run = fastclock_calibration_run(calibration, i)); i++) {
+        if (memcmp(run->boot_id, boot.bytes, sizeof run->boot_id) == 0 &&
+            run->end_monotonic_ns > saver->saved_monotonic_ns) {
+            saver->saved_monotonic_ns = run->end_monotonic_ns;
+            saver->saved_counter = run->end_counter;
+        }
+    }
+}
+
+bool record_file_open(struct record_file *file, struct fastclock_saver *saver)
+{
+    struct fastclock_calibration *calibration = fastclock_calibration_new();
+    char previous[PATH_MAX];
+
+    file->descriptor = calibration ? open_alone(file->path) : -ENOMEM;
+    int error = file->descriptor < 0 ? -file->descriptor : 0;
+    if (!error)
+        error = drop_torn_block(file, calibration,
+                                fastclock_calibration_add_file(calibration, file->path));
+    if (!error) {
+        rotated_path(file, 1, previous);
+        if (file->most_bytes != 0 && !fastclock_calibration_run(calibration, 1))
+            fastclock_calibration_add_file(calibration, previous);
+        resume_this_boot(calibration, saver);
+    }
+    fastclock_calibration_free(calibration);
+    if (error)
+        complain("cannot record to %s: %s", file->path,
+                 error == EWOULDBLOCK ? "another recorder has it" : calibration_error_text(error));
+    return !error;
+}
+
+static int reopen(struct record_file *file)
+{
+    const int descriptor = open_alone(file->path);
+
+    if (descriptor < 0)
+        return -descriptor;
+    fdatasync(file->descriptor);
+    close(file->descriptor);
+    file->descriptor = descriptor;
+    return 0;
+}
+
+static int rotate(struct record_file *file)
+{
+    char from[PATH_MAX], to[PATH_MAX];
+    long free_number = 1;
+
+    /* Only as far as the first free name, so that a rotation which is tried again drops no more. */
+    for (; free_number < file->keep; free_number++) {
+        rotated_path(file, free_number, to);
+        if (access(to, F_OK) != 0)
+            break;
+    }
+    for (long number = free_number; number > 0; number--) {
+        rotated_path(file, number - 1, from);
+        rotated_path(file, number, to);
+        if (rename(from, to) != 0)
+            return errno;
+    }
+    return reopen(file);
+}
+
+/* The path may have been deleted or moved away, as by logrotate. */
+static int make_room(struct record_file *file, size_t bytes)
+{
+    struct stat ours, named;
+
+    if (fstat(file->descriptor, &ours) != 0)
+        return errno;
+    if (stat(file->path, &named) != 0 || named.st_dev != ours.st_dev || named.st_ino != ours.st_ino)
+        return reopen(file);
+    return file->most_bytes != 0 && ours.st_size + (int64_t)bytes > file->most_bytes ? rotate(file)
+                                                                                     : 0;
+}
+
+int record_file_append(struct record_file *file, const void *block, size_t bytes)
+{
+    int error = make_room(file, bytes);
+    const off_t whole = lseek(file->descriptor, 0, SEEK_END);
+
+    for (size_t done = 0; !error && done < bytes;) {
+        const ssize_t written = write(file->descriptor, (const char *)block + done, bytes - done);
+        if (written > 0) {
+            done += (size_t)written;
+            continue;
+        }
+        error = written < 0 ? errno : ENOSPC;
+        if (ftruncate(file->descriptor, whole) != 0)
+            complain("cannot take part of a block off %s: %s", file->path, strerror(errno));
+    }
+    if (!error && host_clock_ns(CLOCK_MONOTONIC) - file->synced_ns >= SYNC_INTERVAL_NS) {
+        file->synced_ns = host_clock_ns(CLOCK_MONOTONIC);
+        if (fdatasync(file->descriptor) != 0)
+            complain("cannot flush %s to the disk: %s", file->path, strerror(errno));
+    }
+    return error;
+}
+
+bool record_file_close(struct record_file *file)
+{
+    if (fdatasync(file->descriptor) == 0 && close(file->descriptor) == 0)
+        return true;
+    complain("cannot flush %s to the disk: %s", file->path, strerror(errno));
+    return false;
+}

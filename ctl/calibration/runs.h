@@ -1,0 +1,11 @@
+/* The runs of the counter that a calibration holds, in words or as JSON. */
+#ifndef FASTCLOCK_CTL_CALIBRATION_RUNS_H
+#define FASTCLOCK_CTL_CALIBRATION_RUNS_H
+
+#include <fastclock/calibration.h>
+#include <stdio.h>
+
+void print_runs(const struct fastclock_calibration *calibration, FILE *stream);
+void print_runs_as_json(const struct fastclock_calibration *calibration, FILE *stream);
+
+#endif

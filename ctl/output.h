@@ -1,0 +1,35 @@
+/* Text for people: colour on a terminal, and messages on standard error. */
+#ifndef FASTCLOCK_CTL_OUTPUT_H
+#define FASTCLOCK_CTL_OUTPUT_H
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/ns.h"
+
+#define EXIT_USAGE 2
+
+enum colour {
+    NO_COLOUR = 0,
+    BOLD = 1,
+    RED = 31,
+    GREEN = 32,
+    YELLOW = 33
+};
+
+bool is_terminal(FILE *stream);
+int terminal_columns(void);
+/* To standard output, in colour only on a terminal. */
+__attribute__((format(printf, 2, 3))) void print_in(enum colour colour, const char *format, ...);
+/* Gives `status`, unless standard output could not be written. */
+int flush_output(int status);
+/* One line on standard error. */
+__attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
+
+/* The same, for wrong usage, after which the process ends. */
+#define refuse(...) (complain(__VA_ARGS__), exit(EXIT_USAGE))
+
+#define RFC3339_BYTES 40
+const char *rfc3339_text(int64_t ns, char out[RFC3339_BYTES]);
+
+#endif

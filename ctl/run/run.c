@@ -1,0 +1,147 @@
+#include "run.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "common/cleanup.h"
+#include "common/reads.h"
+#include "common/text.h"
+#include "count_calls.h"
+#include "ctl/options.h"
+#include "ctl/output.h"
+#include "ctl/status/observe.h"
+#include "exec.h"
+#include "program_file.h"
+
+#define PRELOAD "libfastclock-preload.so"
+#define COUNTING_PRELOAD "libfastclock-report.so"
+
+/* Beside the tool first, so that a build folder or a moved installation uses its own. */
+static char *find_library(const char *name)
+{
+    static const char *const beside_tool[] = {"../client/preload", LIBDIR_FROM_BINDIR,
+                                              LIBDIR_FROM_BINDIR "/fastclock"};
+    static const char *const installed[] = {LIBDIR, LIBDIR "/fastclock"};
+    AUTO_FREE char *tool = realpath("/proc/self/exe", NULL);
+    const char *folder = tool ? dirname(tool) : NULL;
+    char candidate[PATH_MAX], *found = NULL;
+
+    for (size_t i = 0; folder && !found && i < COUNT_OF(beside_tool); i++) {
+        snprintf(candidate, sizeof candidate, "%s/%s/%s", folder, beside_tool[i], name);
+        found = realpath(candidate, NULL);
+    }
+    for (size_t i = 0; !found && i < COUNT_OF(installed); i++) {
+        snprintf(candidate, sizeof candidate, "%s/%s", installed[i], name);
+        found = realpath(candidate, NULL);
+    }
+    if (!found)
+        complain("cannot find %s in " LIBDIR "; install it", name);
+    return found;
+}
+
+/* The program may change its directory before it first reads the clock. */
+static void make_segment_path_absolute(const char *path)
+{
+    AUTO_FREE char *directory = getcwd(NULL, 0);
+    AUTO_FREE char *absolute = NULL;
+
+    if (*path && *path != '/' && directory && asprintf(&absolute, "%s/%s", directory, path) >= 0)
+        setenv("FASTCLOCK_SEGMENT", absolute, 1);
+}
+
+/* The preload library asks for this too, but a program's own default options would override it. */
+static void let_sanitized_programs_start(void)
+{
+    const char *others = getenv("ASAN_OPTIONS");
+    AUTO_FREE char *options = NULL;
+
+    if (asprintf(&options, "verify_asan_link_order=0:%s", others ? others : "") >= 0)
+        setenv("ASAN_OPTIONS", options, 1);
+}
+
+static void warn_if_no_gain(const char *program)
+{
+    char path[PATH_MAX];
+
+    if (!find_program(program, path))
+        return;
+    const char *cause = why_not_preloadable(path);
+    if (cause) {
+        complain("cannot speed up %s: %s (--quiet hides this)", program, cause);
+        return;
+    }
+    const enum fastclock_reason reason = settled_reason();
+    if (reason != FASTCLOCK_REASON_FAST)
+        complain("cannot speed up %s yet: %s; see fastclockctl status (--quiet hides this)",
+                 program, fastclock_reason_text(reason));
+}
+
+static void check_options(const struct arguments *arguments)
+{
+    const char *reads = text_option(arguments, "reads");
+    const bool json = has_option(arguments, "json");
+
+    if (reads && !is_one_of(reads, strlen(reads), "plain ordered mixed"))
+        refuse("--reads '%s' is not allowed; use plain, ordered or mixed", reads);
+    if (!arguments->operands)
+        refuse("run needs a program (see --help)");
+    if (!has_option(arguments, "report") && (json || has_option(arguments, "output")))
+        refuse("run does not take --%s without --report", json ? "json" : "output");
+}
+
+static int run_program(const struct arguments *arguments)
+{
+    check_options(arguments);
+
+    const char *reads = text_option(arguments, "reads");
+    const bool reports = has_option(arguments, "report");
+    AUTO_FREE char *preload_library = find_library(PRELOAD);
+    AUTO_FREE char *counting_library =
+        preload_library && reports ? find_library(COUNTING_PRELOAD) : NULL;
+    AUTO_FREE char *preload = NULL;
+    const char *library = reports ? counting_library : preload_library;
+    const char *others = getenv("LD_PRELOAD");
+
+    if (!library)
+        return EXIT_OWN_FAILURE;
+    if (strpbrk(library, " :")) {
+        complain("LD_PRELOAD cannot name %s, for its space or colon; install it elsewhere",
+                 library);
+        return EXIT_OWN_FAILURE;
+    }
+    /* Last: a sanitizer's runtime insists on being first. */
+    if (asprintf(&preload, "%s%s%s", others ? others : "", others && *others ? ":" : "", library) <
+        0)
+        return EXIT_OWN_FAILURE;
+    setenv("LD_PRELOAD", preload, 1);
+    make_segment_path_absolute(arguments->segment_path);
+    let_sanitized_programs_start();
+    if (reads)
+        setenv(READS_VARIABLE, reads, 1);
+
+    if (!has_option(arguments, "quiet"))
+        warn_if_no_gain(arguments->operands[0]);
+    return reports ? run_and_report(arguments->operands, preload_library,
+                                    text_option(arguments, "output"), has_option(arguments, "json"))
+                   : exec_program(arguments->operands);
+}
+
+static const struct command_option run_options[] = {
+    {"reads", "KIND", "plain, ordered, or mixed (only monotonic is ordered; the default)"},
+    {"report", NULL, "count the clock calls, and end with what was and could be saved"},
+    {"json", NULL, "with --report, print it as JSON"},
+    {"output", "FILE", "with --report, write it there"},
+    {"quiet", NULL, "do not say when fastclock cannot help"},
+    {0},
+};
+
+const struct command run_command = {
+    .name = "run",
+    .summary = "run a program with its clock calls served by fastclock",
+    .operands = PROGRAM_OPERANDS,
+    .operands_text = "[--] PROGRAM [ARGUMENT]...",
+    .options = run_options,
+    .run = run_program,
+};

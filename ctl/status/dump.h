@@ -1,0 +1,14 @@
+/* fastclockctl dump: the header and every slot, as they are, of a live segment or a copy. */
+#ifndef FASTCLOCK_CTL_STATUS_DUMP_H
+#define FASTCLOCK_CTL_STATUS_DUMP_H
+
+#include <stdio.h>
+
+#include "ctl/command.h"
+
+extern const struct command dump_command;
+
+/* Apart from the reading of the file, so that it can be fuzzed. */
+void dump_segment(const struct fastclock_segment *segment, bool json, FILE *stream);
+
+#endif

@@ -1,0 +1,141 @@
+#include "metrics.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/version.h"
+#include "ctl/options.h"
+#include "ctl/output.h"
+#include "host/host.h"
+#include "observe.h"
+
+struct metric {
+    const char *name;
+    const char *type;
+    const char *help;
+    double value;
+};
+
+static void print_metrics(const struct observation *seen, bool json, FILE *stream)
+{
+    const struct fastclock_status_info *status = &seen->status;
+    const struct fastclock_report *report = &seen->segment.report;
+    const bool is_known = seen->utc.state != FASTCLOCK_SYNC_UNKNOWN;
+    const struct metric metrics[] = {
+        {"fastclock_fast", "gauge", "1 if clients read the counter, 0 if the kernel's clock.",
+         status->source == FASTCLOCK_SOURCE_COUNTER},
+        {"fastclock_daemon_up", "gauge", "1 if the daemon is running.", seen->daemon_running},
+        {"fastclock_daemon_uptime_seconds", "gauge", "How long the daemon has run.",
+         seen->daemon_running ? (double)seen->daemon_age_ns / 1e9 : 0},
+        {"fastclock_distance_seconds", "gauge", "Clients' monotonic time minus the kernel's.",
+         (double)status->distance_ns / 1e9},
+        {"fastclock_error_bound_seconds", "gauge", "The most that clients are from the kernel.",
+         (double)status->error_bound_ns / 1e9},
+        {"fastclock_utc_state", "gauge", "True time: 0 unknown, 1 synchronized, 2 free-running.",
+         seen->utc.state},
+        {"fastclock_utc_max_error_seconds", "gauge",
+         "The most that clients are from UTC; infinite if unknown.",
+         is_known ? (double)seen->utc.error_ns / 1e9 : INFINITY},
+        {"fastclock_utc_interval_seconds", "gauge",
+         "The width of true time's interval; infinite if unknown.",
+         is_known ? (double)seen->utc.width_ns / 1e9 : INFINITY},
+        {"fastclock_frequency_hertz", "gauge", "The counter's rate; 0 while it is not used.",
+         (double)status->counter_hz},
+        {"fastclock_epoch_seconds", "gauge", "The length of an epoch.",
+         (double)seen->epoch_ns / 1e9},
+        {"fastclock_missed_epochs_total", "counter", "Epochs that the daemon was too late for.",
+         (double)report->missed_epochs},
+        {"fastclock_steps_total", "counter", "Steps of realtime, TAI or boottime followed.",
+         (double)report->steps},
+        {"fastclock_restarts_total", "counter", "Daemons that took this segment over.",
+         (double)report->restarts},
+        {"fastclock_jumps_total", "counter", "Jumps of the counter, as in a suspend or migration.",
+         (double)report->counter_jumps},
+        {"fastclock_dropped_log_lines_total", "counter",
+         "Lines that the daemon's log did not take.", (double)report->dropped_log_lines},
+        {"fastclock_metrics_timestamp_seconds", "gauge", "When these metrics were taken.",
+         (double)host_clock_ns(CLOCK_REALTIME) / 1e9},
+    };
+    const char *reason = fastclock_reason_name(status->reason);
+
+    if (json) {
+        json_object *root = json_object_new_object();
+        put_text(root, "reason", reason);
+        for (size_t i = 0; i < COUNT_OF(metrics); i++)
+            json_object_object_add(
+                root, metrics[i].name,
+                isinf(metrics[i].value) ? NULL : json_object_new_double(metrics[i].value));
+        print_json(root, false, stream);
+        return;
+    }
+    /* The labels are our own fixed words, never a user's text. */
+    fprintf(stream,
+            "# HELP fastclock_info Why clients read what they do, and the tool's version.\n"
+            "# TYPE fastclock_info gauge\n"
+            "fastclock_info{reason=\"%s\",version=\"" FASTCLOCK_VERSION "\"} 1\n",
+            reason);
+    for (const struct metric *metric = metrics; metric < metrics + COUNT_OF(metrics); metric++) {
+        fprintf(stream, "# HELP %s %s\n# TYPE %s %s\n%s ", metric->name, metric->help, metric->name,
+                metric->type, metric->name);
+        if (isinf(metric->value))
+            fputs("+Inf\n", stream);
+        else
+            fprintf(stream, "%.15g\n", metric->value);
+    }
+}
+
+/* Whole or not at all, since the collector may read at any moment. */
+static bool replace_file(const char *path, bool json, const struct observation *seen)
+{
+    char draft[PATH_MAX + 8];
+    struct stat old;
+
+    if (lstat(path, &old) == 0 && !S_ISREG(old.st_mode)) {
+        complain("cannot write %s: it is not a regular file", path);
+        return false;
+    }
+    snprintf(draft, sizeof draft, "%s.XXXXXX", path);
+    const int descriptor = mkstemp(draft);
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (stream) {
+        fchmod(descriptor, 0644);
+        print_metrics(seen, json, stream);
+        if (fclose(stream) == 0 && rename(draft, path) == 0)
+            return true;
+    }
+    complain("cannot write %s: %s", path, strerror(errno));
+    if (descriptor >= 0)
+        unlink(draft);
+    return false;
+}
+
+/* Succeeds on the kernel's clock too: that is a value to report, not a failure to. */
+static int run_metrics(const struct arguments *arguments)
+{
+    const bool json = has_option(arguments, "json");
+    const char *path = text_option(arguments, "output");
+    struct observation seen;
+
+    observe(arguments->segment_path, &seen);
+    if (path)
+        return replace_file(path, json, &seen) ? EXIT_SUCCESS : EXIT_FAILURE;
+    print_metrics(&seen, json, stdout);
+    return EXIT_SUCCESS;
+}
+
+static const struct command_option metrics_options[] = {
+    JSON_OPTION,
+    {"output", "FILE", "replace FILE in one step"},
+    {0},
+};
+
+const struct command metrics_command = {
+    .name = "metrics",
+    .summary = "Prometheus text",
+    .options = metrics_options,
+    .run = run_metrics,
+};

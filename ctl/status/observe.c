@@ -1,0 +1,119 @@
+#include "observe.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <systemd/sd-id128.h>
+
+#include "common/cleanup.h"
+#include "common/segment_check.h"
+#include "common/slot.h"
+#include "host/host.h"
+
+#define READ_TRIES 4
+#define LONGEST_GAP_MS 50
+
+/* Read, not mapped: someone may shorten a copy under us. */
+enum fastclock_reason read_segment(const char *path, struct fastclock_segment *segment)
+{
+    AUTO_CLOSE const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct fastclock_segment again;
+    struct stat file;
+
+    memset(segment, 0, sizeof *segment);
+    if (descriptor < 0 || fstat(descriptor, &file) != 0)
+        return errno == ENOENT ? FASTCLOCK_REASON_SEGMENT_MISSING
+                               : FASTCLOCK_REASON_SEGMENT_UNREADABLE;
+    if (!S_ISREG(file.st_mode))
+        return FASTCLOCK_REASON_SEGMENT_NOT_A_FILE;
+
+    /* Two equal copies show that the daemon wrote nothing in the middle of one. */
+    for (int attempt = 0; attempt < READ_TRIES; attempt++) {
+        const ssize_t bytes = pread(descriptor, segment, sizeof *segment, 0);
+        if (bytes < 0)
+            return FASTCLOCK_REASON_SEGMENT_UNREADABLE;
+        if (pread(descriptor, &again, sizeof again, 0) == bytes &&
+            memcmp(segment, &again, (size_t)bytes) == 0)
+            break;
+    }
+    return segment_check(segment, (uint64_t)file.st_size);
+}
+
+static bool is_other_boot(const struct fastclock_segment *segment)
+{
+    sd_id128_t ours, theirs;
+
+    memcpy(theirs.bytes, segment->boot_id, sizeof theirs.bytes);
+    return sd_id128_get_boot(&ours) >= 0 && !sd_id128_is_null(theirs) &&
+           !sd_id128_equal(ours, theirs);
+}
+
+void observe(const char *segment_path, struct observation *observation)
+{
+    const struct fastclock_segment *segment = &observation->segment;
+    struct fastclock_slot slot;
+
+    memset(observation, 0, sizeof *observation);
+    fastclock_attach(0);
+    const bool fast = fastclock_status(&observation->status) == FASTCLOCK_SOURCE_COUNTER;
+    observation->has_segment =
+        read_segment(segment_path, &observation->segment) == FASTCLOCK_REASON_FAST;
+    if (!observation->has_segment)
+        memset(&observation->segment, 0, sizeof observation->segment);
+    observe_utc(segment, &observation->utc);
+    if (!observation->has_segment)
+        return;
+
+    /* Some containers have a boot id of their own, so it only ever explains a refusal. */
+    observation->from_other_boot = !fast && is_other_boot(segment);
+    const enum fastclock_reason reason = observation->status.reason;
+    observation->daemon_running = fast || reason == FASTCLOCK_REASON_CALIBRATING ||
+                                  reason == FASTCLOCK_REASON_COUNTER_OFF ||
+                                  reason == FASTCLOCK_REASON_COUNTER_UNFIT;
+    observation->daemon_age_ns =
+        ns_minus(host_clock_ns(CLOCK_MONOTONIC), segment->report.started_ns);
+    for (int i = 0; i < FASTCLOCK_RING_SLOTS; i++)
+        if (slot_copy(&segment->ring[i], &slot))
+            observation->epoch_ns = slot_length_ns(&slot);
+}
+
+enum fastclock_reason settled_reason(void)
+{
+    struct fastclock_status_info status;
+
+    for (int waited_ms = 0;; waited_ms++) {
+        fastclock_status(&status);
+        if (status.reason != FASTCLOCK_REASON_CALIBRATING || waited_ms == LONGEST_GAP_MS)
+            return status.reason;
+        nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
+    }
+}
+
+const char *verdict_name(uint32_t verdict)
+{
+    static const char *const names[] = {
+        [FASTCLOCK_VERDICT_PENDING] = "pending",
+        [FASTCLOCK_VERDICT_CLOCKSOURCE] = "clocksource",
+        [FASTCLOCK_VERDICT_INVARIANT] = "invariant",
+        [FASTCLOCK_VERDICT_FORCED] = "forced",
+        [FASTCLOCK_VERDICT_OFF] = "off",
+        [FASTCLOCK_VERDICT_NO_COUNTER] = "no_counter",
+        [FASTCLOCK_VERDICT_NOT_INVARIANT] = "not_invariant",
+        [FASTCLOCK_VERDICT_UNSTABLE] = "unstable",
+        [FASTCLOCK_VERDICT_CORES_DIFFER] = "cores_differ",
+        [FASTCLOCK_VERDICT_KERNEL_TOO_COARSE] = "kernel_too_coarse",
+    };
+
+    return verdict < COUNT_OF(names) ? names[verdict] : "unknown";
+}
+
+void put_events(json_object *object, const struct fastclock_report *report)
+{
+    json_object *events = put_object(object, "events");
+
+    put_uint(events, "missed_epochs", report->missed_epochs);
+    put_uint(events, "steps", report->steps);
+    put_uint(events, "restarts", report->restarts);
+    put_uint(events, "counter_jumps", report->counter_jumps);
+    put_uint(events, "dropped_log_lines", report->dropped_log_lines);
+}

@@ -1,0 +1,30 @@
+/* The clock as a client gets it, and the daemon's report beside it. */
+#ifndef FASTCLOCK_CTL_STATUS_OBSERVE_H
+#define FASTCLOCK_CTL_STATUS_OBSERVE_H
+
+#include "utc.h"
+
+struct observation {
+    struct fastclock_status_info status;
+    struct utc utc;
+    bool has_segment;
+    bool from_other_boot;
+    struct fastclock_segment segment; /* zeros without one */
+    bool daemon_running;
+    int64_t daemon_age_ns;
+    int64_t epoch_ns; /* 0 with an empty ring */
+};
+
+void observe(const char *segment_path, struct observation *observation);
+
+/* A copy of the file's first page. Returns FASTCLOCK_REASON_FAST, or why it is no segment. */
+enum fastclock_reason read_segment(const char *path, struct fastclock_segment *segment);
+
+/* Why clients are fast or not, after waiting out an epoch that a running daemon has missed. */
+enum fastclock_reason settled_reason(void);
+
+const char *verdict_name(uint32_t verdict);
+
+void put_events(json_object *object, const struct fastclock_report *report);
+
+#endif

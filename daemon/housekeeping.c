@@ -1,0 +1,186 @@
+#include "housekeeping.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "log.h"
+#include "priority.h"
+#include "service.h"
+#include "wakeup.h"
+
+#define FILE_INTERVAL_NS NS_PER_S
+/* Under systemd the directory is a mount that only a restart can make again, so the daemon gives
+ * up after this many tries. Alone, it tries for ever. */
+#define SUPERVISED_OPENS 8
+/* A kernel that never gets past its early clocksource must not hold up the boot. */
+#define READY_TIMEOUT_NS (5 * NS_PER_S)
+
+/* Returns once the main thread has taken them. */
+static void send_parameters(struct housekeeping *housekeeping)
+{
+    struct mailbox *mailbox = housekeeping->mailbox;
+
+    mailbox->parameters = housekeeping->parameters;
+    FASTCLOCK_STORE(mailbox->has_parameters, true);
+    wakeup_send(mailbox->main_wakeup);
+    while (FASTCLOCK_LOAD(mailbox->has_parameters))
+        wakeup_wait(mailbox->housekeeping_wakeup, NO_TIMEOUT);
+    wakeup_send(mailbox->watchdog_wakeup); /* the CPU or the tick may have changed */
+    /* The wait above may have used up a wake-up that was sent for another reason. */
+    wakeup_send(mailbox->housekeeping_wakeup);
+}
+
+static enum segment_outcome open_segment(struct housekeeping *housekeeping)
+{
+    const uint32_t capacity = settings_history_capacity(&housekeeping->settings);
+    const enum segment_outcome outcome =
+        segment_open(&housekeeping->file, housekeeping->options.segment_path, capacity,
+                     housekeeping->predecessor);
+    struct fastclock_segment *segment = housekeeping->file.segment;
+
+    if (outcome != SEGMENT_OPENED)
+        return outcome;
+    if (segment->report.started_ns != 0)
+        log_event(EVENT_RESTART, LOG_INFO, "carrying on from a daemon that %s",
+                  segment->report.pid ? "died" : "was stopped");
+    free(housekeeping->predecessor);
+    housekeeping->predecessor = NULL;
+    watchdog_set_segment(segment);
+    housekeeping->parameters.segment = segment;
+    housekeeping->parameters.history_capacity = capacity;
+    return outcome;
+}
+
+bool housekeeping_open_segment(struct housekeeping *housekeeping)
+{
+    return open_segment(housekeeping) == SEGMENT_OPENED;
+}
+
+static void close_segment(struct housekeeping *housekeeping)
+{
+    housekeeping->parameters.segment = NULL;
+    send_parameters(housekeeping);
+    watchdog_set_segment(NULL);
+    /* A copy, so that the old file's space is free for the new one. */
+    housekeeping->predecessor = segment_copy(&housekeeping->file);
+    segment_close(&housekeeping->file);
+}
+
+static void keep_file_in_place(struct housekeeping *housekeeping, int64_t now_ns)
+{
+    if (housekeeping->parameters.segment) {
+        if (now_ns < housekeeping->file_due_ns)
+            return;
+        housekeeping->file_due_ns = now_ns + FILE_INTERVAL_NS;
+        if (segment_is_in_place(&housekeeping->file)) {
+            segment_keep_locks(&housekeeping->file);
+            return;
+        }
+        log_event(EVENT_SEGMENT, LOG_WARNING, "%s was deleted or damaged; making it again",
+                  housekeeping->options.segment_path);
+        close_segment(housekeeping);
+        housekeeping->failed_opens = 0;
+    }
+
+    const enum segment_outcome outcome = open_segment(housekeeping);
+    if (outcome == SEGMENT_OPENED)
+        send_parameters(housekeeping);
+    else if (outcome == SEGMENT_TAKEN ||
+             (service_is_supervised() && ++housekeeping->failed_opens == SUPERVISED_OPENS))
+        exit(EXIT_FAILURE);
+}
+
+static void warn_if_tick_is_refused(const struct housekeeping *housekeeping)
+{
+    if (housekeeping->settings.coarse_interval_ns != 0 && housekeeping->watchdog->tick_owner == 0)
+        log_event(EVENT_LIFE, LOG_WARNING,
+                  "not ticking: set_robust_list is refused (%s), so the coarse clocks would freeze "
+                  "if the daemon died; they stay the kernel's",
+                  strerror(housekeeping->watchdog->owner_error));
+}
+
+static bool reload(struct housekeeping *housekeeping)
+{
+    struct settings fresh;
+
+    if (!options_settings(&housekeeping->options, &fresh) || !cpu_is_permitted(fresh.cpu) ||
+        (housekeeping->parameters.segment &&
+         !segment_make_room(&housekeeping->file, settings_history_capacity(&fresh)))) {
+        log_error("not reloaded; the running settings stand");
+        return false;
+    }
+    housekeeping->settings = fresh;
+    housekeeping->parameters.history_capacity = settings_history_capacity(&fresh);
+    housekeeping->file_due_ns = 0;
+    if (!housekeeping->parameters.fitness.usable)
+        housekeeping->counter_check.cores_compared = false; /* so that they are compared again */
+    FASTCLOCK_STORE(housekeeping->mailbox->wanted_cpu, fresh.cpu);
+    warn_if_tick_is_refused(housekeeping);
+    log_event(EVENT_LIFE, LOG_INFO, "reloaded");
+    return true;
+}
+
+static void log_verdict(const struct housekeeping *housekeeping)
+{
+    const struct fitness *fitness = &housekeeping->parameters.fitness;
+
+    log_event(EVENT_VERDICT, fitness->usable ? LOG_INFO : LOG_WARNING, "%s: %s",
+              fitness->usable ? "using the counter" : "not using the counter", fitness->reason);
+    if (housekeeping->counter_check.cores.unanswered > 0)
+        log_event(EVENT_CPU, LOG_NOTICE, "%d CPUs were too busy to have their counters compared",
+                  housekeeping->counter_check.cores.unanswered);
+}
+
+static void copy_settings(struct housekeeping *housekeeping)
+{
+    const struct settings *settings = &housekeeping->settings;
+
+    housekeeping->parameters.longest_epoch_ns = settings->epoch_ns;
+    housekeeping->parameters.tick_ns = settings->coarse_interval_ns;
+    housekeeping->parameters.utc =
+        (struct utc_settings){(double)settings->max_drift_ppb / 1e9, settings->source_error_ns};
+}
+
+static void check_counter(struct housekeeping *housekeeping, bool reloaded)
+{
+    struct parameters *parameters = &housekeeping->parameters;
+    const struct fitness before = parameters->fitness;
+    const uint64_t jumps = FASTCLOCK_LOAD(housekeeping->mailbox->jumps);
+
+    copy_settings(housekeeping);
+    if (counter_check_run(&housekeeping->counter_check, housekeeping->settings.policy, jumps,
+                          parameters) ||
+        reloaded)
+        send_parameters(housekeeping);
+    if (strcmp(parameters->fitness.reason, before.reason) != 0)
+        log_verdict(housekeeping);
+}
+
+void *housekeeping_run(void *argument)
+{
+    struct housekeeping *housekeeping = argument;
+    struct mailbox *mailbox = housekeeping->mailbox;
+
+    take_ordinary_priority();
+    warn_if_tick_is_refused(housekeeping);
+    housekeeping->started_ns = host_clock_ns(CLOCK_MONOTONIC);
+    housekeeping->parameters.pid = getpid();
+    housekeeping->parameters.tick_owner = housekeeping->watchdog->tick_owner;
+    housekeeping->parameters.fitness = fitness_pending();
+    copy_settings(housekeeping);
+    send_parameters(housekeeping);
+    for (;;) {
+        const int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC);
+
+        check_counter(housekeeping,
+                      __atomic_exchange_n(&mailbox->reload_asked, false, __ATOMIC_ACQ_REL) &&
+                          reload(housekeeping));
+        keep_file_in_place(housekeeping, now_ns);
+        if (FASTCLOCK_LOAD(mailbox->is_settled) ||
+            (housekeeping->parameters.fitness.verdict == FASTCLOCK_VERDICT_PENDING &&
+             now_ns > housekeeping->started_ns + READY_TIMEOUT_NS))
+            service_report(&housekeeping->parameters.fitness);
+        wakeup_wait(mailbox->housekeeping_wakeup, COUNTER_CHECK_INTERVAL_NS);
+    }
+    return NULL;
+}

@@ -1,0 +1,47 @@
+/* The daemon's threads, and the little that they share.
+ *
+ * The main thread (main_loop.c) publishes, and blocks on nothing but its own wait. The housekeeping
+ * thread does whatever can block: files, sysfs, the configuration and the comparison of cores. The
+ * watchdog checks on the main thread from another CPU. A fourth thread writes the log (log.c). */
+#ifndef FASTCLOCK_DAEMON_MAILBOX_H
+#define FASTCLOCK_DAEMON_MAILBOX_H
+
+#include "daemon/utc/estimator.h"
+#include "host/fitness.h"
+
+/* All that the main loop needs from the housekeeping thread. */
+struct parameters {
+    struct fastclock_segment *segment; /* null while there is none */
+    uint32_t history_capacity;         /* the file has room for this many records */
+    int32_t pid;
+    uint32_t tick_owner; /* the thread at whose death the kernel frees the coarse line, or 0 */
+    int64_t tick_ns;     /* 0 for no tick */
+    bool can_tick;       /* not on a kernel whose fine clock is no finer than its coarse one */
+    int64_t longest_epoch_ns;
+    struct utc_settings utc;
+    struct fitness fitness;
+    uint64_t jumps_checked; /* the verdict dates from after this many counter jumps */
+};
+
+/* Each word has one thread that stores to it, except has_parameters and reload_asked, which their
+ * reader clears. */
+struct mailbox {
+    int main_wakeup;
+    int housekeeping_wakeup;
+    int watchdog_wakeup;
+
+    /* From housekeeping, which leaves the parameters alone for as long as has_parameters is set. */
+    struct parameters parameters;
+    bool has_parameters;
+    int wanted_cpu;
+
+    /* From the main thread. */
+    int64_t due_ns; /* monotonic: when it means to wake next */
+    int last_ran_on;
+    uint64_t jumps;
+    bool is_ticking;
+    bool is_settled; /* under the last parameters, clients are fast or are known not to be */
+    bool reload_asked;
+};
+
+#endif

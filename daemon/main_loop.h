@@ -1,0 +1,41 @@
+/* One iteration of the main loop: all that the main thread does between two waits. It reaches the
+ * machine only through those calls of host.h that never block, so the simulation runs it as it is.
+ */
+#ifndef FASTCLOCK_DAEMON_MAIN_LOOP_H
+#define FASTCLOCK_DAEMON_MAIN_LOOP_H
+
+#include "daemon/utc/publish.h"
+#include "mailbox.h"
+
+/* Starts as zeros. */
+struct main_loop {
+    struct parameters parameters;
+    struct calibrator calibrator;
+    struct estimator estimator;
+    uint64_t jumps;
+    int64_t calibrator_due_ns; /* monotonic */
+    int64_t tick_due_ns;
+};
+
+/* What ended the wait, and facts about the process that go in the segment's report. */
+struct wake_info {
+    bool stepped;
+    bool reload_asked;
+    int cpu;
+    bool uses_io_uring;
+    uint64_t dropped_log_lines;
+};
+
+struct iteration {
+    int64_t due_ns; /* monotonic: when the next iteration must come, at the latest */
+    struct calibrator_events events;
+    bool wakes_housekeeping; /* the mailbox has something for that thread to act on */
+};
+
+struct iteration main_loop_iterate(struct main_loop *loop, struct mailbox *mailbox,
+                                   const struct wake_info *wake);
+
+/* Marks the segment as having no daemon. */
+void main_loop_stop(struct main_loop *loop);
+
+#endif

@@ -1,0 +1,10 @@
+/* Reading sysfs and procfs. */
+#ifndef FASTCLOCK_HOST_KERNEL_FILE_H
+#define FASTCLOCK_HOST_KERNEL_FILE_H
+
+#include <stddef.h>
+
+/* The first line of a sysfs or procfs file, without trailing space. Empty if it cannot be read. */
+void read_kernel_line(const char *path, char *line, size_t size);
+
+#endif

@@ -1,9 +1,0 @@
-#ifndef FASTCLOCKD_SURVEY_H
-#define FASTCLOCKD_SURVEY_H
-
-#include <stddef.h>
-
-/* The first line of a sysfs or procfs file, without trailing space. Empty if it cannot be read. */
-void read_kernel_line(const char *path, char *line, size_t size);
-
-#endif
