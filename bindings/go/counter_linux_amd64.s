@@ -1,3 +1,5 @@
+//go:build !fastclock_simulation
+
 #include "textflag.h"
 
 // func counter() uint64

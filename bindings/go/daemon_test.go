@@ -1,4 +1,4 @@
-//go:build linux && (amd64 || arm64)
+//go:build linux && (amd64 || arm64) && !fastclock_simulation
 
 package fastclock
 
@@ -24,7 +24,8 @@ func useNewSegment(t *testing.T) string {
 	t.Cleanup(func() { os.RemoveAll(directory) })
 	path := filepath.Join(directory, "clock")
 	t.Setenv("FASTCLOCK_SEGMENT", path)
-	process = newReader(&linux{})
+	process = newReader()
+	window, settledPath = nil, nil
 	return path
 }
 

@@ -1,3 +1,5 @@
+//go:build !fastclock_simulation
+
 package fastclock_test
 
 import (

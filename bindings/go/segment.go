@@ -5,7 +5,6 @@ package fastclock
 import (
 	"math"
 	"math/bits"
-	"sync/atomic"
 )
 
 // The segment's first page, as docs/segment.md gives it.
@@ -13,41 +12,41 @@ type segment struct {
 	magic           uint64
 	major           uint32
 	_               [52]byte
-	floor           atomic.Int64
-	offsets         [clocks]atomic.Int64
+	floor           sharedInt64
+	offsets         [clocks]sharedInt64
 	historyCapacity uint32
 	_               [20]byte
 	ring            [2]sharedSlot
 	tick            struct {
-		owner    atomic.Uint64
-		times    [2]atomic.Int64
-		interval atomic.Int64
+		owner    sharedUint64
+		times    [2]sharedInt64
+		interval sharedInt64
 		_        [96]byte
 	}
 	report struct {
-		pid        atomic.Int32
+		pid        sharedInt32
 		_          [12]byte
-		heartbeat  atomic.Int64
-		steadyMult atomic.Uint64
+		heartbeat  sharedInt64
+		steadyMult sharedUint64
 		_          [32]byte
-		verdict    atomic.Uint32
-		flags      atomic.Uint32 // the low byte is counter_used
+		verdict    sharedUint32
+		flags      sharedUint32 // the low byte is counter_used
 		_          [120]byte
 		reason     [192]byte
 	}
 	truth struct {
-		sequence atomic.Uint64
+		sequence sharedUint64
 		_        [56]byte
 		bounds   [2]bound
 	}
 }
 
 type sharedSlot struct {
-	end     atomic.Uint64 // the layout's sequence
-	begin   atomic.Uint64 // its cycle_last
-	mult    atomic.Uint64
-	bases   [clocks]atomic.Int64
-	errorNs atomic.Uint32
+	end     sharedUint64 // the layout's sequence
+	begin   sharedUint64 // its cycle_last
+	mult    sharedUint64
+	bases   [clocks]sharedInt64
+	errorNs sharedUint32
 	_       [4]byte
 }
 

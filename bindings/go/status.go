@@ -26,18 +26,18 @@ func (r *reader) status() Status {
 		status.CounterHz = 1e9 << 32 / mult
 	}
 	if !result.isKernels && result.state != damaged {
-		status.Distance, status.ErrorBound = r.measure(result.slot.errorNs)
+		status.Distance, status.ErrorBound = measure(result.slot.errorNs)
 	}
 	return status
 }
 
 // measure brackets the kernel's clock between two of our reads, and keeps the narrowest bracket.
-func (r *reader) measure(published int64) (distance, bound time.Duration) {
+func measure(published int64) (distance, bound time.Duration) {
 	var least, most int64
 	for attempt := 0; attempt < 5; attempt++ {
-		before := r.orderedMonotonic()
-		kernel := r.machine.now(monotonic)
-		after := r.orderedMonotonic()
+		before := ordered(monotonic)
+		kernel := kernelNanos(monotonic)
+		after := ordered(monotonic)
 		if attempt == 0 || after-before < most-least {
 			least, most = before-kernel, after-kernel
 		}
@@ -45,25 +45,11 @@ func (r *reader) measure(published int64) (distance, bound time.Duration) {
 	return time.Duration(least + (most-least)/2), time.Duration(later(published, later(most, -least)))
 }
 
-func (r *reader) orderedMonotonic() int64 {
-	if ns, ok := r.hit(monotonic); ok {
-		return ns
-	}
-	return r.fullRead(monotonic).ns
-}
-
-// hit is the inline read, through the machine's interface.
-func (r *reader) hit(c clock) (int64, bool) {
-	g := r.gate.Load()
-	ns, ok := g.slotAt(r.machine.counter()).read(c)
-	return ns, ok && g.epochCycles != 0 && r.gate.Load() == g
-}
-
 func (r *reader) reason(result *reading) string {
 	fileReason, _ := r.fileReason.Load().(string)
 	g := result.gate
 	report := &g.segment.report
-	silence := r.machine.now(monotonic) - report.heartbeat.Load()
+	silence := kernelNanos(monotonic) - report.heartbeat.Load()
 	counterUsed, verdict := report.flags.Load()&0xff != 0, report.verdict.Load()
 
 	switch {
@@ -71,11 +57,11 @@ func (r *reader) reason(result *reading) string {
 		return "fast"
 	case fileReason != "":
 		return fileReason
-	case g.standing == detached:
-		return "calibrating" // another goroutine is in the middle of a look
+	case g.state == detached:
+		return "calibrating" // another goroutine is in the middle of attaching
 	case report.pid.Load() == 0:
 		return "daemon_silent"
-	case result.state == damaged || silence < -furthestAhead || g.standing != following && !r.offsetsAgree(g.segment):
+	case result.state == damaged || silence < -furthestAhead || g.state != following && !offsetsAgree(g.segment):
 		return "clocks_disagree"
 	case silence > idleSilence || counterUsed && silence > busySilence:
 		return "daemon_silent"

@@ -13,16 +13,29 @@ in_module() {
     (cd "$SOURCE/bindings/go" && "$@")
 }
 
-@test "its tests and the conformance vectors pass under the race detector" {
+@test "its tests pass under the race detector" {
     export FASTCLOCK_FAKE_TIME_DAEMON=$BUILD/tests/libfake_time_daemon.so
-    FASTCLOCK_VECTORS=$BATS_FILE_TMPDIR/vectors FASTCLOCKD=$FASTCLOCKD in_module go test -race -count=1 -v >said
+    FASTCLOCKD=$FASTCLOCKD in_module go test -race -count=1 -v >said
     lacks -e '--- SKIP' <said
 }
 
-@test "and on arm64, under emulation" {
+@test "its real reads give the conformance vectors' answers, also when they are interrupted" {
+    FASTCLOCK_VECTORS=$BATS_FILE_TMPDIR/vectors in_module go test -tags fastclock_simulation -count=1 -v >said
+    grep -e '--- PASS: TestEveryKindOfRead' said
+}
+
+@test "both pass on arm64, under emulation" {
     unset FASTCLOCKD
-    FASTCLOCK_VECTORS=$BATS_FILE_TMPDIR/vectors GOARCH=arm64 in_module go test -exec qemu-aarch64 -count=1
-    GOARCH=arm64 in_module go build -o /dev/null .
+    export FASTCLOCK_VECTORS=$BATS_FILE_TMPDIR/vectors GOARCH=arm64
+    in_module go test -exec qemu-aarch64 -count=1
+    in_module go test -exec qemu-aarch64 -count=1 -tags fastclock_simulation
+}
+
+@test "the ordered counter read has its barriers" {
+    for expected in 'amd64 LFENCE RDTSC' 'arm64 DMB ISB MRS'; do
+        GOARCH=${expected%% *} in_module go test -c -o "$PWD/tests"
+        go tool objdump -s orderedCounter tests | awk '{ print $4 }' | xargs | grep -F "${expected#* }"
+    done
 }
 
 @test "elsewhere it is the standard clock" {
@@ -36,6 +49,7 @@ in_module() {
     for folder in bindings/go tests/{bench,bench/programs,soak}/go; do
         (cd "$SOURCE/$folder" && go vet)
     done
+    in_module go vet -tags fastclock_simulation
     # These have assembly for each architecture.
     for folder in bindings/go tests/bench/go; do
         (cd "$SOURCE/$folder" && GOARCH=arm64 go vet)

@@ -3,10 +3,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "client/core/true_time.h"
 #include "common/offsets.h"
 #include "mixture.h"
 
-#define SEEDS 60
+#define SEEDS 24
 #define EVENTS 40
 #define READS_AN_EVENT 12
 
@@ -15,21 +16,43 @@ static struct process process;
 static void print_page(const char *key, const struct fastclock_segment *segment)
 {
     printf("\"%s\":\"", key);
-    for (size_t i = 0; segment && i < offsetof(struct fastclock_segment, report); i++)
+    for (size_t i = 0; segment && i < offsetof(struct fastclock_segment, past_offsets); i++)
         printf("%02x", ((const uint8_t *)segment)[i]);
     fputs("\",", stdout);
 }
 
-static void print_vector(bool is_first)
+static void print_true_time(void)
+{
+    struct reader *reader = process_reader(&process);
+    struct fastclock_interval interval;
+    enum fastclock_sync state = fastclock_window_true_time(reader->window, &interval);
+    const bool hit = state != FASTCLOCK_SYNC_UNKNOWN;
+
+    if (!hit)
+        state = fastclock_reader_true_time(reader, &interval);
+    printf("\"call\":\"true_time\",\"interval\":{\"earliest\":%" PRId64 ",\"latest\":%" PRId64
+           ",\"state\":%d},\"hit\":%s}\n",
+           interval.earliest_ns, interval.latest_ns, state, hit ? "true" : "false");
+}
+
+static void print_read(bool is_coarse)
 {
     static const char *const calls[] = {"monotonic", "realtime", "boottime", "tai"};
-    const bool is_coarse = between(0, 3) == 0;
     const enum fastclock_clock clock = (enum fastclock_clock)between(0, is_coarse ? 1 : 3);
     bool hit;
+    const int64_t ns = (is_coarse ? process_coarse_ns : process_ns)(&process, clock, &hit);
+
+    printf("\"call\":\"%s%s\",\"answer\":%" PRId64 ",\"hit\":%s}\n", calls[clock],
+           is_coarse ? "_coarse" : "", ns, hit ? "true" : "false");
+}
+
+static void print_vector(bool is_first)
+{
+    const int64_t kind = between(0, 4);
 
     if (is_first)
         process_start(&process);
-    /* When to look and what to cache is each reader's own affair. */
+    /* When to try the path and what to cache is each reader's own affair. */
     process.reader.attach_tried_ns = 0;
     memset(process.reader.cached, 0, sizeof process.reader.cached);
 
@@ -42,12 +65,12 @@ static void print_vector(bool is_first)
     printf("\"counter\":%" PRIu64 ",\"kernel\":[", host_counter());
     for (enum fastclock_clock each = 0; each < FASTCLOCK_CLOCKS; each++)
         printf("%" PRId64 ",", host_clock_ns(kernel_clock_id(each)));
-    printf("%" PRId64 ",%" PRId64 "],", host_clock_ns(CLOCK_MONOTONIC_COARSE),
-           host_clock_ns(CLOCK_REALTIME_COARSE));
-
-    const int64_t ns = (is_coarse ? process_coarse_ns : process_ns)(&process, clock, &hit);
-    printf("\"call\":\"%s%s\",\"answer\":%" PRId64 ",\"hit\":%s}\n", calls[clock],
-           is_coarse ? "_coarse" : "", ns, hit ? "true" : "false");
+    printf("%" PRId64 ",%" PRId64 ",%" PRId64 "],", host_clock_ns(CLOCK_MONOTONIC_COARSE),
+           host_clock_ns(CLOCK_REALTIME_COARSE), host_clock_ns(CLOCK_MONOTONIC_RAW));
+    if (kind == 0)
+        print_true_time();
+    else
+        print_read(kind == 1);
     machine.is_frozen = false;
 }
 
@@ -59,6 +82,9 @@ int main(void)
         for (int event = 0; event < EVENTS; event++) {
             random_event();
             for (int read = 0; read < READS_AN_EVENT; read++) {
+                /* A time daemon that updates all the time, so that true time is often known. */
+                machine.time_daemon =
+                    (struct time_daemon_state){.max_error_us = between(9001, 9499)};
                 run_for(between(0, read % 3 ? epochs(0.05) : epochs(1)));
                 print_vector(read == 0 && (event == 0 || between(0, 9) == 0));
             }

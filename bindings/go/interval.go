@@ -2,22 +2,20 @@
 
 package fastclock
 
-import "sync/atomic"
-
 // A bound is two lines between which UTC lies: along the counter, and along CLOCK_MONOTONIC_RAW.
 type bound struct {
 	alongCounter   lines
-	state          atomic.Uint32
+	state          sharedUint32
 	_              [12]byte
 	alongRaw       lines
-	realtimeOffset atomic.Int64
+	realtimeOffset sharedInt64
 	_              [8]byte
 }
 
 type lines struct {
-	begin, length            atomic.Uint64
-	earliest, latest         atomic.Int64
-	earliestRate, latestRate atomic.Uint64
+	begin, length            sharedUint64
+	earliest, latest         sharedInt64
+	earliestRate, latestRate sharedUint64
 }
 
 func (b *bound) at(l *lines, now uint64) Interval {
@@ -57,11 +55,11 @@ func missedTrueTime() Interval {
 		if b.state.Load() == uint32(SyncUnknown) {
 			break
 		}
-		interval := b.at(&b.alongRaw, uint64(systemCallNanos(clockMonotonicRaw)))
-		if offset, ok := process.machine.realtimeOffset(); !ok || offset != b.realtimeOffset.Load() {
+		interval := b.at(&b.alongRaw, uint64(rawNanos()))
+		if offset, ok := realtimeOffset(); !ok || offset != b.realtimeOffset.Load() {
 			interval = unbounded
 		}
-		if truth.sequence.Load() == sequence && process.stillStands(g) {
+		if truth.sequence.Load() == sequence && process.stateIsUnchanged(g) {
 			return interval
 		}
 	}

@@ -2,7 +2,7 @@
 
 package fastclock
 
-var process = newReader(&linux{})
+var process = newReader()
 
 // RealtimeNanos returns nanoseconds since 1970, from a plain read.
 func RealtimeNanos() int64 {
@@ -39,12 +39,12 @@ func MonotonicOrderedNanos() int64 {
 // CoarseInterval= is set. Go cannot reach the kernel's coarse clock cheaply, so without the tick
 // this is the standard clock, and costs more than [RealtimeNanos].
 func RealtimeCoarseNanos() int64 {
-	return coarse(realtime)
+	return readCoarse(realtime)
 }
 
 // MonotonicCoarseNanos returns a recent monotonic time, as [RealtimeCoarseNanos] does.
 func MonotonicCoarseNanos() int64 {
-	return coarse(monotonic)
+	return readCoarse(monotonic)
 }
 
 // IsFast reports whether a read now would come from the counter.
@@ -79,21 +79,21 @@ func startSpan() Span {
 	return Span{missed(realtime), missed(monotonic)}
 }
 
-// With no daemon every read comes this way, so it calls the kernel's clock without the interface.
+// With no daemon every read comes this way, so it tries the cache before a full read.
 func missed(c clock) int64 {
 	cached := process.cached[fine][c].Load()
-	if ns := standardNanos(c); verdictKey(process.stateSum(fine), ns) == cached {
+	if ns := kernelNanos(c); fallbackKey(process.stateSum(fine), ns) == cached {
 		return ns
 	}
 	return process.fullRead(c).ns
 }
 
-func coarse(c clock) int64 {
+func readCoarse(c clock) int64 {
 	if ns, ok := process.tickRead(c); ok {
 		return ns
 	}
-	cached := process.cached[coarseGrain][c].Load()
-	if ns := standardNanos(c); verdictKey(process.stateSum(coarseGrain), ns) == cached {
+	cached := process.cached[coarse][c].Load()
+	if ns := coarseNanos(c); fallbackKey(process.stateSum(coarse), ns) == cached {
 		return ns
 	}
 	return process.fullCoarseRead(c)

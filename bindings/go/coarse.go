@@ -1,0 +1,44 @@
+//go:build linux && (amd64 || arm64)
+
+package fastclock
+
+func (r *reader) tickRead(c clock) (int64, bool) {
+	g := r.gate.Load()
+	if !g.tickIsOpen || !g.segment.isTicking() {
+		return 0, false
+	}
+	return g.segment.tick.times[c].Load(), r.gate.Load() == g
+}
+
+func (r *reader) fullCoarseRead(c clock) int64 {
+	r.fullRead(monotonic) // attaches and joins
+	for {
+		sum, g := r.stateSum(coarse), r.settled()
+		// The kernel first: a tick that we do not see below is later than these.
+		kernelMonotonic, ns := coarseNanos(monotonic), coarseNanos(c)
+		isTicking, tick := g.segment.isTicking(), int64(0)
+		if g.state == following {
+			tick = g.segment.lastTick()
+		}
+		isTicking = isTicking && tick != 0
+		least := later(tick, g.floors[coarse])
+		fromTick, fromKernel := isTicking && least == tick, !isTicking && least <= kernelMonotonic
+
+		if fromTick {
+			ns = g.segment.tick.times[c].Load()
+		} else if !fromKernel {
+			ns = least
+			if c == realtime {
+				offset, _ := realtimeOffset()
+				ns += offset
+			}
+		}
+		if !r.replace(g, func(old gate) gate { old.tickIsOpen = fromTick; return old }) {
+			continue
+		}
+		if fromKernel {
+			r.cacheFallback(coarse, c, sum, ns)
+		}
+		return ns
+	}
+}
