@@ -22,6 +22,9 @@
 #define MOST_SILENCE_NS (2100 * NS_PER_S)
 /* chrony keeps at least six samples, and its fit has caught up once half are new. */
 #define CHRONY_MISLED_UPDATES 3
+/* After a resume or a counter jump nothing is left to check that fit against, so every one of the
+ * 64 samples that chrony can keep must be new. */
+#define CHRONY_MOST_SAMPLES 64
 /* ntpd may go on choosing samples from before an event until the last has left its filter. */
 #define NTPD_MISLED_UPDATES (NTPD_SAMPLES - 1)
 
@@ -56,7 +59,7 @@ static bool is_unsynchronised(const struct time_daemon_state *daemon)
 /* For how many updates the time daemon may go on using samples from before an event. One that had
  * synchronised the kernel has such samples, even if we have taken no anchor from it yet. A leap
  * second misleads no one, since the time daemon has ordered it. */
-static int updates_to_doubt(const struct estimator *estimator)
+static int updates_to_doubt(const struct estimator *estimator, bool is_only_step)
 {
     const bool was_synchronised = estimator->has_last &&
                                   !is_unsynchronised(&estimator->last.daemon) &&
@@ -64,7 +67,10 @@ static int updates_to_doubt(const struct estimator *estimator)
 
     if (!estimator->has_anchor && !was_synchronised && estimator->misled_updates == 0)
         return 0;
-    return estimator->uses_pll ? NTPD_MISLED_UPDATES : CHRONY_MISLED_UPDATES;
+    if (estimator->uses_pll)
+        return NTPD_MISLED_UPDATES;
+    return is_only_step ? (int)later_of(estimator->misled_updates, CHRONY_MISLED_UPDATES)
+                        : CHRONY_MOST_SAMPLES;
 }
 
 /* The next reading may still show an update from before the event. So it gives no anchor, and only
@@ -76,7 +82,7 @@ void estimator_forget(struct estimator *estimator, const struct utc_settings *se
     struct estimator next = {.doubt = FASTCLOCK_DOUBT_AWAITS_UPDATE,
                              .corrections = estimator->corrections,
                              .uses_pll = estimator->uses_pll,
-                             .misled_updates = updates_to_doubt(estimator)};
+                             .misled_updates = updates_to_doubt(estimator, is_only_step)};
 
     if (is_only_step && estimator->has_anchor && estimator->doubt == FASTCLOCK_DOUBT_NONE) {
         next.has_before_step = true;

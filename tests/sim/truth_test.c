@@ -112,7 +112,7 @@ static void step(void)
 static void resume(void)
 {
     suspend_and_misjudge(NS_PER_HOUR, 900 * NS_PER_MS);
-    world.misled_polls = 3;
+    world.misled_polls = 20;
 }
 
 static void resume_with_no_daemon(void)
@@ -130,7 +130,7 @@ TEST(after_a_step_it_is_unknown_until_the_next_update)
 
 TEST(after_a_resume_it_waits_until_chronys_fit_has_caught_up)
 {
-    expect_unknown_until_update(resume, 4);
+    expect_unknown_until_update(resume, 65);
     expect_unknown_until_update(resume_with_no_daemon, 1);
 }
 
@@ -203,7 +203,7 @@ TEST(and_after_a_migration)
     live_for(11 * NS_PER_S);
     migrate(NS_PER_HOUR, machine.counter_hz);
     expect_state_after(NS_PER_S, FASTCLOCK_SYNC_UNKNOWN);
-    expect_state_after(16 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
+    expect_state_after(65 * world.poll_ns, FASTCLOCK_SYNC_SYNCHRONIZED);
 }
 
 TEST(no_interval_lives_through_a_leap_second_even_if_the_daemon_dies_before_it)
