@@ -1,53 +1,90 @@
 #!/usr/bin/env bats
-# Which folder may use which, as docs/developing.md gives it.
-bats_require_minimum_version 1.5.0
+# Which folder may use which, as docs/developing.md gives it; and no circle of calls between files.
+# shellcheck source=tests/support/common.bash
+. "$SOURCE/tests/support/common.bash"
 
+FOLDERS=(include common host client daemon ctl)
 declare -gA MAY_USE=(
     [include]=''
+    [include/fastclock]=''
+    [include/fastclock/arch]=''
     [common]=''
     [host]='common'
     [client/core]='common'
-    [client/calibration]='common client/core'
-    [client]='common client/core client/calibration'
+    [client/convert]='common client/core'
+    [client]='common client/core client/convert'
     [client/preload]='common client/core client'
     [daemon/core]='common host'
-    [daemon]='common host daemon/core'
-    [ctl]='common host'
+    [daemon/utc]='common host daemon/core'
+    [daemon]='common host daemon/core daemon/utc'
+    [ctl]='common'
+    [ctl/status]='common host ctl'
+    [ctl/check]='common host ctl ctl/status'
+    [ctl/run]='common host ctl ctl/status'
+    [ctl/calibration]='common host ctl ctl/status'
+    # The table of commands.
+    [ctl/main.c]='ctl/status ctl/check ctl/run ctl/calibration'
 )
 
-# strays TREE: each include that names a folder which its file may not use.
+# strays TREE: each file in a folder that is not listed, and each include of a folder that it may not use.
 strays() {
-    local folder file header
+    local file header allowed
     cd "$1" || return
-    for folder in "${!MAY_USE[@]}"; do
-        grep -sHoP '^#include ["<]\K[^">]+' "$folder"/*.[ch] "$folder"/fastclock/*.h | while IFS=: read -r file header; do
-            if [[ $header == *..* || ($header == */* && -f $header && " ${MAY_USE[$folder]} " != *" ${header%/*} "*) ]]; then
+    while read -r file; do
+        allowed=${MAY_USE[$file]-${MAY_USE[${file%/*}]-unlisted}}
+        [[ $allowed != unlisted ]] || echo "$file is in a folder that is not listed"
+        while read -r header; do
+            if [[ $header == *..* || ($header == */* && -f $header && " $allowed " != *" ${header%/*} "*) ]]; then
                 echo "$file uses $header"
             fi
-        done
-    done
+        done < <(grep -oP '^#include ["<]\K[^">]+' "$file")
+    done < <(find "${FOLDERS[@]}" -name '*.[ch]')
 }
 
 @test "no folder uses one that it should not" {
-    run -0 strays "$SOURCE"
-    [[ ! $output ]]
+    is_silent strays "$SOURCE"
 }
 
 @test "that check finds one that does" {
-    cp -r "$SOURCE"/{include,common,host,client,daemon,ctl} "$BATS_TEST_TMPDIR"
-    echo '#include "daemon/core/servo.h"' >>"$BATS_TEST_TMPDIR/client/system.c"
-    echo '#include "../log.h"' >>"$BATS_TEST_TMPDIR/daemon/core/servo.c"
-    [[ $(strays "$BATS_TEST_TMPDIR" | sort | cut -d ' ' -f 1 | xargs) == 'client/system.c daemon/core/servo.c' ]]
+    cp -r "${FOLDERS[@]/#/$SOURCE/}" .
+    echo '#include "daemon/core/servo.h"' >>client/system.c
+    echo '#include "../log.h"' >>daemon/core/servo.c
+    echo '#include "ctl/run/run.h"' >>ctl/output.c
+    mkdir ctl/new
+    touch ctl/new/new.c
+    [[ $(strays . | LC_ALL=C sort | cut -d ' ' -f 1 | xargs) == 'client/system.c ctl/new/new.c ctl/output.c daemon/core/servo.c' ]]
+}
+
+# has_no_circle OBJECT...: tsort fails on a circle among the pairs of caller and callee.
+has_no_circle() {
+    nm --extern-only --print-file-name --portability "$@" |
+        awk '$3 == "T" { home[$2] = $1 } $3 == "U" { callers[$2] = callers[$2] " " $1 }
+            END { for (name in home) for (n = split(callers[name], files); n > 0; n--) print files[n], home[name] }' >calls
+    [[ -s calls ]] && tsort calls >/dev/null
+}
+
+@test "no files call each other in a circle" {
+    has_no_circle "$BUILD"/client/libfastclock-client.so.*.p/*.o
+    has_no_circle "$BUILD"/{common,host,daemon}/*.p/*.o
+    has_no_circle "$BUILD"/{common,host,ctl}/*.p/*.o
+}
+
+@test "that check finds a circle" {
+    for pair in 'a b' 'b c' 'c a'; do
+        echo "void ${pair#* }(void); void ${pair% *}(void) { ${pair#* }(); }" | gcc -xc -c - -o "${pair% *}.o"
+    done
+    has_no_circle a.o b.o
+    run ! has_no_circle a.o b.o c.o
 }
 
 # needs_of SOURCE...: what they call outside themselves, less libc's arithmetic and strings.
 needs_of() {
-    gcc -O2 -D_GNU_SOURCE -r -nostdlib "-I$SOURCE" "-I$SOURCE/include" "$@" -o "$BATS_TEST_TMPDIR/all.o"
-    nm --undefined-only --format=just-symbols "$BATS_TEST_TMPDIR/all.o" |
+    gcc -O2 -D_GNU_SOURCE -r -nostdlib "-I$SOURCE" "-I$SOURCE/include" "$@" -o all.o
+    nm --undefined-only --format=just-symbols all.o |
         grep -vE '^(mem|str|_|fm(ax|in)$|ceil$|floor$|llround$|sqrt$)' | LC_ALL=C sort | xargs
 }
 
-@test "the two cores make no system call" {
+@test "the client's core and the daemon's main loop make no system call" {
     [[ $(needs_of "$SOURCE"/client/core/*.c) =~ ^(fastclock_system_[a-z_]+ ?)+$ ]]
-    [[ $(needs_of "$SOURCE"/daemon/core/*.c) =~ ^((commit_before|(fitness|host|survey)_[a-z_]+) ?)+$ ]]
+    [[ $(needs_of "$SOURCE"/daemon/{core/*,utc/*,main_loop,counter_check}.c) =~ ^((commit_before|(fitness|host|survey)_[a-z_]+) ?)+$ ]]
 }
