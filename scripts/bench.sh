@@ -4,7 +4,7 @@
 
 run_in_build() {
     (cd "$BUILD" && env "BUILD=$BUILD" "FASTCLOCKD=$BUILD/daemon/fastclockd" \
-        "FASTCLOCK_RELEASED_LIBRARY=$WORK/release/build/client/libfastclock-client.so" \
+        "FASTCLOCK_RELEASED_LIBRARY=$WORK/release/0.1/build/client/libfastclock-client.so" \
         "FASTCLOCK_PRELOAD=$BUILD/client/preload/libfastclock-preload.so" "$@")
 }
 
@@ -26,6 +26,19 @@ bench_native() {
         (cd "$BUILD" && gnuplot "$SOURCE/tests/bench/latency.gnuplot")
         echo "The plot is in ${BUILD#"$SOURCE"/}/latency.svg"
     fi
+}
+
+bench_size() {
+    local extra
+
+    sed -n '/^<!-- example: hello.c/,/^```$/{/^<!--\|^```/!p}' README.md >"$BUILD/hello.c"
+    cc -O2 -Iinclude "$BUILD/hello.c" "$BUILD/client/libfastclock-client.a" -Wl,--gc-sections -o "$BUILD/hello"
+    cc -O2 tests/project/bare_hello.c -Wl,--gc-sections -o "$BUILD/bare-hello"
+    extra=$(scripts/footprint.sh "$BUILD"/{,bare-}hello)
+    echo $'\n== Code and data'
+    printf '  %-58s %9d B   target 14000 %s\n' 'what the static library adds to hello.c' "$extra" \
+        "$( ((extra <= 14000)) && echo met || echo MISSED)"
+    size "$BUILD/client/libfastclock-client.so" | awk 'NR == 2 { printf "  %-58s %9d B\n", "the shared library", $1 + $2 }'
 }
 
 bench_java() {
@@ -57,12 +70,14 @@ bench_python() {
 scripts/packages.sh install bench
 build bench -Dbench=true -Djava=enabled -Dman=disabled
 
-parts=() languages=() programs=
+parts=() languages=() programs='' size=''
 for part in "$@"; do
+    [[ $part == size ]] && size=yes && continue
     [[ $part == programs ]] && programs=yes && continue
     if [[ $part =~ ^(go|rust|python|java)$ ]]; then languages+=("$part"); else parts+=("$part"); fi
 done
-(($# > 0)) || languages=(go rust python java) programs=yes
+(($# > 0)) || languages=(go rust python java) programs=yes size=yes
+[[ ! $size ]] || bench_size
 if (($# == 0 || ${#parts[@]} > 0)); then
     bench_native "${parts[@]}"
 fi

@@ -62,7 +62,17 @@ build_example() {
     build_example --path "$PACKAGES"/fastclock-*/
 }
 
-@test "and from a git URL" {
+@test "a program that only reads the time carries little of it" {
+    cargo init --vcs none --name tiny
+    cargo add fastclock --path "$SOURCE/bindings/rust"
+    mkdir src/bin
+    echo 'fn main() { println!("{}", fastclock::realtime_ns()); }' >src/main.rs
+    echo 'fn main() { println!("{}", std::hint::black_box(1i64)); }' >src/bin/bare.rs
+    cargo build --release
+    is_tiny "$CARGO_TARGET_DIR"/release/{tiny,bare}
+}
+
+@test "it installs from a git URL" {
     make_upstream "$UPSTREAM"
     build_example --git "file://$UPSTREAM"
 }

@@ -38,8 +38,10 @@ compile() {
     compile cc hello.c
     tells_the_time ./example
     read -ra flags < <(pkg-config --static --cflags --libs fastclock-client)
-    cc -static hello.c "${flags[@]}" -o example
+    cc -static -O2 -Wl,--gc-sections hello.c "${flags[@]}" -o example
     tells_the_time ./example
+    cc -O2 -Wl,--gc-sections hello.c "-I$PREFIX/include" "$PREFIX/lib/libfastclock-client.a" -o example
+    is_tiny example
 }
 
 @test "it builds through CMake's find_package, shared and static" {
@@ -69,6 +71,10 @@ compile() {
     cmake --build build
     start_installed_daemon
     [[ $(build/hello) == fast* ]]
+    example hello.c README.md
+    cmake -B build -DCMAKE_EXE_LINKER_FLAGS=-Wl,--gc-sections
+    cmake --build build
+    is_tiny build/hello
 }
 
 @test "it builds as a Meson subproject from a git URL, with nothing but libc" {
@@ -83,6 +89,9 @@ compile() {
     ninja -C build
     tells_the_time build/hello
     [[ ! -e build/subprojects/fastclock/daemon ]]
+    meson configure build --default-library static -Dc_link_args=-Wl,--gc-sections --buildtype release
+    ninja -C build hello
+    is_tiny build/hello
 }
 
 @test "the C, C++ and spdlog examples" {

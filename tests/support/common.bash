@@ -178,6 +178,12 @@ tells_the_time() {
     ((ns <= $(date +%s%N) && ns > $(date +%s%N) - 60000000000))
 }
 
+# is_tiny PROGRAM [BARE-PROGRAM]: it has at most 14 KB more code and data than one with no clock.
+is_tiny() {
+    [[ ${2:-} ]] || cc -O2 "$SOURCE/tests/project/bare_hello.c" -Wl,--gc-sections -o bare-hello
+    "$SOURCE/scripts/footprint.sh" "$1" "${2:-bare-hello}" | tee /dev/stderr | json_is '. > 4000 and . <= 14000'
+}
+
 # make_upstream FOLDER: a git repository of the working tree, to install from.
 make_upstream() {
     bash -c '. "$0/scripts/common.sh" && copy_source "$1"' "$SOURCE" "$(realpath "$1")"

@@ -15,7 +15,7 @@ CHOICES = ("plain", "mixed")
 RUN = ["ctl/fastclockctl", "run"]
 BARE_COUNTER = ["env", f"LD_PRELOAD={pathlib.Path('libbare_counter.so').resolve()}"]
 STARTS = 12
-# Enough for the report to measure the saving, and to dwarf the calls of starting and stopping.
+# Enough to dwarf the calls of starting and stopping.
 REPORTED_TURNS = 100
 LOG_LINES = 10_000
 
@@ -37,16 +37,24 @@ def reported_ns(start: Start, reads: str, operations_a_turn: int) -> Series:
     return [report["choices"][reads]["saves_ms"] * 1e6 / (REPORTED_TURNS * operations_a_turn)]
 
 
+def over_starts(
+    start: Start, forms: dict[str, list[str]], starts: int, rounds: int
+) -> Iterator[dict[str, Series]]:
+    """Starts the program in every form, that many times, and gives each form's rounds."""
+    for _ in range(starts):
+        with contextlib.ExitStack() as stack:
+            measures = [stack.enter_context(start(*form)) for form in forms.items()]
+            times = dict(zip(forms, take_turns(*measures, rounds=rounds)))
+        yield times
+
+
 def bench_unmodified(
     name: str, start: Start, operations_a_turn: int, choices: tuple[str, ...], starts: int
 ) -> None:
-    forms, bare_saves = wrappers(choices), Figure()
-    rows = {reads: Row(f"{name}, --reads {reads}", True) for reads in choices}
+    bare_saves = Figure()
+    rows = {reads: Row(f"{name}, --reads {reads}") for reads in choices}
 
-    for number in range(starts):
-        with contextlib.ExitStack() as stack:
-            measures = [stack.enter_context(start(*form)) for form in forms.items()]
-            times = dict(zip(forms, take_turns(*measures, rounds=40)))
+    for number, times in enumerate(over_starts(start, wrappers(choices), starts, rounds=40)):
         bare_saves.add(differences(times["libc"], times["bare"]))
         for reads, row in rows.items():
             row.add(times["libc"], times[reads])
@@ -74,10 +82,7 @@ def bench_timing_overhead() -> None:
     forms = wrappers(CHOICES)
     shares = {form: Figure() for form in forms}
 
-    for _ in range(STARTS):
-        with contextlib.ExitStack() as stack:
-            measures = [stack.enter_context(timing_overhead(*form)) for form in forms.items()]
-            overheads = dict(zip(forms, take_turns(*measures, rounds=60)))
+    for overheads in over_starts(timing_overhead, forms, STARTS, rounds=60):
         for form, share in shares.items():
             share.add(ratios(overheads[form], overheads["libc"]))
     plain = shares["plain"]
@@ -95,7 +100,7 @@ def logger(_name: str, wrapper: list[str]) -> Iterator[Measure]:
 
 def bench_binding(name: str, command: list[str], other_forms: dict[str, str]) -> None:
     """The program has both forms, and can also time an operation's clock calls alone."""
-    row, added = Row(name, False), {form: Figure() for form in other_forms}
+    row, added = Row(name), {form: Figure() for form in other_forms}
     forms = ["standard", "fastclock", "standard calls", "fastclock calls", *other_forms]
 
     for _ in range(STARTS // 2):

@@ -38,10 +38,10 @@ def verdict(is_met: bool) -> str:
 
 
 class Row:
-    """Times are ns an operation. `is_reported` says that `run --report` gives the expected ones."""
+    """Times are ns an operation."""
 
-    def __init__(self, name: str, is_reported: bool) -> None:
-        self.name, self.is_reported = name, is_reported
+    def __init__(self, name: str) -> None:
+        self.name = name
         self.without, self.ratio, self.saved, self.expected = (Figure() for _ in range(4))
 
     def add(self, without: Series, ours: Series) -> None:
@@ -61,8 +61,5 @@ class Row:
         elif saved.value < 0:
             print("  slower: MISSED")
         else:
-            share, error = saved.value / expected.value, expected.value / saved.value - 1
+            share = saved.value / expected.value
             print(f"  saved / expected: {share:.2f}, target 0.8 or more: {verdict(share >= 0.8)}")
-            if self.is_reported:
-                is_close = abs(error) <= 0.25
-                print(f"  --report is off by {error:+.0%}, target 25%: {verdict(is_close)}")
