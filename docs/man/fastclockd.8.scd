@@ -17,7 +17,7 @@ publishes that in a shared segment, one epoch ahead. It also publishes an interv
 that holds UTC, from the bound that the host's time daemon leaves in the kernel.
 It never sets a clock. It runs in the foreground and needs neither root nor systemd.
 
-It pins its publishing thread to one CPU, at the lowest real-time priority if it
+It pins its main loop's thread to one CPU, at the lowest real-time priority if it
 may, and moves it if another task takes that CPU. It raises its soft resource
 limits to the hard ones. At start, after a counter jump, and when CPUs or clocksources come or go, it runs a
 thread on each other CPU for about 0.1 ms to compare their counters.

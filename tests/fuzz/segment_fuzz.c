@@ -25,10 +25,10 @@ static void run_daemon(int wakes)
                                     .longest_epoch_ns = EPOCH_NS};
     struct calibrator_events events;
     struct main_loop main_loop = {0};
-    struct judge judge = {0};
+    struct counter_check check = {0};
 
     while (wakes-- > 0) {
-        if (counter_check_run(&judge, POLICY_AUTO, main_loop.jumps, &parameters))
+        if (counter_check_run(&check, POLICY_AUTO, main_loop.jumps, &parameters))
             agenda_take_orders(&main_loop, &parameters);
         const int64_t sleep_ns =
             agenda_work(&main_loop, false, &events) - true_ns(FASTCLOCK_MONOTONIC);

@@ -1,4 +1,4 @@
-/* The client's state machine: standing.c, look.c, fork.c, fine.c and the gate of the inline read,
+/* The client's state machine: state.c, attach.c, fork.c, fine.c and the gate of the inline read,
  * one load or store a step. The coarse clocks have the same shape, with their own floor.
  *
  * ring.pml shows that one segment's time never goes back, so here a segment is just such a time. One
@@ -17,12 +17,12 @@ byte kernel = 3;
 bit shows_new, new_is_ahead;
 
 /* The gate's word. */
-mtype standing = WATCHING;
+mtype state = WATCHING;
 byte changes;
 bit is_open;
 
 byte floor;
-bit floor_is_odd, told_time;
+bit raised_by_join, has_returned_time;
 
 /* Ghosts, for the check alone. */
 byte latest;
@@ -36,14 +36,14 @@ proctype time()
     od
 }
 
-#define LOAD_GATE seen = standing; seen_changes = changes
-#define STILL_STANDS (changes == seen_changes)
+#define LOAD_GATE seen = state; seen_changes = changes
+#define STATE_IS_UNCHANGED (changes == seen_changes)
 
 inline change(to)
 {
     d_step {
         if
-        :: STILL_STANDS -> standing = to; changes++; is_open = 0
+        :: STATE_IS_UNCHANGED -> state = to; changes++; is_open = 0
         :: else
         fi
     }
@@ -51,10 +51,10 @@ inline change(to)
 
 inline raise_floor()
 {
-    d_step { old = floor; old_is_odd = floor_is_odd }
+    d_step { old = floor; old_raised_by_join = raised_by_join }
     if
 #ifndef WITHOUT_ONE_RAISE
-    :: old_is_odd == (seen == JOINING)
+    :: old_raised_by_join == (seen == JOINING)
     :: else ->
 #else
     :: true ->
@@ -63,31 +63,31 @@ inline raise_floor()
            value = old;
            if
 #ifndef WITHOUT_JOIN_FLOOR
-           :: told_time && seen == JOINING -> value = LATER(old, kernel)
+           :: has_returned_time && seen == JOINING -> value = LATER(old, kernel)
 #endif
 #ifndef WITHOUT_LEAVE_FLOOR
-           :: told_time && seen == LEAVING -> value = LATER(old, SEGMENT_TIME)
+           :: has_returned_time && seen == LEAVING -> value = LATER(old, SEGMENT_TIME)
 #endif
            :: else
            fi
        }
        if
-       :: STILL_STANDS ->
+       :: STATE_IS_UNCHANGED ->
           d_step {
               if
 #ifndef WITHOUT_ONE_RAISE
-              :: floor != old || floor_is_odd != old_is_odd
+              :: floor != old || raised_by_join != old_raised_by_join
               :: else ->
 #else
               :: true ->
 #endif
-                 floor = LATER(floor, value); floor_is_odd = (seen == JOINING)
+                 floor = LATER(floor, value); raised_by_join = (seen == JOINING)
               fi
           }
        :: else
        fi
     fi;
-    d_step { old = 0; old_is_odd = 0; value = 0 }
+    d_step { old = 0; old_raised_by_join = 0; value = 0 }
 }
 
 inline settle()
@@ -106,7 +106,7 @@ inline settle()
 
 inline full_read()
 {
-    /* fastclock_reconsider, whose evidence may or may not be there. */
+    /* fastclock_try_join, whose evidence may or may not be there. */
     d_step { LOAD_GATE }
     if
     :: seen == WATCHING -> change(JOINING)
@@ -115,7 +115,7 @@ inline full_read()
     :: skip
     fi;
 
-    told_time = 1;
+    has_returned_time = 1;
     do
     :: settle();
        old = floor;
@@ -127,7 +127,7 @@ inline full_read()
        }
        if
 #ifndef WITHOUT_SECOND_LOOK
-       :: d_step { !STILL_STANDS -> value = 0; fast = 0 }
+       :: d_step { !STATE_IS_UNCHANGED -> value = 0; fast = 0 }
        :: else -> break
 #else
        :: break
@@ -137,7 +137,7 @@ inline full_read()
     skip;
     d_step {
 #ifndef WITHOUT_OPENING_BY_EXCHANGE
-        is_open = (STILL_STANDS -> fast : is_open);
+        is_open = (STATE_IS_UNCHANGED -> fast : is_open);
 #else
         is_open = fast;
 #endif
@@ -152,7 +152,7 @@ inline read()
     if
     :: fast -> value = SEGMENT_TIME;
 #ifndef WITHOUT_GATE_AFTERWARDS
-       d_step { fast = is_open && STILL_STANDS; value = (fast -> value : 0) }
+       d_step { fast = is_open && STATE_IS_UNCHANGED; value = (fast -> value : 0) }
 #endif
     :: else
     fi;
@@ -177,14 +177,14 @@ inline change_over()
     fi;
     settle();
     if
-    :: d_step { !FOLLOWS(seen) && STILL_STANDS -> standing = DETACHED; changes++ }
+    :: d_step { !FOLLOWS(seen) && STATE_IS_UNCHANGED -> state = DETACHED; changes++ }
        shows_new = 1;
-       d_step { standing = WATCHING; changes++; seen = 0; seen_changes = 0 }
+       d_step { state = WATCHING; changes++; seen = 0; seen_changes = 0 }
     :: else
     fi
 }
 
-#define LOCALS mtype seen; byte seen_changes, least, value, old; bit old_is_odd, fast
+#define LOCALS mtype seen; byte seen_changes, least, value, old; bit old_raised_by_join, fast
 
 proctype first()
 {
@@ -203,11 +203,11 @@ proctype second()
     :: change_over()
     :: /* The child has no other thread, so its first one starts afresh or not at all. */
        d_step {
-           !first_is_reading && standing == FOLLOWING ->
+           !first_is_reading && state == FOLLOWING ->
 #ifndef WITHOUT_FORKED
-           standing = FORKED;
+           state = FORKED;
 #else
-           standing = WATCHING; floor_is_odd = 0;
+           state = WATCHING; raised_by_join = 0;
 #endif
            changes++; is_open = 0
        }

@@ -31,8 +31,8 @@ holds() {
 @test "time goes back without the floor" { fails_without FLOOR latest; }
 @test "time goes back if the floor is loaded before the slots" { fails_without FLOOR_LAST latest; }
 @test "time goes back if the kernel is read after the slots" { fails_without KERNEL_FIRST latest; }
-@test "time goes back without the hold at the last slot's end" { fails_without HOLD_AT_END latest; }
-@test "time goes back without the hold at the next slot's start" { fails_without HOLD_AT_START latest; }
+@test "time goes back without the clamp at the last slot's end" { fails_without CLAMP_AT_END latest; }
+@test "time goes back without the clamp at the next slot's start" { fails_without CLAMP_AT_START latest; }
 
 client_fails_without() {
     MODEL=client fails_without "$1" least
@@ -40,8 +40,8 @@ client_fails_without() {
 
 @test "no step back in any join, changeover or fork" { MODEL=client holds; }
 @test "time goes back if the inline read does not check the gate afterwards" { client_fails_without GATE_AFTERWARDS; }
-@test "time goes back if a full read does not check the standing afterwards" { client_fails_without SECOND_LOOK; }
-@test "time goes back if the gate can be opened under another standing" { client_fails_without OPENING_BY_EXCHANGE; }
+@test "time goes back if a full read does not check the state afterwards" { client_fails_without SECOND_LOOK; }
+@test "time goes back if the gate can be opened under another state" { client_fails_without OPENING_BY_EXCHANGE; }
 @test "time goes back without the floor of a join" { client_fails_without JOIN_FLOOR; }
 @test "time goes back without the floor of a leave" { client_fails_without LEAVE_FLOOR; }
 @test "time goes back if a floor can be raised twice in one change" { client_fails_without ONE_RAISE; }

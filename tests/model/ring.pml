@@ -1,4 +1,4 @@
-/* The ring protocol: publisher.c, fastclock_slot_read and hold.c, one store or load a step.
+/* The ring protocol: publisher.c, fastclock_slot_read and clamp.c, one store or load a step.
  *
  * The kernel's clock is the counter itself, and an epoch is two cycles. Each line is off by a whole
  * epoch, either way, so that any careless changeover shows as a step back. Readers write nothing,
@@ -114,7 +114,7 @@ inline hold_by(index)
 {
     if
     :: ends[index] != 0 && ends[index] <= now ->
-#ifndef WITHOUT_HOLD_AT_END
+#ifndef WITHOUT_CLAMP_AT_END
        least = LATER(least, bases[index] + EPOCH);
 #endif
        skip
@@ -167,7 +167,7 @@ active [2] proctype reader()
         result = LATER(kernel, least);
         if
         :: seen != 0 && seen - EPOCH <= now -> result = value + now + EPOCH - seen
-#ifndef WITHOUT_HOLD_AT_START
+#ifndef WITHOUT_CLAMP_AT_START
         :: seen != 0 && seen - EPOCH > now && value < result -> result = value
 #endif
         :: else

@@ -92,7 +92,7 @@ void reload_daemon(void);
 /* One wake-up, now. */
 void wake_daemon(void);
 void restart_client(struct client *client);
-/* `child` becomes a new process, which has told whatever its parent has. */
+/* `child` becomes a new process, which has returned whatever times its parent has. */
 void fork_client(struct client *parent, struct client *child);
 /* A running daemon makes it again at once, and a dead one's successor when it starts. */
 void delete_segment(void);

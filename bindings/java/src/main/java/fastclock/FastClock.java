@@ -28,7 +28,7 @@ public final class FastClock {
     private static final int REALTIME_AT = 272;
     private static final long OWNER_ALIVE = 0x3fffffffL;
     private static final long GATE_TICK = 1L << 32;
-    private static final int VERDICT_SHIFT = 27;
+    private static final int FINE_KEY_SHIFT = 27;
 
     private static final SyncState[] STATES = SyncState.values();
     private static final long WAIT_SLICE_NANOS = 10 * NANOS_PER_MILLI;
@@ -39,7 +39,7 @@ public final class FastClock {
     /** Where the library maps the segment; 0 if we cannot read memory. */
     private static final long WINDOW = NATIVE && Memory.isReadable() ? window() : 0;
     private static final long GATE = WINDOW == 0 ? 0 : gate();
-    private static final long VERDICT = WINDOW == 0 ? 0 : verdict();
+    private static final long CACHED_KEY = WINDOW == 0 ? 0 : verdict();
 
     /**
      * Which source this process reads, and why.
@@ -171,16 +171,16 @@ public final class FastClock {
     }
 
     /**
-     * With no daemon, this spares the native call for as long as the library's last verdict holds:
+     * With no daemon, this spares the native call for as long as the library's cached key says
      * that the kernel's time needs no clamping. fallback_cache.h explains the sum.
      */
     private static long monotonicUnlessKernels(boolean ordered) {
         if (WINDOW != 0 && (int) Memory.load(GATE) == 0) {
-            long cached = Memory.load(VERDICT);
+            long cached = Memory.load(CACHED_KEY);
             long nanos = System.nanoTime();
             long sum = Memory.load(GATE) + 1 + Memory.load(WINDOW + FIRST_SLOT_AT)
                 + Memory.load(WINDOW + SECOND_SLOT_AT) + Memory.load(WINDOW + FLOOR_AT);
-            if (sum + (nanos >>> VERDICT_SHIFT) == cached) {
+            if (sum + (nanos >>> FINE_KEY_SHIFT) == cached) {
                 return nanos;
             }
         }
