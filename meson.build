@@ -1,6 +1,6 @@
 project(
   'fastclock', 'c',
-  version: '0.2.0',
+  version: '0.3.0',
   meson_version: '>= 0.61',
   default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=debugoptimized', 'warning_level=2'],
 )

@@ -319,7 +319,7 @@ FASTCLOCK_EXPORT const char *fastclock_reason_text(enum fastclock_reason reason)
  * FASTCLOCK_REASON_UNKNOWN_FLAG. */
 FASTCLOCK_EXPORT enum fastclock_reason fastclock_attach(unsigned flags);
 
-/* The version of the library that is running, such as "0.2.0". */
+/* The version of the library that is running, such as "0.3.0". */
 FASTCLOCK_EXPORT const char *fastclock_version(void);
 
 #ifdef __cplusplus

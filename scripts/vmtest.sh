@@ -29,14 +29,15 @@ make_disk() {
     local tests=$guest/root/vmtest units=$guest/root/etc/systemd/system
 
     rm -rf "$tests"
-    mkdir -p "$tests"/{release,current} "$units"
+    mkdir -p "$tests"/{0.1,0.2,current} "$units"
     cp "$BUILD"/tests/{hog,readers,truth,upset} tests/vm/*.bats tests/vm/guest.bash tests/support/common.bash "$tests"
     cp tests/vm/vmtest.service "$units"
     scripts/release.sh debs
     scripts/release.sh build
-    cp "$WORK/release/build/tests/readers" "$tests/release"
+    for release in 0.1 0.2; do
+        cp "$WORK/release/$release"/{build/tests/readers,{fastclock,libfastclock-client1}_*.deb} "$tests/$release"
+    done
     scripts/package.sh "$guest/packages" deb rpm >/dev/null
-    cp "$WORK"/release/{fastclock,libfastclock-client1}_*.deb "$tests/release"
     cp "$guest"/packages/{fastclock,libfastclock-client1}{_*.deb,-[0-9]*.x86_64.rpm} "$tests/current"
     rm -f "$guest/disk"
     PATH=$PATH:/usr/sbin:/sbin quietly fakeroot mke2fs -t ext4 -d "$guest/root" "$guest/disk" 600M

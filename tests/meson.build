@@ -83,7 +83,7 @@ bats_files = {
   'system': ['config', 'conversion', 'ctl', 'daemon', 'host'],
   'model': ['model'],
   'bindings': ['go', 'java', 'python', 'rust', 'soak'],
-  'project': ['compat', 'header', 'helpers', 'install', 'layers', 'release', 'unit'],
+  'project': ['compat', 'header', 'helpers', 'install', 'layers', 'unit'],
   'lint': ['lint'],
   'package': ['package'],
   # These load other runtimes or the preload library, which do not mix with a sanitized build.
@@ -95,4 +95,9 @@ foreach suite, names : bats_files
     test(name, bats, args: ['--tap', '--print-output-on-failure', files(folder / name + '.bats')],
          suite: suite, is_parallel: false, kwargs: test_settings)
   endforeach
+endforeach
+foreach release : ['0.1', '0.2']
+  test('release ' + release, find_program('env'),
+       args: ['RELEASE=' + release, bats.full_path(), '--tap', '--print-output-on-failure', files('project/release.bats')],
+       suite: 'project', is_parallel: false, kwargs: test_settings)
 endforeach

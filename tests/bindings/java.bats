@@ -74,8 +74,17 @@ need_jdk_25() {
     done
 }
 
-@test "the last release's jar works with this library, and this jar past that release's" {
-    old=$SOURCE/build-dev/release/source
+@test "release 0.2's jar works with this library" {
+    old=$SOURCE/build-dev/release/0.2/source
+    javac -d old "$old"/bindings/java/src/main/java/fastclock/*.java "$old/tests/java/FastClockCheck.java"
+    start_daemon --coarse-interval 1ms
+    open_readers java "-Dfastclock.library=$LIBRARY" -cp old FastClockCheck
+    eventually readers_are fast
+    close_readers
+}
+
+@test "so does release 0.1's, and this jar passes over that release's library" {
+    old=$SOURCE/build-dev/release/0.1/source
     jdk=$(dirname "$(dirname "$(realpath "$(command -v javac)")")")
     javac -d old "$old"/client/java/fastclock/*.java "$old/tests/java/FastClockCheck.java"
     gcc -shared -fPIC "-I$old/include" "-I$jdk/include"{,/linux} "$old/client/java/jni.c" \

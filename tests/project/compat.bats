@@ -17,16 +17,18 @@ layout_holds() {
 
 @test "the library's ABI matches its baseline" {
     [[ $(uname -m) == x86_64 ]] || skip 'the baseline is for x86-64'
-    abidiff --no-added-syms --fail-no-debug-info --drop-private-types \
-        "$COMPAT/libfastclock-client-1.abi" "$BUILD/client/libfastclock-client.so"
+    for baseline in "$COMPAT"/*.abi; do
+        abidiff --no-added-syms --fail-no-debug-info --drop-private-types --headers-dir2 "$SOURCE/include" \
+            "$baseline" "$BUILD/client/libfastclock-client.so"
+    done
 }
 
 @test "the segment's layout and constants match their baseline" {
-    layout_holds <"$COMPAT/layout-1.txt"
+    cat "$COMPAT"/layout-*.txt | layout_holds
     run ! layout_holds <<<'fastclock_slot mult 24 8'
-    while read -r value name; do
+    cat "$COMPAT"/constants-*.txt | while read -r value name; do
         echo "_Static_assert($name == $value, \"$name\");"
-    done <"$COMPAT/constants-1.txt" | gcc -xc -fsyntax-only "-I$SOURCE/include" -include fastclock.h -
+    done | gcc -xc -fsyntax-only "-I$SOURCE/include" -include fastclock/calibration.h -
 }
 
 @test "the layout's page gives every field as it is" {
@@ -35,19 +37,23 @@ layout_holds() {
         $2 ~ /^[0-9]+$/ && $4 ~ /^`/ { split($4, words, "`"); print type, words[2], $2, $3 }' \
         "$SOURCE/docs/segment.md" | sort >documented
     layout_holds <documented
-    grep -vE '^fastclock_(view|span|snapshot|status_info) ' "$COMPAT/layout-1.txt" | sort | comm -23 - documented >missing
+    grep -hvE '^fastclock_(view|span|snapshot|status_info|interval|converter) ' "$COMPAT"/layout-*.txt | sort | comm -23 - documented >missing
     [[ ! -s missing ]]
 }
 
 @test "a released configuration file means what it did" {
-    "$FASTCLOCKD" --check-config "$COMPAT/fastclockd-1.conf" >now
-    grep -v '^#' "$COMPAT/fastclockd-1.conf" | lacks -vxFf now
+    for file in "$COMPAT"/*.conf; do
+        "$FASTCLOCKD" --check-config "$file" >now
+        grep -v '^#' "$file" | lacks -vxFf now
+    done
 }
 
-@test "a released segment opens whole, and a daemon takes it over in place" {
-    base64 -d "$COMPAT/segment-1.0.gz.base64" | gunzip >"$FASTCLOCK_SEGMENT"
+# opens_whole LAYOUT
+opens_whole() {
+    base64 -d "$COMPAT/segment-$1.gz.base64" | gunzip >"$FASTCLOCK_SEGMENT"
     chmod 644 "$FASTCLOCK_SEGMENT"
-    "$CTL" dump --json | json_is --slurpfile was "$COMPAT/segment-1.0.json" \
+    # shellcheck disable=SC2016
+    "$CTL" dump --json | json_is --slurpfile was "$COMPAT/segment-$1.json" \
         '. as $now | all($was[0] | paths(type != "object" and type != "array"); . as $path | ($now | getpath($path)) == ($was[0] | getpath($path)))'
 
     tr -d - </proc/sys/kernel/random/boot_id | xxd -r -p | dd "of=$FASTCLOCK_SEGMENT" bs=1 seek=16 conv=notrunc status=none
@@ -56,6 +62,9 @@ layout_holds() {
     eventually status_is .fast
     [[ $(stat -c %i "$FASTCLOCK_SEGMENT") == "$inode" ]]
 }
+
+@test "a segment of layout 1.0 opens whole, and a daemon takes it over in place" { opens_whole 1.0; }
+@test "and so does one of layout 1.1" { opens_whole 1.1; }
 
 @test "a released calibration file converts as it did, and a recorder carries it on" {
     base64 -d "$COMPAT/calibration-1.base64" >saved

@@ -1,14 +1,18 @@
 #!/usr/bin/env bats
-# The last release, built from git, crossed with this build. Readers fail if time ever goes back.
+# The release that RELEASE names, built from git, crossed with this build. Readers fail if time ever
+# goes back.
 # shellcheck source=tests/support/common.bash
 . "$SOURCE/tests/support/common.bash"
 
-OLD=$SOURCE/build-dev/release
+OLD=$SOURCE/build-dev/release/$RELEASE
 OLD_DAEMON=$OLD/build/daemon/fastclockd
+OLD_CTL=$(find "$OLD/build" -type f -name fastclockctl)
+# shellcheck disable=SC2034
+BATS_TEST_NAME_PREFIX="$RELEASE: "
 
 # old_program OUTPUT SOURCE LIBRARY: compiled against the release's headers.
 old_program() {
-    gcc -O2 -D_GNU_SOURCE -pthread "-I$OLD/source/"{include,daemon,tests/support} "$OLD/source/tests/$2" \
+    gcc -O2 -D_GNU_SOURCE -pthread "-I$OLD/source/"{.,include,daemon,tests/support} "$OLD/source/tests/$2" \
         "$OLD"/source/tests/support/{daemon,witness}.c "$3" -o "$BATS_FILE_TMPDIR/$1"
 }
 
@@ -45,8 +49,13 @@ int main(void)
     int64_t ns;
     fastclock_realtime_ns();
     fastclock_realtime_coarse_ns();
+#ifdef FASTCLOCK_GATE_TICK
+    return !fastclock_window_read(&fastclock_process_window, FASTCLOCK_REALTIME, false, &ns, NULL) ||
+           !fastclock_window_read_coarse(&fastclock_process_window, FASTCLOCK_REALTIME, &ns);
+#else
     return !fastclock_try_read(FASTCLOCK_REALTIME, false, &ns, NULL) ||
            !fastclock_line_read(fastclock_process_view.coarse, FASTCLOCK_REALTIME, &ns);
+#endif
 }
 END
     gcc "-I$OLD/source/include" inline.c "$OLD/build/client/libfastclock-client.so" -o inline
@@ -69,7 +78,36 @@ END
 @test "an old static program runs on the new daemon" {
     start_daemon --coarse-interval 1ms
     [[ $("$BATS_FILE_TMPDIR/probe-static") == fast* ]]
-    eventually "$OLD/build/client/ctl/fastclockctl" status
+    eventually "$OLD_CTL" status
+    "$OLD_CTL" run grep -q "$FASTCLOCK_SEGMENT" /proc/self/maps
+}
+
+# fields_of COMMAND...: the path of every field in its JSON.
+fields_of() {
+    "$@" | jq -c 'paths | map(if type == "number" then 0 else . end)' | sort -u
+}
+
+@test "every JSON field of the old tool is still there" {
+    start_synchronized_daemon
+    eventually status_is '.fast and .utc.state == "synchronized"'
+    for command in status check metrics dump 'watch --count 1'; do
+        read -ra words <<<"$command"
+        fields_of "$CTL" "${words[@]}" --json >new
+        fields_of "$OLD_CTL" "${words[@]}" --json | lacks -vxFf new
+    done
+}
+
+@test "each tool converts what the other has recorded, and the old one knows UTC from the new daemon" {
+    [[ $RELEASE != 0.1 ]] || skip 'it had neither saved calibration nor true time'
+    start_synchronized_daemon
+    eventually status_is .fast
+    "$BUILD/tests/system/stamps" 200 >counters
+    cut -d ' ' -f 1 counters | "$CTL" convert >history_ns
+    "$CTL" record --once --output new
+    "$OLD_CTL" record --once --output old
+    cut -d ' ' -f 1 counters | "$CTL" convert --calibration old | cmp - history_ns
+    cut -d ' ' -f 1 counters | "$OLD_CTL" convert --calibration new | cmp - history_ns
+    "$OLD_CTL" wait-sync --width 1s --timeout 20s
 }
 
 @test "a new program runs on the old daemon" {
