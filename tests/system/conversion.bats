@@ -40,6 +40,7 @@ all_convert() {
     stop_daemon
     rm "$FASTCLOCK_SEGMENT"
     all_convert
+    # shellcheck disable=SC2016
     "$CTL" convert --calibration saved --list --json |
         json_is --arg host "$(uname -n)" --arg boot "$(tr -d - </proc/sys/kernel/random/boot_id)" \
             '.runs | length == 1 and .[0].host == $host and .[0].boot_id == $boot'

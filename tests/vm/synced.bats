@@ -134,6 +134,7 @@ chronys_width() {
     steady
     wait $!
     note "chronyc's mean width: $(jq -s 'add / length | floor' theirs) ns"
+    # shellcheck disable=SC2016
     json_is --slurpfile theirs theirs --argjson own "$(status_of .error_bound_ns)" \
         '.known >= 0.999 * .reads and .mean_width_ns <= 1.25 * ($theirs | add / length) + 2 * $own' steady
     survives_everything
