@@ -1,4 +1,5 @@
 /* fastclockctl dump, on any file. */
+#include <json.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -89,9 +89,9 @@ compile() {
     ninja -C build
     tells_the_time build/hello
     [[ ! -e build/subprojects/fastclock/daemon ]]
-    meson configure build --default-library static -Dc_link_args=-Wl,--gc-sections --buildtype release
-    ninja -C build hello
-    is_tiny build/hello
+    meson setup static --default-library static -Dc_link_args=-Wl,--gc-sections --buildtype release
+    ninja -C static hello
+    is_tiny static/hello
 }
 
 @test "the C, C++ and spdlog examples" {
