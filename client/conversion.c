@@ -1,14 +1,17 @@
 /* The public calls that convert counter values through the daemon's history. */
 #include "client/convert/convert.h"
+#include "common/sanitizer.h"
 #include "process.h"
 
 size_t fastclock_counter_to_realtime(const uint64_t *counters, int64_t *ns, size_t count)
 {
+    mark_as_written(ns, count * sizeof *ns);
     return fastclock_reader_convert(own, FASTCLOCK_REALTIME, counters, ns, count);
 }
 
 size_t fastclock_counter_to_monotonic(const uint64_t *counters, int64_t *ns, size_t count)
 {
+    mark_as_written(ns, count * sizeof *ns);
     return fastclock_reader_convert(own, FASTCLOCK_MONOTONIC, counters, ns, count);
 }
 

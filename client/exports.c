@@ -1,4 +1,4 @@
 /* The header's inline calls, compiled once more as real symbols for other languages. */
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
-#define FASTCLOCK_INLINE __attribute__((visibility("default"), aligned(64)))
+#define FASTCLOCK_INLINE FASTCLOCK_EXPORT __attribute__((aligned(64)))
 #include "fastclock.h"

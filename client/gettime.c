@@ -2,6 +2,7 @@
 
 #include "client/core/fine.h"
 #include "client/core/test_clock.h"
+#include "common/sanitizer.h"
 #include "process.h"
 
 /* For any time: a test's may be before 1970. */
@@ -18,6 +19,9 @@ static int give(int64_t ns, struct timespec *time)
  * nanoseconds. */
 int fastclock_slow_gettime(enum fastclock_clock clock, struct timespec *time)
 {
+    if (FASTCLOCK_UNLIKELY(FASTCLOCK_LOAD(fastclock_process_window.gate) & GATE_RING))
+        return give(fastclock_full_read_ns(own, clock), time);
+
     const uint64_t cached = FASTCLOCK_LOAD(own->cached[FINE][clock]);
     const int result = FASTCLOCK_LOAD(fastclock_system_gettime)(kernel_clock_id(clock), time);
 
@@ -37,6 +41,8 @@ int(fastclock_gettime)(int clock_id, struct timespec *time)
     enum fastclock_clock clock;
     int64_t ns;
 
+    if (time)
+        mark_as_written(time, sizeof *time);
     if (FASTCLOCK_LIKELY(time && clock_for_id(clock_id, &clock)))
         return serve_gettime(clock, true, time);
     if (time && (is_wall || clock_id == CLOCK_MONOTONIC_COARSE) &&

@@ -23,22 +23,18 @@ int register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_chi
 static void watch_forks(void)
 {
     if (register_atfork)
-        register_atfork(fastclock_process_before_fork, NULL, fastclock_process_after_fork, NULL);
+        register_atfork(NULL, NULL, fastclock_process_after_fork, NULL);
 }
 #else
 static void watch_forks(void)
 {
-    pthread_atfork(fastclock_process_before_fork, NULL, fastclock_process_after_fork);
+    pthread_atfork(NULL, NULL, fastclock_process_after_fork);
 }
 #endif
 
 __attribute__((constructor)) static void start(void)
 {
-    fastclock_gettime_function *vdso_gettime = fastclock_vdso_gettime();
-
-    /* Going past libc's wrapper pays for the rest of a coarse read's slow path. */
-    if (vdso_gettime)
-        FASTCLOCK_STORE(fastclock_system_vdso_gettime, vdso_gettime);
+    fastclock_use_vdso();
     /* Under the preload library, clock_gettime is our own clock, and we would measure ourselves. */
     if (fastclock_preload_beneath)
         FASTCLOCK_STORE(fastclock_system_gettime, fastclock_preload_beneath(clock_gettime));

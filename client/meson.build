@@ -1,15 +1,15 @@
 # The core reaches the machine only through system.h, so the simulation can run it as it is.
 reader_sources = files(
-  'core/attach.c', 'core/clamp.c', 'core/coarse.c', 'core/fine.c', 'core/fork.c', 'core/history_map.c',
-  'core/join.c', 'core/reasons.c', 'core/snapshot.c', 'core/state.c', 'core/status.c',
-  'core/true_time.c', 'core/view.c',
+  'core/agreement.c', 'core/attach.c', 'core/clamp.c', 'core/coarse.c', 'core/fine.c',
+  'core/history_map.c', 'core/join.c', 'core/lease.c', 'core/reasons.c', 'core/snapshot.c',
+  'core/state.c', 'core/status.c', 'core/true_time.c', 'core/view.c',
 )
 convert_sources = files(
   'convert/batch.c', 'convert/block.c', 'convert/convert.c', 'convert/encoder.c', 'convert/history.c',
   'convert/index.c', 'convert/lookup.c', 'convert/saver.c', 'convert/scanner.c', 'convert/vector.c',
 )
 # What the preload library needs too.
-client_sources = [reader_sources, files('gettime.c', 'process.c', 'read.c', 'status.c', 'system.c')]
+client_sources = [reader_sources, files('gettime.c', 'process.c', 'read.c', 'status.c', 'system.c', 'vdso.c')]
 
 # With a file for each feature and a section for each function, a linker can leave out whatever a
 # program does not call.
@@ -19,10 +19,24 @@ client_args = ['-ffunction-sections', '-fdata-sections']
 # now: no symbol is looked up later, inside a signal handler or an allocator.
 client_link_args = ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,--gc-sections']
 
-client = both_libraries(
-  'fastclock-client', client_sources, convert_sources,
+library_sources = [
+  client_sources, convert_sources,
   'conversion.c', 'exports.c', 'lifetime.c', 'release_0_1.c', 'saving.c', 'snapshot.c', 'testing.c',
-  'true_time.c', 'vdso.c',
+  'true_time.c',
+]
+
+# It exports nothing. Otherwise the loader would give another copy in the process some of its
+# symbols, and not the rest.
+static_client = static_library(
+  'fastclock-client', library_sources,
+  c_args: [client_args, '-DFASTCLOCK_EXPORT='],
+  include_directories: project_headers,
+  dependencies: threads_dep,
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+)
+client = shared_library(
+  'fastclock-client', library_sources,
   c_args: client_args,
   include_directories: project_headers,
   dependencies: threads_dep,
@@ -36,11 +50,11 @@ client = both_libraries(
   install: true,
 )
 client_dep = declare_dependency(
-  link_with: client.get_shared_lib(),
+  link_with: client,
   include_directories: public_headers,
 )
 client_static_dep = declare_dependency(
-  link_with: client.get_static_lib(),
+  link_with: static_client,
   include_directories: public_headers,
 )
 meson.override_dependency(

@@ -1,6 +1,6 @@
 #include "process.h"
 
-#include "client/core/fork.h"
+#include "client/core/lease.h"
 
 struct fastclock_window fastclock_process_window;
 struct fastclock_view fastclock_process_view;
@@ -12,12 +12,7 @@ struct reader fastclock_process_reader = {
 #endif
 };
 
-void fastclock_process_before_fork(void)
-{
-    fastclock_before_fork(own);
-}
-
 void fastclock_process_after_fork(void)
 {
-    fastclock_after_fork(own);
+    fastclock_end_lease_after_fork(own);
 }

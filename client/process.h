@@ -10,7 +10,6 @@ extern struct reader fastclock_process_reader;
 static struct reader *const own __attribute__((unused)) = &fastclock_process_reader;
 
 /* For pthread_atfork. */
-void fastclock_process_before_fork(void);
 void fastclock_process_after_fork(void);
 
 #endif

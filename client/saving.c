@@ -2,6 +2,7 @@
 #include <sys/utsname.h>
 
 #include "client/convert/saver.h"
+#include "common/sanitizer.h"
 #include "process.h"
 
 size_t fastclock_save_calibration(struct fastclock_saver *saver,
@@ -9,5 +10,9 @@ size_t fastclock_save_calibration(struct fastclock_saver *saver,
 {
     struct utsname names;
 
-    return fastclock_reader_save(own, saver, uname(&names) == 0 ? names.nodename : "", block);
+    const size_t bytes =
+        fastclock_reader_save(own, saver, uname(&names) == 0 ? names.nodename : "", block);
+
+    mark_as_written(block, bytes);
+    return bytes;
 }

@@ -1,6 +1,7 @@
 /* The public calls that say which source a process reads, and why. */
 #include "client/core/status.h"
 #include "client/core/attach.h"
+#include "common/sanitizer.h"
 #include "common/version.h"
 #include "process.h"
 
@@ -22,6 +23,7 @@ bool fastclock_is_fast(void)
 enum fastclock_source fastclock_status(struct fastclock_status_info *status)
 {
     fastclock_reader_status(own, status);
+    mark_as_written(status, sizeof *status);
     return status->source;
 }
 

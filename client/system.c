@@ -70,17 +70,19 @@ static enum fastclock_reason reason_for_errno(void)
     }
 }
 
-/* The segment up to its ring. A whole page would be too much for a signal handler's stack. */
+/* The segment up to its heartbeat. A whole page would be too much for a signal handler's stack. */
 struct segment_head {
     uint64_t magic;
     uint32_t major;
     uint8_t identity[offsetof(struct fastclock_segment, timeline) - 12];
     struct fastclock_timeline timeline;
+    uint8_t unused[offsetof(struct fastclock_segment, report.heartbeat_ns) -
+                   offsetof(struct fastclock_segment, ring)];
+    int64_t heartbeat_ns;
 };
 
 static enum fastclock_reason check_file(struct opened_file *file)
 {
-    const size_t largest_bytes = segment_bytes(HISTORY_MAX_CAPACITY);
     struct segment_head head = {0};
     struct stat info = {0};
 
@@ -95,9 +97,10 @@ static enum fastclock_reason check_file(struct opened_file *file)
 
     file->device = info.st_dev;
     file->inode = info.st_ino;
-    file->bytes = (size_t)info.st_size < largest_bytes ? (size_t)info.st_size : largest_bytes;
+    file->bytes = segment_bytes(head.timeline.history_capacity);
+    file->heartbeat_ns = head.heartbeat_ns;
     return segment_check_fields(head.magic, head.major, head.timeline.history_capacity,
-                                file->bytes);
+                                (uint64_t)info.st_size);
 }
 
 enum fastclock_reason fastclock_system_open(struct opened_file *file)

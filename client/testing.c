@@ -1,6 +1,6 @@
 #include "fastclock/testing.h"
 
-#include "client/core/state.h"
+#include "client/core/test_clock.h"
 #include "process.h"
 
 void fastclock_test_clock_start(int64_t realtime_ns, int64_t monotonic_ns)
@@ -13,7 +13,7 @@ void fastclock_test_clock_start(int64_t realtime_ns, int64_t monotonic_ns)
 
 void fastclock_test_clock_advance(int64_t ns)
 {
-    __atomic_fetch_add(&own->test_monotonic_ns, later_of(ns, 0), __ATOMIC_RELEASE);
+    advance_test_clock(own, ns);
 }
 
 void fastclock_test_clock_step(int64_t ns)

@@ -3,6 +3,9 @@
 #include <elf.h>
 #include <sys/auxv.h>
 
+#include "client/core/system.h"
+#include "next_gettime.h"
+
 #ifdef __x86_64__
 #define SYMBOL "__vdso_clock_gettime"
 #else
@@ -11,7 +14,7 @@
 
 /* On these architectures the kernel maps the whole image, its section headers too, and links it at
  * address 0. */
-fastclock_gettime_function *fastclock_vdso_gettime(void)
+static fastclock_gettime_function *find_vdso_gettime(void)
 {
     // NOLINTBEGIN(performance-no-int-to-ptr)
     const char *image = FASTCLOCK_HAS_COUNTER ? (const char *)getauxval(AT_SYSINFO_EHDR) : NULL;
@@ -32,4 +35,12 @@ fastclock_gettime_function *fastclock_vdso_gettime(void)
     }
     return NULL;
     // NOLINTEND(performance-no-int-to-ptr)
+}
+
+void fastclock_use_vdso(void)
+{
+    fastclock_gettime_function *function = find_vdso_gettime();
+
+    if (function)
+        FASTCLOCK_STORE(fastclock_system_vdso_gettime, function);
 }

@@ -9,6 +9,9 @@
 /* Three of the longest epochs fit well within this, so a time further ahead is damage. */
 #define FURTHEST_AHEAD_NS NS_PER_S
 
+/* The furthest that a tick is ever ahead of the kernel's clock. ticker.c says why it is at all. */
+#define TICK_LEAD_NS (50 * NS_PER_US)
+
 /* The counter values at which a slot's epoch begins and ends. The fields' names are ABI. */
 static inline uint64_t slot_begin(const struct fastclock_slot *slot)
 {

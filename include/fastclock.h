@@ -25,8 +25,8 @@
 extern "C" {
 #endif
 
-/* The time, from an unfenced counter read. The CPU may take it a few instructions early, so
- * compare these only within one thread. */
+/* The time, from a plain counter read. Unlike clock_gettime's, it can be a microsecond earlier than
+ * a time that another thread has just handed over, so compare these only within one thread. */
 
 FASTCLOCK_INLINE int64_t fastclock_realtime_ns(void)
 {
@@ -163,7 +163,7 @@ FASTCLOCK_INLINE int64_t fastclock_ns_to_ticks(int64_t ns)
 
 /* One thread's private copy of the clock's parameters: reading it touches no shared line.
  * Its error grows with its age, and it sees a step only when refreshed. It refreshes itself when
- * it is 4 s old. Its monotonic time never goes back, and its realtime only after a step. */
+ * it is 0.5 s old. Its monotonic time never goes back, and its realtime only after a step. */
 struct fastclock_snapshot {
     uint64_t cycle_last;
     uint64_t valid_cycles; /* 0 while the process is on the kernel's clock */

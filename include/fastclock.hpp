@@ -27,14 +27,7 @@ template <typename Standard> struct clock_types {
 template <typename Standard> constexpr bool clock_types<Standard>::is_steady;
 #endif
 
-} // namespace detail
-
-struct system_clock : detail::clock_types<std::chrono::system_clock> {
-    static time_point now() noexcept
-    {
-        return time_point(duration(fastclock_realtime_ns()));
-    }
-
+struct wall_clock_types : clock_types<std::chrono::system_clock> {
     static std::time_t to_time_t(const time_point &time) noexcept
     {
         return std::chrono::duration_cast<std::chrono::seconds>(time.time_since_epoch()).count();
@@ -43,6 +36,25 @@ struct system_clock : detail::clock_types<std::chrono::system_clock> {
     static time_point from_time_t(std::time_t time) noexcept
     {
         return time_point(std::chrono::seconds(time));
+    }
+};
+
+} // namespace detail
+
+// A plain read. Unlike std::chrono::system_clock's, it can be a microsecond earlier than a time
+// that another thread has just handed over.
+struct system_clock : detail::wall_clock_types {
+    static time_point now() noexcept
+    {
+        return time_point(duration(fastclock_realtime_ns()));
+    }
+};
+
+// The same clock by an ordered read, to compare across threads and processes.
+struct ordered_system_clock : detail::wall_clock_types {
+    static time_point now() noexcept
+    {
+        return time_point(duration(fastclock_realtime_ordered_ns()));
     }
 };
 

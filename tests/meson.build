@@ -16,6 +16,8 @@ if build_programs
   executable('made_calibration', 'support/made_calibration.c', dependencies: [support_dep, client_static_dep])
   shared_library('fake_time_daemon', 'support/fake_time_daemon.c')
   executable('soak', 'soak/relay.c', 'soak/soak.c', dependencies: [support_dep, client_dep])
+  executable('restored', 'vm/restored.c', include_directories: project_headers, dependencies: client_dep)
+  executable('restored-unmodified', 'vm/restored.c', c_args: '-DUNMODIFIED', include_directories: project_headers)
   foreach name : ['hog', 'truth', 'upset']
     executable(name, 'vm' / name + '.c', dependencies: [support_dep, client_static_dep, host_dep, math_dep])
   endforeach
@@ -61,7 +63,7 @@ test_settings = {
     'BUILD': meson.project_build_root(),
     'CMOCKA_MESSAGE_OUTPUT': 'TAP',
     'FASTCLOCKD': tested_daemon,
-    'FASTCLOCK_LIBRARY': client.get_shared_lib().full_path(),
+    'FASTCLOCK_LIBRARY': client.full_path(),
     'SOURCE': meson.project_source_root(),
   },
   'timeout': 1800,
@@ -87,7 +89,7 @@ bats_files = {
   'lint': ['lint'],
   'package': ['package'],
   # These load other runtimes or the preload library, which do not mix with a sanitized build.
-  'hosts': ['container', 'preload', 'run', 'tools', 'users'],
+  'hosts': ['container', 'copies', 'preload', 'run', 'tools', 'users'],
 }
 foreach suite, names : bats_files
   folder = suite in ['lint', 'package'] ? 'project' : suite

@@ -15,6 +15,8 @@ set_target_properties(fastclock-client PROPERTIES
   C_STANDARD 11
   C_VISIBILITY_PRESET hidden
   POSITION_INDEPENDENT_CODE ON)
+# It exports nothing, so that it never mixes with another copy in the process.
+target_compile_definitions(fastclock-client PRIVATE FASTCLOCK_EXPORT=)
 # With no daemon every read takes the library's slow path, so it is optimised in any kind of build.
 target_compile_options(fastclock-client PRIVATE -O2)
 # With a section for each function, --gc-sections leaves out whatever a program does not call.

@@ -18,7 +18,7 @@ custom_target(
   output: 'fastclock.jar',
   command: [files('build-jar.sh'), import('fs').parent(jni_headers), '@OUTPUT@'],
   # The static library stands for the C sources, which the script compiles again.
-  depends: client.get_static_lib(),
+  depends: static_client,
   depend_files: files(
     'build-native.sh', 'src/main/c/jni.c', 'src/main/java/fastclock/FastClock.java',
     'src/main/java/fastclock/Memory.java', 'src/main/java/fastclock/NativeLibrary.java',

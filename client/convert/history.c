@@ -1,7 +1,6 @@
 #include "history.h"
 
 #include "client/core/fine.h"
-#include "client/core/join.h"
 #include "common/slot.h"
 
 bool fastclock_open_history(struct reader *reader, struct history *history)

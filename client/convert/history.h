@@ -29,7 +29,11 @@ static inline void history_in(const struct fastclock_segment *history_map, uint3
 /* The history as it is already mapped, without reading the kernel's clock or opening the path. */
 static inline bool history_if_mapped(const struct reader *reader, struct history *history)
 {
-    if (state_of(load_gate(reader)) != FOLLOWING)
+    const int64_t slot_ns = FASTCLOCK_LOAD(segment_of(reader)->ring[0].base_ns[FASTCLOCK_REALTIME]);
+
+    /* Records from before the lease are good too, so only its end is checked. */
+    if (state_of(load_gate(reader)) != FOLLOWING ||
+        ns_minus(slot_ns, FASTCLOCK_LOAD(reader->window->lease_ns)) >= FASTCLOCK_LEASE_NS)
         return false;
     const uint32_t capacity = FASTCLOCK_LOAD(segment_of(reader)->timeline.history_capacity);
     const struct fastclock_segment *history_map = mapped_history(reader, segment_bytes(capacity));

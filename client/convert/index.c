@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/sanitizer.h"
 #include "common/slot.h"
 
 #define MOST_RUNS 4096
@@ -14,7 +15,14 @@
 /* Room for one more, in an array that doubles. Null, with the array unchanged, if there is none. */
 static void *grown(void *array, size_t count, size_t item_bytes)
 {
-    return count & (count - 1) ? array : realloc(array, (count ? 2 * count : 1) * item_bytes);
+    if (count & (count - 1))
+        return array;
+
+    const size_t bytes = (count ? 2 * count : 1) * item_bytes;
+    void *larger = realloc(array, bytes);
+    if (larger)
+        mark_as_written(larger, bytes);
+    return larger;
 }
 
 static int64_t block_ns(const struct block *block, enum fastclock_clock clock, bool at_end)

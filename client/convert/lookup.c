@@ -1,5 +1,7 @@
 /* Counter values to times, through saved blocks. */
 #include "index.h"
+
+#include "common/sanitizer.h"
 #include "vector.h"
 
 bool fastclock_calibration_choose(struct fastclock_calibration *calibration, size_t run_number)
@@ -119,6 +121,7 @@ static size_t convert_saved(struct fastclock_calibration *calibration, enum fast
             converted += done;
         }
     }
+    mark_as_written(ns, count * sizeof *ns);
     return converted;
 }
 

@@ -40,6 +40,12 @@ static enum fastclock_reason change_over(struct reader *reader, const struct ope
     return FASTCLOCK_REASON_FAST;
 }
 
+/* A program that moves its .bss to huge pages leaves a copy of the page in place of our mapping. */
+static bool shows_stale_copy(const struct reader *reader, const struct opened_file *file)
+{
+    return FASTCLOCK_LOAD(segment_of(reader)->report.heartbeat_ns) < file->heartbeat_ns;
+}
+
 static void attach(struct reader *reader)
 {
     struct opened_file file;
@@ -49,6 +55,9 @@ static void attach(struct reader *reader)
     if (reason == FASTCLOCK_REASON_FAST) {
         if (!is_in_window(reader, &file))
             reason = change_over(reader, &file);
+        else if (shows_stale_copy(reader, &file) &&
+                 !fastclock_system_map_window(reader->window, &file))
+            reason = FASTCLOCK_REASON_NO_RESOURCES;
         fastclock_system_close(&file);
     }
     FASTCLOCK_STORE(reader->file_reason, reason);

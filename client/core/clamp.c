@@ -1,15 +1,5 @@
 #include "clamp.h"
 
-#include "common/slot.h"
-#include "system.h"
-
-static bool is_too_far_ahead(int64_t clamped_ns, int64_t kernel_ns)
-{
-    /* The second read tells damage from a reader that was frozen after the first. */
-    return ns_minus(clamped_ns, kernel_ns) > FURTHEST_AHEAD_NS &&
-           ns_minus(clamped_ns, system_clock_ns(CLOCK_MONOTONIC)) > FURTHEST_AHEAD_NS;
-}
-
 /* A reader can be frozen between any two loads, so their order is the proof:
  *  - the kernel's time before the slots: a slot that we do not see starts after that time;
  *  - the floor after the slots: pairs with the publisher, which raises it before it empties one;

@@ -3,7 +3,8 @@
 #ifndef FASTCLOCK_CLIENT_CORE_CLAMP_H
 #define FASTCLOCK_CLIENT_CORE_CLAMP_H
 
-#include "common/ns.h"
+#include "common/slot.h"
+#include "system.h"
 
 enum clamp_state {
     CLAMP_LIVE,        /* a slot covers the counter */
@@ -19,6 +20,13 @@ struct clamp {
     uint64_t counter;
     struct fastclock_slot slot; /* the live slot, or the one to come */
 };
+
+/* The second read of the kernel's clock is for a reader that was frozen after the first. */
+static inline bool is_too_far_ahead(int64_t monotonic_ns, int64_t kernel_ns)
+{
+    return ns_minus(monotonic_ns, kernel_ns) > FURTHEST_AHEAD_NS &&
+           ns_minus(monotonic_ns, system_clock_ns(CLOCK_MONOTONIC)) > FURTHEST_AHEAD_NS;
+}
 
 /* The live slot's time; or `kernel_ns`, which the caller has just read, clamped between the end of
  * the last slot and the start of the next. */

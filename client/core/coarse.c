@@ -3,6 +3,7 @@
 #include "coarse.h"
 
 #include "fine.h"
+#include "lease.h"
 #include "test_clock.h"
 
 enum coarse_source {
@@ -30,13 +31,16 @@ static int64_t without_slip(struct reader *reader, int64_t kernel_ns)
     return latest_ns;
 }
 
-static int64_t tick_on_clock(int64_t monotonic_ns, enum fastclock_clock clock)
+/* A floor can be a whole lease ahead of the kernel, and realtime must not be taken there. */
+static int64_t floor_on_clock(int64_t floor_ns, enum fastclock_clock clock)
 {
-    int64_t offset_ns = 0;
+    int64_t offset_ns;
 
-    if (clock == FASTCLOCK_REALTIME)
-        exact_realtime_offset(system_clock_ns, &offset_ns);
-    return ns_plus(monotonic_ns, offset_ns);
+    if (clock == FASTCLOCK_MONOTONIC)
+        return floor_ns;
+    exact_realtime_offset(system_clock_ns, &offset_ns);
+    return earlier_of(ns_plus(floor_ns, offset_ns),
+                      ns_plus(system_clock_ns(CLOCK_REALTIME), TICK_LEAD_NS));
 }
 
 /* The time by the rules of the state in `gate`. */
@@ -44,12 +48,11 @@ static enum coarse_source coarse_time_in_state(struct reader *reader, uint64_t g
                                                enum fastclock_clock clock, int64_t *ns)
 {
     const struct fastclock_segment *segment = segment_of(reader);
-    const int64_t floor_ns = FASTCLOCK_LOAD(reader->floor_ns[COARSE]);
-
     /* The kernel first: a tick that we do not see below is later than these. */
     const int64_t kernel_monotonic_ns = system_clock_ns(CLOCK_MONOTONIC_COARSE);
     *ns = clock == FASTCLOCK_MONOTONIC ? kernel_monotonic_ns
                                        : system_clock_ns(coarse_clock_id(clock));
+    const int64_t floor_ns = fastclock_floor_ns(reader, COARSE, kernel_monotonic_ns);
     const bool has_owner = FASTCLOCK_LOAD(segment->coarse.owner) & FASTCLOCK_OWNER_ALIVE;
     const int64_t tick_ns = follows_segment(gate) ? fastclock_last_tick_ns(segment) : 0;
     const bool is_ticking = has_owner && tick_ns != 0;
@@ -65,7 +68,7 @@ static enum coarse_source coarse_time_in_state(struct reader *reader, uint64_t g
         if (least_ns == kernel_monotonic_ns)
             return FROM_KERNEL;
     }
-    *ns = tick_on_clock(least_ns, clock);
+    *ns = floor_on_clock(least_ns, clock);
     return FROM_FLOOR;
 }
 
@@ -82,12 +85,13 @@ int64_t fastclock_full_coarse_read_ns(struct reader *reader, enum fastclock_cloc
         sum = state_sum(reader->window, COARSE);
         gate = fastclock_settled_gate(reader);
         source = coarse_time_in_state(reader, gate, clock, &ns);
-    } while (!state_is_unchanged(reader, gate));
+    } while (!fastclock_renew_lease(reader, gate, clock == FASTCLOCK_MONOTONIC ? ns : 0));
 
     fastclock_set_opening(reader, gate, FASTCLOCK_GATE_TICK,
                           source == FROM_TICK && may_open(gate) ? FASTCLOCK_GATE_TICK : 0);
     /* The last test fails under a faked clock, which must be asked every time. */
-    if (source == FROM_KERNEL && !(gate & GATE_TEST_CLOCK) && ns == vdso_coarse_ns(clock))
+    if (source == FROM_KERNEL && !(gate & GATE_TEST_CLOCK) &&
+        ns == vdso_clock_ns(coarse_clock_id(clock)))
         cache_fallback(reader, sum, COARSE, clock, ns);
     return ns;
 }

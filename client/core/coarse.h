@@ -9,14 +9,6 @@ static inline clockid_t coarse_clock_id(enum fastclock_clock clock)
     return clock == FASTCLOCK_REALTIME ? CLOCK_REALTIME_COARSE : CLOCK_MONOTONIC_COARSE;
 }
 
-static inline int64_t vdso_coarse_ns(enum fastclock_clock clock)
-{
-    struct timespec time;
-
-    FASTCLOCK_LOAD(fastclock_system_vdso_gettime)(coarse_clock_id(clock), &time);
-    return timespec_ns(time);
-}
-
 /* The time from a full read, which opens or closes the gate; or the test's. */
 int64_t fastclock_full_coarse_read_ns(struct reader *reader, enum fastclock_clock clock);
 
@@ -24,7 +16,7 @@ int64_t fastclock_full_coarse_read_ns(struct reader *reader, enum fastclock_cloc
 static inline int64_t reader_coarse_ns(struct reader *reader, const struct fastclock_window *window,
                                        enum fastclock_clock clock)
 {
-    const int64_t kernel_ns = vdso_coarse_ns(clock);
+    const int64_t kernel_ns = vdso_clock_ns(coarse_clock_id(clock));
 
     if (FASTCLOCK_LIKELY(fallback_is_cached(window, FASTCLOCK_LOAD(reader->cached[COARSE][clock]),
                                             COARSE, kernel_ns)))

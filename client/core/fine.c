@@ -3,6 +3,7 @@
 #include "attach.h"
 #include "common/slot.h"
 #include "join.h"
+#include "lease.h"
 #include "test_clock.h"
 
 /* Carries a clamped monotonic time over to `clock`, whose kernel time was read after monotonic's.
@@ -27,15 +28,15 @@ static int64_t on_clock(const struct fastclock_segment *segment, const struct cl
 
 /* Fills `reading` by the rules of the state in `gate`. Returns the kernel's own time for `clock`.
  */
-static int64_t fine_time_in_state(const struct reader *reader, uint64_t gate,
-                                  enum fastclock_clock clock, struct reading *reading)
+static int64_t fine_time_in_state(struct reader *reader, uint64_t gate, enum fastclock_clock clock,
+                                  struct reading *reading)
 {
     const struct fastclock_segment *segment = segment_of(reader);
-    const int64_t floor_ns = FASTCLOCK_LOAD(reader->floor_ns[FINE]);
     const int64_t kernel_monotonic_ns = system_clock_ns(CLOCK_MONOTONIC);
     const int64_t kernel_ns = clock == FASTCLOCK_MONOTONIC
                                   ? kernel_monotonic_ns
                                   : system_clock_ns(kernel_clock_id(clock));
+    const int64_t floor_ns = fastclock_floor_ns(reader, FINE, kernel_monotonic_ns);
     struct clamp *clamp = &reading->clamp;
 
     *reading = (struct reading){.gate = gate, .clamp = {CLAMP_NONE, kernel_monotonic_ns}};
@@ -48,7 +49,10 @@ static int64_t fine_time_in_state(const struct reader *reader, uint64_t gate,
     if (floor_ns != 0)
         clamp->monotonic_ns = later_of(clamp->monotonic_ns, floor_ns);
     reading->is_kernels = clamp->state == CLAMP_NONE && clamp->monotonic_ns == kernel_monotonic_ns;
-    reading->ns = on_clock(segment, clamp, clock, kernel_monotonic_ns, kernel_ns);
+    /* Another boot's offsets say nothing of our other clocks. */
+    reading->ns = clock == FASTCLOCK_MONOTONIC || shows_joined_boot(reader)
+                      ? on_clock(segment, clamp, clock, kernel_monotonic_ns, kernel_ns)
+                      : kernel_ns;
     return kernel_ns;
 }
 
@@ -64,7 +68,7 @@ static void read_and_set_gate(struct reader *reader, enum fastclock_clock clock,
         sum = state_sum(reader->window, FINE);
         gate = fastclock_settled_gate(reader);
         kernel_ns = fine_time_in_state(reader, gate, clock, reading);
-    } while (!state_is_unchanged(reader, gate));
+    } while (!fastclock_renew_lease(reader, gate, reading->clamp.monotonic_ns));
 
     /* A miss closes the gate. The inline read then does not even read the counter, and cannot take
      * an old slot for a new one when a counter that was reset comes round to it again. */
@@ -92,7 +96,8 @@ int64_t fastclock_full_read_ns(struct reader *reader, enum fastclock_clock clock
 {
     struct reading reading;
 
-    if (!test_clock_ns(reader, clock, &reading.ns))
+    if (!fastclock_renew_lease_quickly(reader, clock, &reading.ns) &&
+        !test_clock_ns(reader, clock, &reading.ns))
         fastclock_full_read(reader, clock, &reading);
     return reading.ns;
 }

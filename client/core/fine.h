@@ -19,13 +19,16 @@ struct reading {
 void fastclock_full_read(struct reader *reader, enum fastclock_clock clock,
                          struct reading *reading);
 
-/* The time from a full read, or the test's. */
+/* The time from a renewal of the lease, or from a full read, or the test's. */
 int64_t fastclock_full_read_ns(struct reader *reader, enum fastclock_clock clock);
 
 /* The slow path. Inline, and given the window, because with no daemon every read comes this way. */
 static inline int64_t reader_ns(struct reader *reader, const struct fastclock_window *window,
                                 enum fastclock_clock clock)
 {
+    if (FASTCLOCK_UNLIKELY(FASTCLOCK_LOAD(window->gate) & GATE_RING))
+        return fastclock_full_read_ns(reader, clock);
+
     const uint64_t cached = FASTCLOCK_LOAD(reader->cached[FINE][clock]);
     const int64_t kernel_ns = system_clock_ns(kernel_clock_id(clock));
 

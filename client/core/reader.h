@@ -18,6 +18,13 @@ struct reader {
     int64_t floor_ns[RESOLUTIONS]; /* monotonic: the process returns no time before this */
     bool has_returned_time;        /* until it has, there is nothing to go back from */
 
+    /* join.c and lease.c */
+    uint64_t joined_boot;
+    int64_t lease_end_ns; /* monotonic: no read under a lease has returned a later time */
+    /* The segment's, when realtime's offset was first seen to differ from ours. */
+    int64_t verifying_heartbeat_ns;
+    int64_t verifying_offset_ns;
+
     /* fallback_cache.h */
     uint64_t cached[RESOLUTIONS][FASTCLOCK_CLOCKS];
 
@@ -40,10 +47,6 @@ struct reader {
 
     /* view.c */
     struct fastclock_view *view;
-
-    /* fork.c: the parent's coarse clocks */
-    int64_t forked_at_ns;
-    int64_t forked_offset_ns;
 
     /* test_clock.h */
     int64_t test_monotonic_ns;

@@ -4,8 +4,8 @@
 #include "fine.h"
 #include "test_clock.h"
 
-/* Within fastclock_scale's range. It also ends a snapshot that slept through a suspend. */
-#define SNAPSHOT_LIFE_NS (4 * NS_PER_S)
+/* A snapshot checks no lease, so it lasts no longer than one. */
+#define SNAPSHOT_LIFE_NS (500 * NS_PER_MS)
 /* In cycle_last: the snapshot holds a test's time, which real time need not come after. */
 #define HOLDS_TEST_TIME UINT64_MAX
 
@@ -21,6 +21,17 @@ static bool take_test_time(const struct reader *reader, struct fastclock_snapsho
         .realtime_offset_ns = FASTCLOCK_LOAD(reader->test_offset_ns),
     };
     return true;
+}
+
+/* While monotonic stands at a floor, which can be for a whole lease, realtime runs on. */
+static int64_t slow_realtime_offset_ns(struct reader *reader, int64_t monotonic_ns)
+{
+    int64_t offset_ns;
+
+    if (monotonic_ns == FASTCLOCK_LOAD(reader->floor_ns[FINE]))
+        return ns_minus(fastclock_full_read_ns(reader, FASTCLOCK_REALTIME), monotonic_ns);
+    exact_realtime_offset(system_clock_ns, &offset_ns);
+    return offset_ns;
 }
 
 void fastclock_reader_refresh(struct reader *reader, struct fastclock_snapshot *snapshot)
@@ -40,10 +51,13 @@ void fastclock_reader_refresh(struct reader *reader, struct fastclock_snapshot *
         fastclock_full_read(reader, FASTCLOCK_MONOTONIC, &reading);
 
     snapshot->base_ns = reading.ns;
-    snapshot->latest_ns = later_of(snapshot->latest_ns, reading.ns);
+    /* Like a floor, it follows a clock that has gone back by over a second. */
+    if (reading.ns > snapshot->latest_ns ||
+        ns_minus(snapshot->latest_ns, reading.ns) > FURTHEST_AHEAD_NS)
+        snapshot->latest_ns = reading.ns;
     snapshot->valid_cycles = 0;
     if (!reading.fast) {
-        exact_realtime_offset(system_clock_ns, &snapshot->realtime_offset_ns);
+        snapshot->realtime_offset_ns = slow_realtime_offset_ns(reader, reading.ns);
         return;
     }
 

@@ -3,10 +3,6 @@
 #include "common/offsets.h"
 #include "common/slot.h"
 
-#define REPLACE(word, expected, value)                                                  \
-    __atomic_compare_exchange_n(&(word), &(expected), (value), false, __ATOMIC_SEQ_CST, \
-                                __ATOMIC_SEQ_CST)
-
 /* Programs of release 0.1 read through the view, which is never open while the gate is closed. */
 static void close_view(struct fastclock_view *view, uint64_t openings)
 {
@@ -67,16 +63,26 @@ int64_t fastclock_last_tick_ns(const struct fastclock_segment *segment)
 static int64_t latest_returned_ns(const struct reader *reader, bool is_joining,
                                   enum resolution resolution)
 {
+    const struct fastclock_segment *segment = segment_of(reader);
     struct clamp clamp;
 
     if (!__atomic_load_n(&reader->has_returned_time, __ATOMIC_SEQ_CST))
         return 0; /* so a new process is fast from its first read */
     if (is_joining)
         return system_clock_ns(resolution == FINE ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE);
+    fastclock_clamp(segment, system_clock_ns(CLOCK_MONOTONIC), &clamp);
+    const int64_t lease_end_ns = __atomic_load_n(&reader->lease_end_ns, __ATOMIC_SEQ_CST);
+
+    if (!shows_joined_boot(reader))
+        return lease_end_ns;
+    if (fastclock_disagreeing_clock(segment) == FASTCLOCK_CLOCKS && !fastclock_clocks_are_faked())
+        return resolution == FINE ? clamp.monotonic_ns : fastclock_last_tick_ns(segment);
+    /* Our clocks have parted from the segment's, whose time may be far beyond any that we read. */
     if (resolution == COARSE)
-        return fastclock_last_tick_ns(segment_of(reader));
-    fastclock_clamp(segment_of(reader), system_clock_ns(CLOCK_MONOTONIC), &clamp);
-    return clamp.monotonic_ns;
+        return earlier_of(FASTCLOCK_LOAD(segment->coarse.time_ns[FASTCLOCK_MONOTONIC]),
+                          lease_end_ns);
+    return clamp.state == CLAMP_DAMAGED ? lease_end_ns
+                                        : earlier_of(clamp.monotonic_ns, lease_end_ns);
 }
 
 /* Several threads may finish one change, and a slow one must not move a floor after the gate has
@@ -120,11 +126,14 @@ uint64_t fastclock_settled_gate(struct reader *reader)
     }
 }
 
-void fastclock_undo_join(struct reader *reader, bool keep_floors)
+/* The kernel's own clock has gone back by over a second only if this process was given another. To
+ * stand still for that long would be worse than to follow it, so the floor is dropped. */
+int64_t fastclock_floor_ns(struct reader *reader, enum resolution resolution, int64_t kernel_ns)
 {
-    for (enum resolution resolution = 0; resolution < RESOLUTIONS; resolution++)
-        reader->floor_ns[resolution] =
-            keep_floors ? marked_as_raised_by(reader->floor_ns[resolution], false) : 0;
-    if (state_of(load_gate(reader)) != DETACHED)
-        fastclock_change_state(reader, load_gate(reader), WATCHING);
+    int64_t floor_ns = FASTCLOCK_LOAD(reader->floor_ns[resolution]);
+
+    if (floor_ns == 0 || !is_too_far_ahead(floor_ns, kernel_ns))
+        return floor_ns;
+    REPLACE(reader->floor_ns[resolution], floor_ns, (int64_t)was_raised_by_join(floor_ns));
+    return 0;
 }

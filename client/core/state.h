@@ -1,9 +1,10 @@
 /* The client's state machine, which says whose time a process returns: the kernel's or the
  * segment's.
  *
- *   DETACHED --map--> WATCHING --agrees--> JOINING --floors--> FOLLOWING <--> FORKED
- *       ^              |    ^                                      |            |
- *       +--new file----+    +--floors-- LEAVING <--new file--------+------------+
+ *   DETACHED --map--> WATCHING --agrees--> JOINING --floors--> FOLLOWING <--> VERIFYING
+ *       ^              |    ^                                      |              |
+ *       +--new file----+    +--floors-- LEAVING <--new file, or----+--------------+
+ *                                                  other clocks
  *
  * The state shares the gate's word, with a count of its changes. A read counts only if the word had
  * the same state at its end as at its start. So a thread that changes the state, and then works out
@@ -13,15 +14,15 @@
 #ifndef FASTCLOCK_CLIENT_CORE_STATE_H
 #define FASTCLOCK_CLIENT_CORE_STATE_H
 
+#include "agreement.h"
 #include "clamp.h"
-#include "reader.h"
 
 enum reader_state {
     DETACHED,  /* the window is empty, or being replaced; the time is the kernel's */
     WATCHING,  /* it shows a segment that is not trusted yet; the time is still the kernel's */
     JOINING,   /* the floors are being raised to the kernel's time */
     FOLLOWING, /* the time is the segment's; only now may the gate be open */
-    FORKED,    /* likewise, but this child has yet to see that its clocks are its parent's */
+    VERIFYING, /* likewise, but the clocks differ, perhaps only by a step not yet published */
     LEAVING    /* the floors are being raised to the segment's time */
 };
 
@@ -33,8 +34,9 @@ enum reader_state {
 #define GATE_STATE (UINT64_C(7) << GATE_STATE_SHIFT)
 #define GATE_ONE_CHANGE (UINT64_C(1) << 37)
 
-/* Room for the error in an offset that is sampled, not exact. */
-#define OFFSET_SLACK_NS (2 * NS_PER_US)
+#define REPLACE(word, expected, value)                                                  \
+    __atomic_compare_exchange_n(&(word), &(expected), (value), false, __ATOMIC_SEQ_CST, \
+                                __ATOMIC_SEQ_CST)
 
 /* Sequentially consistent. A reader stores has_returned_time and then loads the gate, while a
  * joiner stores the gate and then loads has_returned_time; one of the two must see the other's
@@ -51,7 +53,7 @@ static inline enum reader_state state_of(uint64_t gate)
 
 static inline bool follows_segment(uint64_t gate)
 {
-    return state_of(gate) == FOLLOWING || state_of(gate) == FORKED;
+    return state_of(gate) == FOLLOWING || state_of(gate) == VERIFYING;
 }
 
 static inline bool may_open(uint64_t gate)
@@ -76,9 +78,9 @@ void fastclock_set_test_clock(struct reader *reader, bool on);
 /* The gate, once it is neither JOINING nor LEAVING. */
 uint64_t fastclock_settled_gate(struct reader *reader);
 
-/* For a process with one thread: back to WATCHING, as if no time had been returned from the
- * segment. */
-void fastclock_undo_join(struct reader *reader, bool keep_floors);
+/* A floor, given the kernel's monotonic time that was just read; 0 if there is none. Load it
+ * before reading the segment. */
+int64_t fastclock_floor_ns(struct reader *reader, enum resolution resolution, int64_t kernel_ns);
 
 /* The daemon's last tick; 0 if there is none, or it is further ahead than it can be. */
 int64_t fastclock_last_tick_ns(const struct fastclock_segment *segment);

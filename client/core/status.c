@@ -2,7 +2,6 @@
 
 #include "common/slot.h"
 #include "fine.h"
-#include "join.h"
 
 #define DISTANCE_TRIES 5
 /* A daemon with nothing to publish still wakes four times a second. */
@@ -23,7 +22,8 @@ static enum fastclock_reason reason_from_daemon(const struct fastclock_segment *
     if (FASTCLOCK_LOAD(report->pid) == 0)
         return FASTCLOCK_REASON_DAEMON_SILENT;
     if (reading->clamp.state == CLAMP_DAMAGED || silent_ns < -FURTHEST_AHEAD_NS ||
-        (!joined && fastclock_disagreeing_clock(segment) != FASTCLOCK_CLOCKS))
+        (!joined && (fastclock_disagreeing_clock(segment) != FASTCLOCK_CLOCKS ||
+                     fastclock_clocks_are_faked())))
         return FASTCLOCK_REASON_CLOCKS_DISAGREE;
     if (silent_ns > (counter_used ? BUSY_SILENCE_NS : IDLE_SILENCE_NS))
         return FASTCLOCK_REASON_DAEMON_SILENT;
@@ -75,8 +75,7 @@ static bool measure_slot(const struct fastclock_slot *slot, struct fastclock_sta
             const int64_t least_ns = ns_minus(before_ns, kernel_ns);
             narrowest_ns = width_ns;
             status->distance_ns = ns_plus(least_ns, width_ns / 2);
-            status->error_bound_ns = later_of(
-                slot->error_ns, later_of(ns_plus(least_ns, width_ns), ns_minus(0, least_ns)));
+            status->error_bound_ns = later_of(ns_plus(least_ns, width_ns), ns_minus(0, least_ns));
         }
     }
     return narrowest_ns != INT64_MAX;
@@ -111,6 +110,8 @@ void fastclock_reader_status(struct reader *reader, struct fastclock_status_info
     const bool is_kernels = reading.is_kernels || reading.clamp.state == CLAMP_DAMAGED;
     if (!is_kernels && !(reading.fast && measure_slot(&reading.clamp.slot, status)))
         measure_clamped(reader, status);
+    if (reading.fast)
+        status->error_bound_ns = later_of(status->error_bound_ns, reading.clamp.slot.error_ns);
 
     const struct fastclock_report *report = &segment_of(reader)->report;
     if (reading.fast && reading.steady_mult)

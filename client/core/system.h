@@ -21,6 +21,14 @@ static inline int64_t system_clock_ns(clockid_t clock_id)
     return FASTCLOCK_LOAD(fastclock_system_gettime)(clock_id, &time) == 0 ? timespec_ns(time) : 0;
 }
 
+static inline int64_t vdso_clock_ns(clockid_t clock_id)
+{
+    struct timespec time = {0}; /* MemorySanitizer does not see the vDSO write it */
+
+    FASTCLOCK_LOAD(fastclock_system_vdso_gettime)(clock_id, &time);
+    return timespec_ns(time);
+}
+
 /* An ordered read. */
 uint64_t fastclock_system_counter(void);
 
@@ -31,7 +39,8 @@ struct opened_file {
     long descriptor;
     uint64_t device;
     uint64_t inode;
-    size_t bytes;
+    size_t bytes;         /* those that the segment uses; the file may be longer */
+    int64_t heartbeat_ns; /* as the file had it when it was opened */
 };
 
 /* Opens the segment's path, and returns FASTCLOCK_REASON_FAST if a good segment is there. Only then

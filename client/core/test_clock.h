@@ -18,4 +18,16 @@ static inline bool test_clock_ns(const struct reader *reader, enum fastclock_clo
     return true;
 }
 
+/* It stops where monotonic or realtime would wrap. */
+static inline void advance_test_clock(struct reader *reader, int64_t by_ns)
+{
+    const int64_t last_ns = INT64_MAX - later_of(FASTCLOCK_LOAD(reader->test_offset_ns), 0);
+    int64_t old_ns = FASTCLOCK_LOAD(reader->test_monotonic_ns);
+
+    while (by_ns > 0 && old_ns < last_ns &&
+           !REPLACE(reader->test_monotonic_ns, old_ns,
+                    old_ns > last_ns - by_ns ? last_ns : old_ns + by_ns))
+        continue;
+}
+
 #endif

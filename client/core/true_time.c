@@ -71,9 +71,8 @@ enum fastclock_sync fastclock_reader_true_time(struct reader *reader,
 
     if (test_clock_ns(reader, FASTCLOCK_REALTIME, &ns))
         return test_interval(reader, ns, interval);
-    /* A full read finds the segment, and opens or closes the gate. */
-    if (!fastclock_window_read(reader->window, FASTCLOCK_MONOTONIC, false, &ns, NULL))
-        reader_ns(reader, reader->window, FASTCLOCK_MONOTONIC);
+    /* This finds the segment, renews the lease, and opens or closes the gate. */
+    reader_ns(reader, reader->window, FASTCLOCK_MONOTONIC);
 
     for (int tries = 0; tries < TRIES; tries++) {
         const uint64_t gate = load_gate(reader), sequence = FASTCLOCK_LOAD(truth->sequence);
@@ -94,8 +93,7 @@ static bool wait_on_test_clock(struct reader *reader, int64_t realtime_ns, int64
         later_of(saturating_sum(realtime_ns, ns_minus(1, now.earliest_ns)), 0);
     const bool gets_there = is_known && needed_ns <= timeout_ns;
 
-    __atomic_fetch_add(&reader->test_monotonic_ns, gets_there ? needed_ns : timeout_ns,
-                       __ATOMIC_RELEASE);
+    advance_test_clock(reader, gets_there ? needed_ns : timeout_ns);
     return gets_there;
 }
 

@@ -12,6 +12,7 @@
 #include "client/gettime.h"
 #include "client/next_gettime.h"
 #include "client/process.h"
+#include "client/vdso.h"
 #include "common/reads.h"
 #include "counting.h"
 
@@ -40,8 +41,7 @@ static int early_timespec_get(struct timespec *time, int base)
 }
 
 int (*fastclock_system_gettime)(clockid_t, struct timespec *) = early_clock_gettime;
-int (*fastclock_system_vdso_gettime)(clockid_t,
-                                     struct timespec *) = early_clock_gettime; /* unused */
+int (*fastclock_system_vdso_gettime)(clockid_t, struct timespec *) = early_clock_gettime;
 
 static struct {
     int (*gettimeofday)(struct timeval *, void *);
@@ -94,7 +94,7 @@ static void watch_forks(void)
         symbol = dlsym(RTLD_DEFAULT, "pthread_atfork"); /* which ignores the last argument */
     memcpy(&function, &symbol, sizeof function);
     if (function)
-        function(fastclock_process_before_fork, NULL, after_fork, NULL);
+        function(NULL, NULL, after_fork, NULL);
 }
 
 static void find_next(const char *name, void *function)
@@ -118,6 +118,7 @@ __attribute__((constructor)) static void start(void)
 {
     const int saved_errno = errno;
 
+    fastclock_use_vdso();
     find_next("clock_gettime", &fastclock_system_gettime);
     find_next("gettimeofday", &next.gettimeofday);
     find_next("timespec_get", &next.timespec_get);

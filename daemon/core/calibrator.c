@@ -210,9 +210,10 @@ int64_t calibrator_run(struct calibrator *calibrator, struct calibrator_events *
 {
     const int64_t woke_ns = host_clock_ns(CLOCK_MONOTONIC);
 
-    FASTCLOCK_STORE(calibrator->segment->report.heartbeat_ns, woke_ns);
     if (!follow_offsets(calibrator, events))
         return woke_ns + SOON_NS;
+    /* After the offsets: a client takes them to be at least as new as the heartbeat. */
+    FASTCLOCK_STORE(calibrator->segment->report.heartbeat_ns, woke_ns);
     /* Stale slots wait for the first verdict, so that their withdrawal is counted as a jump. */
     if (!FASTCLOCK_HAS_COUNTER || calibrator->fitness.verdict == FASTCLOCK_VERDICT_PENDING)
         return woke_ns + LONGEST_SLEEP_NS;

@@ -87,7 +87,7 @@ void publisher_set_offsets(struct fastclock_segment *segment,
 {
     const size_t newest = newest_index(segment);
 
-    /* Realtime's after boottime's. A forked child that finds the first right and the second wrong
+    /* Realtime's after boottime's. A client that finds the first right and the second wrong
      * takes that for a time namespace, and not for a resume that is half published. */
     for (int clock = FASTCLOCK_CLOCKS - 1; clock >= 0; clock--)
         FASTCLOCK_STORE(segment->timeline.offset_ns[clock], offset_ns[clock]);

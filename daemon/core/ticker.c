@@ -4,11 +4,10 @@
 #include "common/slot.h"
 #include "host/host.h"
 
-/* Until the claim, readers take the kernel's coarse clock, which may tick at any moment. So the
- * first time is set this far ahead, and the claim must land before the clock gets there... */
-#define CLAIM_LEAD_NS (50 * NS_PER_US)
-/* ...going by the counter, whose rate two reads this far apart give well enough. */
-#define CLAIM_MEASURE_NS (CLAIM_LEAD_NS / 2)
+/* Until the claim, readers take the kernel's coarse clock, which may move at any moment. So the
+ * first tick is set TICK_LEAD_NS ahead, and the claim must land before the clock gets there. That
+ * deadline is on the counter, whose rate two reads this far apart give well enough. */
+#define CLAIM_MEASURE_NS (TICK_LEAD_NS / 2)
 
 static void store_time(struct fastclock_segment *segment, int64_t monotonic_ns)
 {
@@ -51,7 +50,7 @@ void ticker_tick(struct fastclock_segment *segment, int64_t interval_ns, uint32_
 
     const uint64_t lead_cycles = cycles_within(CLAIM_MEASURE_NS);
     const uint64_t deadline = host_counter() + lead_cycles;
-    store_time(segment, host_clock_ns(CLOCK_MONOTONIC) + CLAIM_LEAD_NS);
+    store_time(segment, host_clock_ns(CLOCK_MONOTONIC) + TICK_LEAD_NS);
     commit_before(&line->owner, thread_id, deadline);
 }
 

@@ -20,14 +20,26 @@
                              : "memory");               \
         fastclock_equal;                                \
     })
+/* Likewise value - FASTCLOCK_LOAD(word), as a uint64_t. */
+#define FASTCLOCK_MINUS(value, word)                               \
+    __extension__({                                                \
+        uint64_t fastclock_rest = FASTCLOCK_CAST(uint64_t, value); \
+        __asm__ __volatile__("sub {%1, %0|%0, %1}"                 \
+                             : "+r"(fastclock_rest)                \
+                             : "m"(word)                           \
+                             : "cc", "memory");                    \
+        fastclock_rest;                                            \
+    })
 #else
 #define FASTCLOCK_STILL(word, value) (FASTCLOCK_LOAD(word) == (value))
+#define FASTCLOCK_MINUS(value, word) \
+    (FASTCLOCK_CAST(uint64_t, value) - FASTCLOCK_CAST(uint64_t, FASTCLOCK_LOAD(word)))
 #endif
 
 #define FASTCLOCK_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define FASTCLOCK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define FASTCLOCK_HELPER static inline __attribute__((always_inline, unused))
-/* A binding that compiles the library into itself hides these symbols instead. */
+/* The static library, and a binding that carries its own copy, hide these symbols instead. */
 #ifndef FASTCLOCK_EXPORT
 #define FASTCLOCK_EXPORT __attribute__((visibility("default")))
 #endif

@@ -22,8 +22,13 @@ struct fastclock_window {
     /* Only the slow path writes it. A read stands only if the gate is the same before and after,
      * since meanwhile another segment may have been mapped. */
     uint64_t gate;
-    uint64_t reserved[7];
+    /* A realtime. For FASTCLOCK_LEASE_NS from then, the process's clocks are taken to be the
+     * segment's. After that, the slow path must compare them again. */
+    int64_t lease_ns;
+    uint64_t reserved[6];
 };
+
+#define FASTCLOCK_LEASE_NS (INT64_C(1) << 29)
 
 /* The gate's low half is the length of an epoch in cycles while the ring may be read, or else 0.
  * This bit is set while the coarse line may be. The rest is the library's. */
@@ -47,6 +52,13 @@ FASTCLOCK_HELPER uint64_t fastclock_scale(uint64_t cycles, uint64_t mult)
 FASTCLOCK_HELPER int64_t fastclock_add(int64_t base_ns, uint64_t elapsed_ns)
 {
     return FASTCLOCK_CAST(int64_t, FASTCLOCK_CAST(uint64_t, base_ns) + elapsed_ns);
+}
+
+FASTCLOCK_HELPER bool fastclock_lease_covers(const struct fastclock_window *window,
+                                             int64_t realtime_ns)
+{
+    return FASTCLOCK_LIKELY(FASTCLOCK_MINUS(realtime_ns, window->lease_ns) <
+                            FASTCLOCK_CAST(uint64_t, FASTCLOCK_LEASE_NS));
 }
 
 /* A predicted branch lets the slot load while the counter is still being read. An index computed
@@ -107,8 +119,10 @@ FASTCLOCK_HELPER bool fastclock_window_read(const struct fastclock_window *windo
         return false;
     const uint64_t counter =
         ordered ? fastclock_arch_ordered_counter(&low) : fastclock_arch_counter(&low);
-    return fastclock_slot_read(fastclock_pick_slot(ring, epoch_cycles, low), counter, clock, ns,
-                               monotonic_ns) &&
+    const struct fastclock_slot *slot = fastclock_pick_slot(ring, epoch_cycles, low);
+    /* The lease is checked on the slot's base, which does not have to wait for the counter. */
+    return fastclock_slot_read(slot, counter, clock, ns, monotonic_ns) &&
+           fastclock_lease_covers(window, FASTCLOCK_LOAD(slot->base_ns[FASTCLOCK_REALTIME])) &&
            FASTCLOCK_LIKELY(FASTCLOCK_STILL(window->gate, gate));
 }
 
@@ -133,7 +147,11 @@ FASTCLOCK_HELPER bool fastclock_window_read_coarse(const struct fastclock_window
         FASTCLOCK_UNLIKELY(!(FASTCLOCK_LOAD(line->owner) & FASTCLOCK_OWNER_ALIVE)))
         return false;
     *ns = FASTCLOCK_LOAD(line->time_ns[clock]);
-    return FASTCLOCK_LIKELY(FASTCLOCK_STILL(window->gate, gate));
+    return fastclock_lease_covers(window,
+                                  clock == FASTCLOCK_REALTIME
+                                      ? *ns
+                                      : FASTCLOCK_LOAD(line->time_ns[FASTCLOCK_REALTIME])) &&
+           FASTCLOCK_LIKELY(FASTCLOCK_STILL(window->gate, gate));
 }
 
 FASTCLOCK_HELPER int64_t fastclock_read_coarse(enum fastclock_clock clock)
@@ -188,6 +206,8 @@ fastclock_window_true_time(const struct fastclock_window *window,
                       fastclock_scale(cycles, FASTCLOCK_LOAD(bound->latest_mult)));
     const uint32_t state = FASTCLOCK_LOAD(bound->state);
     if (FASTCLOCK_UNLIKELY(!FASTCLOCK_STILL(truth->sequence, sequence)) ||
+        !fastclock_lease_covers(
+            window, FASTCLOCK_LOAD(window->page.segment.ring[0].base_ns[FASTCLOCK_REALTIME])) ||
         FASTCLOCK_UNLIKELY(!FASTCLOCK_STILL(window->gate, gate)))
         return FASTCLOCK_SYNC_UNKNOWN;
     return FASTCLOCK_CAST(enum fastclock_sync, state);

@@ -8,6 +8,7 @@
 #include "common/segment_check.h"
 #include "common/slot.h"
 #include "daemon/counter_check.h"
+#include "daemon/main_loop.h"
 #include "fuzz.h"
 #include "machine.h"
 #include "process.h"
@@ -18,20 +19,19 @@
 
 static void run_daemon(int wakes)
 {
-    struct parameters parameters = {.segment = machine.segment,
-                                    .pid = 1,
-                                    .tick_owner = 1,
-                                    .tick_ns = EPOCH_NS,
-                                    .longest_epoch_ns = EPOCH_NS};
-    struct calibrator_events events;
-    struct main_loop main_loop = {0};
+    struct mailbox mailbox = {.parameters = {.segment = machine.segment,
+                                             .pid = 1,
+                                             .tick_owner = 1,
+                                             .tick_ns = EPOCH_NS,
+                                             .longest_epoch_ns = EPOCH_NS}};
+    struct main_loop loop = {0};
     struct counter_check check = {0};
 
     while (wakes-- > 0) {
-        if (counter_check_run(&check, POLICY_AUTO, main_loop.jumps, &parameters))
-            agenda_take_orders(&main_loop, &parameters);
-        const int64_t sleep_ns =
-            agenda_work(&main_loop, false, &events) - true_ns(FASTCLOCK_MONOTONIC);
+        mailbox.has_parameters =
+            counter_check_run(&check, POLICY_AUTO, loop.jumps, &mailbox.parameters);
+        const int64_t sleep_ns = main_loop_iterate(&loop, &mailbox, &(struct wake_info){0}).due_ns -
+                                 true_ns(FASTCLOCK_MONOTONIC);
         require(sleep_ns <= LONGEST_SLEEP_NS);
         machine.now_ns += later_of(sleep_ns, 0);
     }
@@ -68,7 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     process_start(&attached);
     process_start(&newcomer);
-    machine_reset(2600000000, UINT64_C(1) << 40, 400 * NS_PER_S, 1);
+    machine_reset(2600000000, UINT64_C(1) << 40, 400 * NS_PER_S, 0, 1);
     machine_create_segment(CAPACITY);
     run_daemon(8);
     use_every_call(&attached);

@@ -25,6 +25,17 @@ is_clean_under() {
 @test "clang's ThreadSanitizer reports nothing" { is_clean_under clang -fsanitize=thread; }
 @test "ASan and UBSan report nothing" { is_clean_under gcc -fsanitize=address,undefined; }
 
+@test "MemorySanitizer reports nothing, whether or not the library is built with it" {
+    flags=(-fsanitize=memory -O1 -D_GNU_SOURCE "-I$SOURCE/include" "$SOURCE/tests/hosts/results.c")
+    clang "${flags[@]}" "$BUILD/client/libfastclock-client.a" -o static
+    clang "${flags[@]}" "$BUILD/client/libfastclock-client.so" "-Wl,-rpath,$BUILD/client" -o shared
+    clang "${flags[@]}" "-I$SOURCE" "$SOURCE/client/amalgamation.c" -o rebuilt
+    setarch -R sh -c './static && ./shared && ./rebuilt'
+    start_daemon
+    sleep 0.2 # so that there is some history to save
+    setarch -R sh -c './static && ./shared && ./rebuilt'
+}
+
 @test "valgrind reports nothing" {
     is_clean_with_and_without_daemon valgrind --quiet --error-exitcode=9 --leak-check=full "$PROBE"
 }
@@ -37,6 +48,16 @@ is_clean_under() {
         run -0 faketime -m -f "$change" "$PROBE"
         [[ $output != fast* ]]
     done
+}
+
+@test "and within a lease, when that is turned on after the first read, under the preload library too" {
+    start_daemon --coarse-interval 1ms
+    gcc "-I$SOURCE/include" "$SOURCE/tests/hosts/late_faketime.c" "$BUILD/client/libfastclock-client.a" -o late
+    faketime=$(faketime -f +0 printenv LD_PRELOAD)
+    export FAKETIME=+0 FAKETIME_NO_CACHE=1 FAKETIME_DONT_FAKE_MONOTONIC=1 # even +0 moves that clock
+    [[ $(timeout 60 env "LD_PRELOAD=$faketime" ./late 0) == 100 ]]
+    [[ $(timeout 60 env "LD_PRELOAD=$faketime" ./late 1) == 100 ]]
+    [[ $(timeout 60 env "LD_PRELOAD=$PRELOAD:$faketime" ./late 2) == 100 ]]
 }
 
 @test "C++ clocks mix with the standard ones, with a daemon and without" {

@@ -1,20 +1,30 @@
-/* The client's state machine: state.c, attach.c, fork.c, fine.c and the gate of the inline read,
+/* The client's state machine: state.c, attach.c, lease.c, fine.c and the gate of the inline read,
  * one load or store a step. The coarse clocks have the same shape, with their own floor.
  *
  * ring.pml shows that one segment's time never goes back, so here a segment is just such a time. One
  * of the two runs ahead of the kernel and the other behind, so that any careless change shows as a
- * step back. Two threads read, while the second may also change over to the new segment, or fork.
+ * step back. Two threads read, while the second may also change over to the new segment, or meet a
+ * step that is not published yet. With -DRESTORE, the process is instead restored from a checkpoint at
+ * any moment, and finds the segment far ahead of its own clock.
  * Each -DWITHOUT_... removes one guard. */
 
+#ifdef RESTORE
+#define LAST_TICK 5
+#else
 #define LAST_TICK 6
+#endif
 #define LATER(a, b) ((a) > (b) -> (a) : (b))
-#define SEGMENT_TIME (shows_new == new_is_ahead -> kernel + 2 : kernel - 2)
+#define GAP 9
+#define LEASE 2
+#define REALTIME (kernel + GAP * is_restored)
+#define SEGMENT_TIME (shows_new == new_is_ahead -> REALTIME + 2 : REALTIME - 2)
 
-mtype = {DETACHED, WATCHING, JOINING, FOLLOWING, FORKED, LEAVING};
-#define FOLLOWS(s) (s == FOLLOWING || s == FORKED)
+mtype = {DETACHED, WATCHING, JOINING, FOLLOWING, VERIFYING, LEAVING};
+#define FOLLOWS(s) (s == FOLLOWING || s == VERIFYING)
 
 byte kernel = 3;
-bit shows_new, new_is_ahead;
+bit shows_new, new_is_ahead, is_restored;
+byte lease_until, lease_end; /* realtime, and monotonic */
 
 /* The gate's word. */
 mtype state = WATCHING;
@@ -24,14 +34,16 @@ bit is_open;
 byte floor;
 bit raised_by_join, has_returned_time;
 
-/* Ghosts, for the check alone. */
+/* A ghost, for the check alone. */
 byte latest;
-bit first_is_reading;
 
 proctype time()
 {
     do
     :: d_step { kernel < LAST_TICK -> kernel++ }
+#ifdef RESTORE
+    :: d_step { !is_restored -> is_restored = 1 }
+#endif
     :: break
     od
 }
@@ -66,7 +78,12 @@ inline raise_floor()
            :: has_returned_time && seen == JOINING -> value = LATER(old, kernel)
 #endif
 #ifndef WITHOUT_LEAVE_FLOOR
-           :: has_returned_time && seen == LEAVING -> value = LATER(old, SEGMENT_TIME)
+           :: has_returned_time && seen == LEAVING && !is_restored -> value = LATER(old, SEGMENT_TIME)
+#endif
+#if defined(WITHOUT_LEASE_END)
+           :: has_returned_time && seen == LEAVING && is_restored -> value = LATER(old, SEGMENT_TIME)
+#elif !defined(WITHOUT_RESTORE_FLOOR)
+           :: has_returned_time && seen == LEAVING && is_restored -> value = LATER(old, lease_end)
 #endif
            :: else
            fi
@@ -104,20 +121,46 @@ inline settle()
     skip
 }
 
+/* fastclock_renew_lease. */
+inline renew()
+{
+#ifdef RESTORE
+    if
+    :: FOLLOWS(seen) ->
+       old = REALTIME;
+       if
+       :: is_restored -> change(LEAVING)
+       :: else ->
+#ifdef WITHOUT_EARLY_DATE
+          old = REALTIME;
+#endif
+          lease_end = LATER(lease_end, old + LEASE + 2);
+          lease_until = old + LEASE
+       fi;
+       old = 0
+    :: else
+    fi;
+#endif
+    skip
+}
+
 inline full_read()
 {
-    /* fastclock_try_join, whose evidence may or may not be there. */
+    /* The evidence for a join, or for the end of verifying, may or may not be there. */
     d_step { LOAD_GATE }
     if
-    :: seen == WATCHING -> change(JOINING)
-    :: seen == FORKED -> change(FOLLOWING)
-    :: seen == FORKED -> change(LEAVING)
+    :: seen == WATCHING && !is_restored -> change(JOINING)
+    :: seen == VERIFYING -> change(FOLLOWING)
+    :: seen == VERIFYING -> change(LEAVING)
     :: skip
     fi;
 
     has_returned_time = 1;
     do
     :: settle();
+#ifdef WITHOUT_PROOF_LAST
+       renew();
+#endif
        old = floor;
        d_step {
            value = (FOLLOWS(seen) -> SEGMENT_TIME : kernel);
@@ -125,6 +168,9 @@ inline full_read()
            value = LATER(value, old);
            old = 0
        }
+#ifndef WITHOUT_PROOF_LAST
+       renew();
+#endif
        if
 #ifndef WITHOUT_SECOND_LOOK
        :: d_step { !STATE_IS_UNCHANGED -> value = 0; fast = 0 }
@@ -147,12 +193,18 @@ inline full_read()
 
 inline read()
 {
-    d_step { least = latest; first_is_reading = (_pid == 2 -> 1 : first_is_reading) }
+    least = latest;
     d_step { LOAD_GATE; fast = is_open }
     if
-    :: fast -> value = SEGMENT_TIME;
+    :: fast ->
+       d_step {
+           value = SEGMENT_TIME;
+#if defined(RESTORE) && !defined(WITHOUT_LEASE)
+           fast = REALTIME < lease_until
+#endif
+       }
 #ifndef WITHOUT_GATE_AFTERWARDS
-       d_step { fast = is_open && STATE_IS_UNCHANGED; value = (fast -> value : 0) }
+       d_step { fast = fast && is_open && STATE_IS_UNCHANGED; value = (fast -> value : 0) }
 #endif
     :: else
     fi;
@@ -162,8 +214,8 @@ inline read()
     fi;
     d_step {
         assert(value >= least); /* no step back */
+        assert(value <= kernel + LEASE + 2); /* it never stands still for longer than a lease */
         latest = LATER(latest, value);
-        first_is_reading = (_pid == 2 -> 0 : first_is_reading);
         least = 0; value = 0; fast = 0; seen = 0; seen_changes = 0
     }
 }
@@ -200,17 +252,18 @@ proctype second()
 
     read();
     if
+#ifndef RESTORE
     :: change_over()
-    :: /* The child has no other thread, so its first one starts afresh or not at all. */
-       d_step {
-           !first_is_reading && state == FOLLOWING ->
-#ifndef WITHOUT_FORKED
-           state = FORKED;
+    :: d_step {
+           state == FOLLOWING ->
+#ifndef WITHOUT_VERIFYING
+           state = VERIFYING;
 #else
            state = WATCHING; raised_by_join = 0;
 #endif
            changes++; is_open = 0
        }
+#endif
     :: skip
     fi;
     read()

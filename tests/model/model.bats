@@ -13,12 +13,12 @@ check_model() {
 
 # Breadth first, which finds a short fault soonest.
 fails_without() {
-    OPTIMISE=-O1 check_model -DBFS "-DWITHOUT_$1"
+    OPTIMISE=-O1 check_model -DBFS "-DWITHOUT_$1" "${@:3}"
     [[ $output == *"assertion violated"*"$2"* ]]
 }
 
 holds() {
-    OPTIMISE=-O2 check_model -DCOLLAPSE
+    OPTIMISE=-O2 check_model -DCOLLAPSE "$@"
     [[ $output == *'errors: 0'* && $output != *'not completed'* ]]
     grep 'states, stored' <<<"$output" | sed 's/^ */# /' >&3
 }
@@ -38,11 +38,22 @@ client_fails_without() {
     MODEL=client fails_without "$1" least
 }
 
-@test "no step back in any join, changeover or fork" { MODEL=client holds; }
+@test "no step back in any join, changeover or unpublished step" { MODEL=client holds; }
 @test "time goes back if the inline read does not check the gate afterwards" { client_fails_without GATE_AFTERWARDS; }
 @test "time goes back if a full read does not check the state afterwards" { client_fails_without SECOND_LOOK; }
 @test "time goes back if the gate can be opened under another state" { client_fails_without OPENING_BY_EXCHANGE; }
 @test "time goes back without the floor of a join" { client_fails_without JOIN_FLOOR; }
 @test "time goes back without the floor of a leave" { client_fails_without LEAVE_FLOOR; }
 @test "time goes back if a floor can be raised twice in one change" { client_fails_without ONE_RAISE; }
-@test "time goes back if a child just drops the segment" { client_fails_without FORKED; }
+@test "time goes back if a process that sees a step just drops the segment" { client_fails_without VERIFYING; }
+
+restore_fails_without() {
+    MODEL=client fails_without "$@" -DRESTORE
+}
+
+@test "wherever a restore falls, time neither goes back nor stands for over a lease" { MODEL=client holds -DRESTORE; }
+@test "it leaps if the inline read does not check the lease" { restore_fails_without LEASE kernel; }
+@test "it leaps if the clocks are compared before the time is taken" { restore_fails_without PROOF_LAST kernel; }
+@test "it leaps if a lease is dated after its proof" { restore_fails_without EARLY_DATE kernel; }
+@test "it leaps if the floor is the segment's time" { restore_fails_without LEASE_END kernel; }
+@test "it goes back with no floor" { restore_fails_without RESTORE_FLOOR least; }

@@ -46,7 +46,15 @@ STRICT=(-O2 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Wcast-qual -
     [[ $(aarch64-linux-gnu-objdump -d --no-show-raw-insn read.o | cut -f 2 | xargs) == *' dmb isb mrs eor add ldr dmb '* ]]
 }
 
-@test "that check finds a call, a lock and a loop" {
+@test "C++'s ordered clocks have the barrier, and its plain one has none" {
+    for pair in ordered_system_clock:1 steady_clock:1 system_clock:0; do
+        echo "auto now() { return fastclock::${pair%:*}::now(); }" |
+            aarch64-linux-gnu-g++ -O2 "-I$SOURCE/include" -include fastclock.hpp -xc++ -S - -o now.s
+        [[ $(grep -c isb now.s) == "${pair#*:}" ]]
+    done
+}
+
+@test "the check on the fast path finds a call, a lock and a loop" {
     for body in 'return slow() + 1;' 'return __atomic_fetch_add(word, 1, 5);' 'while (*word & 1); return *word;'; do
         echo "long slow(void); long read_bad(volatile long *word) { $body }" | gcc -O2 -xc -c - -o bad.o
         objdump -dr --no-show-raw-insn bad.o >listing

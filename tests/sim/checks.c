@@ -122,9 +122,9 @@ int64_t checked_read(struct client *client, enum fastclock_clock clock)
         (clock == FASTCLOCK_MONOTONIC || started_ns > sim.may_lag_step_until_ns))
         broken("clock %d is %" PRId64 " ns from the kernel's, beyond the published %" PRId64, clock,
                distance_ns, bound_ns);
-    /* A child stays off the inline read until the daemon has published any step. */
-    const bool awaits_step =
-        state_of(client->process.window.gate) == FORKED && started_ns <= sim.may_lag_step_until_ns;
+    /* A client that has seen a step stays off the inline read until the daemon has published it. */
+    const bool awaits_step = state_of(client->process.window.gate) == VERIFYING &&
+                             started_ns <= sim.may_lag_step_until_ns;
     if (!fast && !awaits_step && sim.daemon == DAEMON_RUNNING && sim.counter_is_fit &&
         started_ns > sim.may_be_slow_until_ns)
         broken("a client is on the kernel's clock for no reason");
@@ -182,6 +182,10 @@ void check_everything(struct client *client)
     const enum fastclock_clock other =
         (enum fastclock_clock)random_between(&machine.random, FASTCLOCK_REALTIME, FASTCLOCK_TAI);
 
+    if (client->is_displaced) {
+        check_displaced(client);
+        return;
+    }
     /* Any clock may be the one that meets a change first. */
     if (random_between(&machine.random, 0, 3) == 0)
         checked_coarse_read(client, FASTCLOCK_MONOTONIC);

@@ -243,11 +243,11 @@ TEST(a_snapshot_errs_by_its_age_times_the_change_of_rate)
 
     boot_and_settle((struct setup){0});
     snapshot_ns(&snapshot);
-    run_for(NS_PER_S);
+    run_for(200 * NS_PER_MS);
     assert_between(snapshot_ns(&snapshot) - true_ns(FASTCLOCK_MONOTONIC), -STEADY_NS, STEADY_NS);
     change_rate(-50);
-    run_for(NS_PER_S);
-    assert_between(snapshot_ns(&snapshot) - true_ns(FASTCLOCK_MONOTONIC), 49900, 50100);
+    run_for(200 * NS_PER_MS);
+    assert_between(snapshot_ns(&snapshot) - true_ns(FASTCLOCK_MONOTONIC), 9900, 10100);
     assert_int_equal(snapshot.realtime_offset_ns, machine.offset_ns[FASTCLOCK_REALTIME]);
 }
 
@@ -261,12 +261,12 @@ TEST(a_snapshot_never_goes_back_across_a_refresh)
         change_rate(machine.rate_ppm - 500);
         if (daemon_dies)
             kill_daemon();
-        run_for(NS_PER_S);
+        run_for(400 * NS_PER_MS);
         const int64_t ahead_ns = snapshot_ns(&snapshot);
         fastclock_reader_refresh(reader_of(client), &snapshot);
         assert_int_equal(snapshot_ns(&snapshot), ahead_ns);
         run_for(NS_PER_MS);
-        assert_between(snapshot_ns(&snapshot) - true_ns(FASTCLOCK_MONOTONIC), -200, 200);
+        assert_between(snapshot_ns(&snapshot) - true_ns(FASTCLOCK_MONOTONIC), -500, 200);
     }
 }
 
@@ -279,7 +279,7 @@ TEST(a_snapshot_years_old_or_from_before_a_reset_is_right)
         snapshot_ns(&snapshot);
         suspend(3 * YEAR_NS, counter_resets);
         run_for(epochs(20));
-        assert_between(snapshot_ns(&snapshot) - true_ns(FASTCLOCK_MONOTONIC), -200, 200);
+        assert_between(snapshot_ns(&snapshot) - true_ns(FASTCLOCK_MONOTONIC), -500, 200);
         assert_int_equal(snapshot.realtime_offset_ns, machine.offset_ns[FASTCLOCK_REALTIME]);
     }
 }

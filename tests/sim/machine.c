@@ -17,8 +17,11 @@ struct machine machine;
 static struct fastclock_segment *segments[64];
 static size_t segment_count;
 
-void machine_reset(int64_t counter_hz, uint64_t counter, int64_t uptime_ns, uint64_t seed)
+void machine_reset(int64_t counter_hz, uint64_t counter, int64_t uptime_ns, int64_t realtime_ns,
+                   uint64_t seed)
 {
+    const int64_t offset_ns = (realtime_ns ? realtime_ns : START_OF_2027_NS) - uptime_ns;
+
     while (segment_count > 0)
         free(segments[--segment_count]);
     machine = (struct machine){
@@ -28,8 +31,9 @@ void machine_reset(int64_t counter_hz, uint64_t counter, int64_t uptime_ns, uint
         .origin_counter = counter,
         .origin_monotonic_ns = uptime_ns,
         .counter_hz = counter_hz,
-        .offset_ns = {[FASTCLOCK_REALTIME] = START_OF_2027_NS - uptime_ns,
-                      [FASTCLOCK_TAI] = START_OF_2027_NS - uptime_ns + 37 * NS_PER_S},
+        .offset_ns =
+            {[FASTCLOCK_REALTIME] = offset_ns, [FASTCLOCK_TAI] = offset_ns + 37 * NS_PER_S},
+        .boot = (uint8_t)(machine.boot % 255 + 1),
         .counter_step = 1,
         .call_ns = 30,
         .time_daemon.max_error_us = UNSYNCHRONISED_ERROR_US,
@@ -48,6 +52,7 @@ void machine_create_segment(uint32_t history_capacity)
     if (!machine.segment)
         abort();
     machine.files_made++;
+    machine.segment->boot_id[0] = machine.boot;
     machine.segment->magic = FASTCLOCK_MAGIC;
     machine.segment->major = FASTCLOCK_LAYOUT_MAJOR;
     machine.segment->timeline.history_capacity = history_capacity;

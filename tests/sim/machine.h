@@ -31,6 +31,7 @@ struct machine {
     struct fastclock_segment *segment; /* null while the file is missing */
     size_t file_bytes;
     size_t files_made;
+    uint8_t boot; /* for the segment's boot_id */
 
     bool is_frozen; /* reading the machine takes no time */
 
@@ -42,7 +43,9 @@ struct machine {
 
 extern struct machine machine;
 
-void machine_reset(int64_t counter_hz, uint64_t counter, int64_t uptime_ns, uint64_t seed);
+/* A realtime of 0 gives the start of 2027. */
+void machine_reset(int64_t counter_hz, uint64_t counter, int64_t uptime_ns, int64_t realtime_ns,
+                   uint64_t seed);
 void machine_create_segment(uint32_t history_capacity);
 
 /* These take no time. */

@@ -91,6 +91,22 @@ void random_event(void)
         upset_client();
 }
 
+void displace_at_random(struct client *client)
+{
+    const int64_t ranges_ns[] = {10 * NS_PER_US, 20 * NS_PER_MS, 2 * NS_PER_S, NS_PER_HOUR};
+    const int64_t range_ns = ranges_ns[between(0, 3)];
+    const int64_t by_ns = between(range_ns / 4, range_ns) * (between(0, 1) ? 1 : -1);
+
+    if (client->is_displaced)
+        restart_client(client);
+    else if (between(0, 4) == 0)
+        restore_after_reboot(client, later_of(true_ns(FASTCLOCK_MONOTONIC) + by_ns, NS_PER_HOUR));
+    else if (between(0, 1) == 0)
+        checkpoint_and_restore(client, earlier_of(llabs(by_ns), 1200 * NS_PER_MS));
+    else
+        enter_time_namespace(client, between(0, 3) ? by_ns : 0, by_ns);
+}
+
 void boot_for_seed(uint64_t seed)
 {
     const int64_t rates_hz[] = {24000000,   1000000000, 2100000000,

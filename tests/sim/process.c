@@ -2,8 +2,16 @@
 
 #include "client/core/coarse.h"
 #include "client/core/fine.h"
-#include "client/core/fork.h"
+#include "client/core/lease.h"
 #include "machine.h"
+
+/* The process whose code is running, and so whose clocks the machine gives. */
+static const struct process *running;
+
+int64_t process_own_ns(const struct process *process, enum fastclock_clock clock)
+{
+    return true_ns(clock) + process->namespace_ns[clock] + process->faked_ns[clock];
+}
 
 void process_start(struct process *process)
 {
@@ -14,14 +22,14 @@ void process_fork(struct process *parent, struct process *child)
 {
     struct reader *reader = &child->reader;
 
-    fastclock_before_fork(process_reader(parent));
+    process_reader(parent);
     *child = *parent;
     reader->window = &child->window;
     reader->view = &child->view;
     if (reader->history_map)
         reader->history_map =
             &reader->history_maps[reader->history_map - parent->reader.history_maps];
-    fastclock_after_fork(reader);
+    fastclock_end_lease_after_fork(reader);
 }
 
 struct reader *process_reader(struct process *process)
@@ -30,6 +38,7 @@ struct reader *process_reader(struct process *process)
 
     machine.busy = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    running = process;
     if (process->window_file)
         memcpy(&process->window, process->window_file,
                offsetof(struct fastclock_segment, reserved));
@@ -56,14 +65,41 @@ int64_t process_coarse_ns(struct process *process, enum fastclock_clock clock, b
     return *hit ? ns : reader_coarse_ns(reader, reader->window, clock);
 }
 
-static int simulated_gettime(clockid_t clock_id, struct timespec *time)
+static enum fastclock_clock clock_of(clockid_t clock_id)
 {
-    *time = ns_timespec(host_clock_ns(clock_id));
+    if (clock_id == CLOCK_REALTIME || clock_id == CLOCK_REALTIME_COARSE)
+        return FASTCLOCK_REALTIME;
+    if (clock_id == CLOCK_BOOTTIME)
+        return FASTCLOCK_BOOTTIME;
+    return clock_id == CLOCK_TAI ? FASTCLOCK_TAI : FASTCLOCK_MONOTONIC;
+}
+
+static int give_time(clockid_t clock_id, bool is_faked, struct timespec *time)
+{
+    const int64_t host_ns = host_clock_ns(clock_id);
+
+    /* The single-stepper need not stop in here. */
+    machine.busy = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    *time = ns_timespec(host_ns + running->namespace_ns[clock_of(clock_id)] +
+                        (is_faked ? running->faked_ns[clock_of(clock_id)] : 0));
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    machine.busy = false;
     return 0;
 }
 
-int (*fastclock_system_gettime)(clockid_t, struct timespec *) = simulated_gettime;
-int (*fastclock_system_vdso_gettime)(clockid_t, struct timespec *) = simulated_gettime;
+static int libc_gettime(clockid_t clock_id, struct timespec *time)
+{
+    return give_time(clock_id, true, time);
+}
+
+static int vdso_gettime(clockid_t clock_id, struct timespec *time)
+{
+    return give_time(clock_id, false, time);
+}
+
+int (*fastclock_system_gettime)(clockid_t, struct timespec *) = libc_gettime;
+int (*fastclock_system_vdso_gettime)(clockid_t, struct timespec *) = vdso_gettime;
 
 uint64_t fastclock_system_counter(void)
 {
@@ -80,10 +116,12 @@ void fastclock_system_sleep(int64_t ns)
     machine.now_ns += ns;
 }
 
-/* A file's inode is its address. */
+/* A file's descriptor is its address. Inodes count from 1 in each boot, as on a tmpfs. */
 enum fastclock_reason fastclock_system_open(struct opened_file *file)
 {
-    *file = (struct opened_file){.inode = (uintptr_t)machine.segment, .bytes = machine.file_bytes};
+    *file = (struct opened_file){.descriptor = (intptr_t)machine.segment,
+                                 .inode = machine.files_made,
+                                 .bytes = machine.file_bytes};
     return machine.segment ? FASTCLOCK_REASON_FAST : FASTCLOCK_REASON_SEGMENT_MISSING;
 }
 
@@ -96,8 +134,7 @@ bool fastclock_system_map_window(struct fastclock_window *window, const struct o
 {
     struct process *process = (struct process *)window;
 
-    process->window_file =
-        (const void *)(uintptr_t)file->inode; // NOLINT(performance-no-int-to-ptr)
+    process->window_file = (const void *)file->descriptor; // NOLINT(performance-no-int-to-ptr)
     process_reader(process);
     return true;
 }

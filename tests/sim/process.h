@@ -9,7 +9,12 @@ struct process {
     struct fastclock_view view;
     struct reader reader;
     const struct fastclock_segment *window_file;
+    int64_t namespace_ns[FASTCLOCK_CLOCKS]; /* what its kernel adds to each clock */
+    int64_t faked_ns[FASTCLOCK_CLOCKS];     /* and what its libc adds to that */
 };
+
+/* What the process's libc gives for a clock. It takes no time. */
+int64_t process_own_ns(const struct process *process, enum fastclock_clock clock);
 
 void process_start(struct process *process);
 /* Makes `child` a copy, and runs the real fork handlers. */

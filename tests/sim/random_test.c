@@ -13,6 +13,9 @@ TEST(random_mixtures_keep_every_promise)
         boot_for_seed(seed);
         for (int event = 0; event < EVENTS; event++) {
             random_event();
+            /* A step back that the client has yet to see lengthens its lease, which is a limit. */
+            if (seed % 2 && between(0, 11) == 0 && machine.now_ns > sim.may_go_back_until_ns)
+                displace_at_random(&sim.clients[between(1, CLIENTS - 1)]);
             run_for(between(0, 1) ? between(0, epochs(1)) : between(0, epochs(10)));
         }
         reads += sim.reads;

@@ -25,7 +25,6 @@ static struct {
 static void begin(struct setup setup, uint32_t tolerance_ns)
 {
     boot_and_settle(setup);
-    machine.segment->boot_id[0] = 1;
     sim.read_gap_ns = epochs(2);
     memset(&tape, 0, sizeof tape);
     tape.saver.tolerance_ns = tolerance_ns;

@@ -58,7 +58,8 @@ void boot(struct setup setup)
     setup.counter =
         setup.counter ? setup.counter : (uint64_t)(setup.uptime_ns / NS_PER_S * setup.counter_hz);
     setup.epoch_ns = setup.epoch_ns ? setup.epoch_ns : 16 * NS_PER_MS;
-    machine_reset(setup.counter_hz, setup.counter, setup.uptime_ns, setup.seed + 1);
+    machine_reset(setup.counter_hz, setup.counter, setup.uptime_ns, setup.realtime_ns,
+                  setup.seed + 1);
     sim = (struct sim){.setup = setup, .counter_is_fit = setup.policy != POLICY_OFF};
     sim.read_gap_ns = epochs(0.04);
     for (int i = 0; i < CLIENTS; i++)

@@ -22,6 +22,13 @@ struct client {
     int64_t read_at_ns[FASTCLOCK_CLOCKS];
     /* The segment on which it has had a fast read, and must agree with the others that have. */
     const struct fastclock_segment *attached;
+
+    /* displace.c, by the host's monotonic clock */
+    bool is_displaced, was_restored;
+    int64_t frozen_until_ns;
+    int64_t on_own_clocks_from_ns;
+    int64_t first_settled_read_ns;
+    bool may_go_back;
 };
 
 enum daemon_state {
@@ -35,6 +42,7 @@ struct setup {
     int64_t counter_hz;
     uint64_t counter;
     int64_t uptime_ns;
+    int64_t realtime_ns;
     int64_t epoch_ns;
     int64_t coarse_interval_ns;
     enum counter_policy policy;
@@ -104,6 +112,15 @@ void set_tai_offset(int64_t seconds);
 void suspend(int64_t for_ns, bool counter_resets);
 void migrate(int64_t jump_ns, int64_t counter_hz);
 void set_counter_fit(bool fit);
+
+/* displace.c: each gives a client clocks that are not the host's, and tells it nothing. */
+void enter_time_namespace(struct client *client, int64_t monotonic_ns, int64_t boottime_ns);
+void fake_clocks(struct client *client, int64_t realtime_ns, int64_t monotonic_ns);
+/* As CRIU does: the process is frozen, and its monotonic clocks carry on from where they were. */
+void checkpoint_and_restore(struct client *client, int64_t gap_ns);
+/* The same across a reboot, after which the host has this uptime. */
+void restore_after_reboot(struct client *client, int64_t uptime_ns);
+void check_displaced(struct client *client);
 
 /* checks.c */
 static inline struct reader *reader_of(struct client *client)

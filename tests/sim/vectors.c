@@ -4,14 +4,16 @@
 #include <stdio.h>
 
 #include "client/core/true_time.h"
-#include "common/offsets.h"
 #include "mixture.h"
 
-#define SEEDS 24
+#define SEEDS 40
 #define EVENTS 40
 #define READS_AN_EVENT 12
 
-static struct process process;
+/* Apart from the simulation's own clients, so that no read of it goes unprinted. */
+static struct client client;
+static struct process *const process = &client.process;
+static bool was_restored;
 
 static void print_page(const char *key, const struct fastclock_segment *segment)
 {
@@ -23,7 +25,7 @@ static void print_page(const char *key, const struct fastclock_segment *segment)
 
 static void print_true_time(void)
 {
-    struct reader *reader = process_reader(&process);
+    struct reader *reader = process_reader(process);
     struct fastclock_interval interval;
     enum fastclock_sync state = fastclock_window_true_time(reader->window, &interval);
     const bool hit = state != FASTCLOCK_SYNC_UNKNOWN;
@@ -40,7 +42,7 @@ static void print_read(bool is_coarse)
     static const char *const calls[] = {"monotonic", "realtime", "boottime", "tai"};
     const enum fastclock_clock clock = (enum fastclock_clock)between(0, is_coarse ? 1 : 3);
     bool hit;
-    const int64_t ns = (is_coarse ? process_coarse_ns : process_ns)(&process, clock, &hit);
+    const int64_t ns = (is_coarse ? process_coarse_ns : process_ns)(process, clock, &hit);
 
     printf("\"call\":\"%s%s\",\"answer\":%" PRId64 ",\"hit\":%s}\n", calls[clock],
            is_coarse ? "_coarse" : "", ns, hit ? "true" : "false");
@@ -51,22 +53,27 @@ static void print_vector(bool is_first)
     const int64_t kind = between(0, 4);
 
     if (is_first)
-        process_start(&process);
+        restart_client(&client);
     /* When to try the path and what to cache is each reader's own affair. */
-    process.reader.attach_tried_ns = 0;
-    memset(process.reader.cached, 0, sizeof process.reader.cached);
+    process->reader.attach_tried_ns = process->reader.kernel_coarse_ns = 0;
+    memset(process->reader.cached, 0, sizeof process->reader.cached);
 
+    const int64_t shift_ns = process->namespace_ns[FASTCLOCK_MONOTONIC];
     machine.is_frozen = true;
     printf("{\"first\":%s,", is_first ? "true" : "false");
+    printf("\"restored\":%s,", was_restored ? "true" : "false");
+    printf("\"may_go_back\":%s,", client.is_displaced && !client.was_restored ? "true" : "false");
+    was_restored = false;
     printf("\"file\":%zu,", machine.segment ? machine.files_made : 0);
     print_page("segment", machine.segment);
-    if (process.window_file && process.window_file != machine.segment)
-        print_page("deleted", process.window_file);
+    if (process->window_file && process->window_file != machine.segment)
+        print_page("deleted", process->window_file);
     printf("\"counter\":%" PRIu64 ",\"kernel\":[", host_counter());
     for (enum fastclock_clock each = 0; each < FASTCLOCK_CLOCKS; each++)
-        printf("%" PRId64 ",", host_clock_ns(kernel_clock_id(each)));
-    printf("%" PRId64 ",%" PRId64 ",%" PRId64 "],", host_clock_ns(CLOCK_MONOTONIC_COARSE),
-           host_clock_ns(CLOCK_REALTIME_COARSE), host_clock_ns(CLOCK_MONOTONIC_RAW));
+        printf("%" PRId64 ",", process_own_ns(process, each));
+    printf("%" PRId64 ",%" PRId64 ",%" PRId64 "],",
+           host_clock_ns(CLOCK_MONOTONIC_COARSE) + shift_ns, host_clock_ns(CLOCK_REALTIME_COARSE),
+           host_clock_ns(CLOCK_MONOTONIC_RAW) + shift_ns);
     if (kind == 0)
         print_true_time();
     else
@@ -81,6 +88,12 @@ int main(void)
         boot_for_seed(seed);
         for (int event = 0; event < EVENTS; event++) {
             random_event();
+            if (event > 0 && !client.is_displaced && between(0, 7) == 0) {
+                const uint8_t boot = machine.boot;
+                displace_at_random(&client);
+                was_restored = machine.boot != boot && process->window_file;
+                run_for(between(0, 1) * between(0, NS_PER_S));
+            }
             for (int read = 0; read < READS_AN_EVENT; read++) {
                 /* A time daemon that updates all the time, so that true time is often known. */
                 machine.time_daemon =

@@ -20,6 +20,7 @@ static_assert(fastclock::steady_clock::is_steady && !fastclock::system_clock::is
 static_assert(noexcept(fastclock::system_clock::now()), "");
 #if __cplusplus >= 202002L && defined(__GLIBCXX__)
 static_assert(std::chrono::is_clock_v<fastclock::system_clock>);
+static_assert(std::chrono::is_clock_v<fastclock::ordered_system_clock>);
 static_assert(std::chrono::is_clock_v<fastclock::steady_clock>);
 #endif
 
@@ -82,6 +83,7 @@ static void test_clock_holds_for_its_scope()
 int main()
 {
     mixes_with_standard<fastclock::system_clock, std::chrono::system_clock>();
+    mixes_with_standard<fastclock::ordered_system_clock, std::chrono::system_clock>();
     mixes_with_standard<fastclock::steady_clock, std::chrono::steady_clock>();
     EXPECT(fastclock::system_clock::to_time_t(fastclock::system_clock::from_time_t(1234)) == 1234);
     test_clock_holds_for_its_scope();

@@ -179,7 +179,7 @@ PROCESS_TEST(so_does_a_child_forked_into_one_after_attaching)
     start_and_attach("--coarse-interval=1ms");
     while (!is_ticking())
         fastclock_monotonic_coarse_ns();
-    make_time_namespace("monotonic -1 0\nboottime 1000 0\n");
+    make_time_namespace("monotonic -3 0\nboottime 1000 0\n");
     in_child(read_namespaces_time);
     read_fast();
 }

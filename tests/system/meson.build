@@ -4,16 +4,16 @@ process_dep = declare_dependency(
 )
 
 # Under emulation the others would test the emulator's namespaces and robust futexes.
-foreach name : ['agreement', 'segment'] + (meson.is_cross_build() ? [] : ['changeover', 'client', 'test_clock', 'timers'])
+foreach name : ['agreement', 'segment'] + (meson.is_cross_build() ? [] : ['changeover', 'client', 'lease', 'test_clock', 'timers'])
   test(name, executable(name + '_test', name + '_test.c', dependencies: process_dep),
-       suite: 'system', is_parallel: false, depends: client.get_shared_lib(),
+       suite: 'system', is_parallel: false, depends: client,
        kwargs: test_settings)
 endforeach
 
 executable('probe', 'probe.c', dependencies: [client_dep, threads_dep])
 executable('preload_test', 'preload_test.c', dependencies: [testing_dep, support_dep, dl_dep, threads_dep])
 executable('hermit', 'hermit.c')
-shared_module('plugin', 'plugin.c', dependencies: client_static_dep, link_args: '-Wl,--exclude-libs,ALL')
+shared_module('plugin', 'plugin.c', dependencies: client_static_dep)
 if not build_programs
   subdir_done()
 endif
@@ -23,7 +23,7 @@ if not meson.is_cross_build()
        suite: 'system', is_parallel: false, kwargs: test_settings)
 endif
 executable('stamps', 'stamps.c', dependencies: [support_dep, client_dep])
-executable('awkward', 'awkward.c')
+executable('awkward', 'awkward.c', dependencies: threads_dep)
 executable('caller', 'caller.c', dependencies: threads_dep)
 executable('deny', 'deny.c')
 shared_library('busy_cores', 'busy_cores.c', dependencies: dl_dep)
