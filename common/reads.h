@@ -23,14 +23,16 @@ static inline const char *reads_name(enum reads reads)
     return names[reads];
 }
 
-/* A program's stderr is not the library's to write on, so a misspelt word gets the safest reads. */
+/* The default keeps libc's order. A program's stderr is not the library's to write on, so a
+ * misspelt word gets that too. */
 static inline enum reads reads_in_force(void)
 {
     const char *word = getenv(READS_VARIABLE);
+    enum reads reads = READS_PLAIN;
 
-    if (!word || !*word || strcasecmp(word, reads_name(READS_MIXED)) == 0)
-        return READS_MIXED;
-    return strcasecmp(word, reads_name(READS_PLAIN)) == 0 ? READS_PLAIN : READS_ORDERED;
+    while (reads != READS_ORDERED && !(word && strcasecmp(word, reads_name(reads)) == 0))
+        reads++;
+    return reads;
 }
 
 /* Programs compare monotonic and boottime across threads, so mixed reads order those. */

@@ -129,7 +129,7 @@ static int run_program(const struct arguments *arguments)
 }
 
 static const struct command_option run_options[] = {
-    {"reads", "KIND", "plain, ordered, or mixed (only monotonic is ordered; the default)"},
+    {"reads", "KIND", "ordered (the default), plain, or mixed (only monotonic is ordered)"},
     {"report", NULL, "count the clock calls, and end with what was and could be saved"},
     {"json", NULL, "with --report, print it as JSON"},
     {"output", "FILE", "with --report, write it there"},

@@ -31,6 +31,13 @@ is_served() {
     done
 }
 
+@test "with no option, a time from another thread is never later than the next read" {
+    start_daemon
+    "$CTL" run "$AWKWARD" hand-over
+    LD_PRELOAD=$PRELOAD "$AWKWARD" hand-over
+    "$CTL" run --report --json true 2>&1 | json_is '.reads == "ordered"'
+}
+
 @test "reads are served from the segment, also after exec" {
     (($(calls_reaching_libc "$HERMIT") >= 300000))
     start_daemon

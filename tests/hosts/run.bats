@@ -27,7 +27,7 @@ says_nothing() {
     "$CTL" run --report --json --output report sh -c "'$CALLER' 1000; '$CALLER' 500"
     json_is '.clocks | map_values(.calls) == {monotonic: 4500, realtime: 9000, boottime: 0, tai: 0, other: 4500}
         and .other.fast_calls == 0' report
-    json_is '.programs == 3 and .reads == "mixed"' report
+    json_is '.programs == 3 and .reads == "ordered"' report
 }
 
 @test "no call is lost between a parent and its child, or among thousands of threads" {
@@ -51,7 +51,7 @@ reports_savings() {
 @test "its savings are the calls times the difference in cost" {
     start_daemon
     with_no_missed_epoch reports_savings
-    with_no_missed_epoch sh -c "'$CTL' run --report '$CALLER' 100 2>&1 | grep '^[*] mixed .* wall-clock times across threads'"
+    with_no_missed_epoch sh -c "'$CTL' run --report '$CALLER' 100 2>&1 | grep '^[*] ordered .* nothing'"
 }
 
 @test "with no daemon it counts, and claims no saving" {
