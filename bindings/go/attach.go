@@ -36,7 +36,7 @@ func (r *reader) attachIfDue() {
 // changeOver does nothing if it is too soon; the next try then comes here again.
 func (r *reader) changeOver(f *segmentFile) string {
 	g := r.settled()
-	if g.state == following {
+	if g.followsSegment() {
 		// Other processes may still be reading the old segment's last slots.
 		if c := g.segment.clamp(kernelNanos(monotonic)); c.state != unclamped && c.state != damaged {
 			return ""
@@ -44,7 +44,7 @@ func (r *reader) changeOver(f *segmentFile) string {
 		r.change(g, leaving, g.segment, g.floors)
 		g = r.settled()
 	}
-	if g.state == following || !r.change(g, detached, &noSegment, g.floors) {
+	if g.followsSegment() || !r.change(g, detached, &noSegment, g.floors) {
 		return ""
 	}
 	s := f.mapWindow()

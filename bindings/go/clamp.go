@@ -54,11 +54,15 @@ func (s *segment) clamp(kernel int64) clamp {
 	case floor > kernel:
 		cl.state = afterSlots
 	}
-	// The second read tells damage from a goroutine that was paused after the first.
-	if cl.monotonic-kernel > furthestAhead && cl.monotonic-kernelNanos(monotonic) > furthestAhead {
+	if isTooFarAhead(cl.monotonic, kernel) {
 		return clamp{state: damaged, monotonic: kernel}
 	}
 	return cl
+}
+
+// The second read of the kernel's clock is for a goroutine that was paused after the first.
+func isTooFarAhead(ns, kernel int64) bool {
+	return ns-kernel > furthestAhead && ns-kernelNanos(monotonic) > furthestAhead
 }
 
 // onClock carries the clamped time over to c, whose kernel time was read after monotonic's.

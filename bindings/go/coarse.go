@@ -7,7 +7,8 @@ func (r *reader) tickRead(c clock) (int64, bool) {
 	if !g.tickIsOpen || !g.segment.isTicking() {
 		return 0, false
 	}
-	return g.segment.tick.times[c].Load(), r.gate.Load() == g
+	times := &g.segment.tick.times
+	return times[c].Load(), r.lease.covers(times[realtime].Load()) && r.gate.Load() == g
 }
 
 func (r *reader) fullCoarseRead(c clock) int64 {
@@ -16,12 +17,13 @@ func (r *reader) fullCoarseRead(c clock) int64 {
 		sum, g := r.stateSum(coarse), r.settled()
 		// The kernel first: a tick that we do not see below is later than these.
 		kernelMonotonic, ns := coarseNanos(monotonic), coarseNanos(c)
+		floor := r.floor(g, coarse, kernelMonotonic)
 		isTicking, tick := g.segment.isTicking(), int64(0)
-		if g.state == following {
+		if g.followsSegment() {
 			tick = g.segment.lastTick()
 		}
 		isTicking = isTicking && tick != 0
-		least := later(tick, g.floors[coarse])
+		least := later(tick, floor)
 		fromTick, fromKernel := isTicking && least == tick, !isTicking && least <= kernelMonotonic
 
 		if fromTick {
@@ -30,10 +32,15 @@ func (r *reader) fullCoarseRead(c clock) int64 {
 			ns = least
 			if c == realtime {
 				offset, _ := realtimeOffset()
-				ns += offset
+				// A floor can be a whole lease ahead of the kernel, and realtime must not be taken there.
+				ns = earlier(ns+offset, kernelNanos(realtime)+tickLead)
 			}
 		}
-		if !r.replace(g, func(old gate) gate { old.tickIsOpen = fromTick; return old }) {
+		mayOpen, taken := fromTick && g.state == following, int64(0)
+		if c == monotonic {
+			taken = ns
+		}
+		if !r.renewLease(g, taken) || !r.replace(g, func(old gate) gate { old.tickIsOpen = mayOpen; return old }) {
 			continue
 		}
 		if fromKernel {

@@ -11,13 +11,22 @@ package fastclock
 
 import "time"
 
-// Now returns the wall-clock time, from a plain read.
+// Now returns the wall-clock time, from a plain read. Unlike that of [time.Now], it can be a little
+// earlier than a time that another goroutine has just handed over; [NowOrdered]'s cannot.
 //
-// Unlike that of [time.Now], the result has no monotonic reading. So Sub, Before and [time.Since]
+// The result has no monotonic reading. So Sub, Before and [time.Since]
 // work on wall-clock times, and a step of the system's clock shows in them. For a duration, use a
 // [Span] or [MonotonicNanos]. Nor does it follow the fake clock of package testing/synctest.
 func Now() time.Time {
-	ns := RealtimeNanos()
+	return timeAt(RealtimeNanos())
+}
+
+// NowOrdered is [Now] from an ordered read, to compare across goroutines and processes.
+func NowOrdered() time.Time {
+	return timeAt(RealtimeOrderedNanos())
+}
+
+func timeAt(ns int64) time.Time {
 	if ns < 0 {
 		return time.Unix(0, ns)
 	}

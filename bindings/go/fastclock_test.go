@@ -14,6 +14,7 @@ func TestWallClocksAreTheStandardOnes(t *testing.T) {
 	for i, read := range []func() int64{
 		fastclock.RealtimeNanos, fastclock.RealtimeOrderedNanos, fastclock.RealtimeCoarseNanos,
 		func() int64 { return fastclock.Now().UnixNano() },
+		func() int64 { return fastclock.NowOrdered().UnixNano() },
 		func() int64 { return fastclock.StartSpan().Start().UnixNano() },
 	} {
 		before := time.Now().Add(-time.Millisecond).UnixNano()

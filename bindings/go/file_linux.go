@@ -3,6 +3,7 @@
 package fastclock
 
 import (
+	"encoding/binary"
 	"os"
 	"syscall"
 	"unsafe"
@@ -14,11 +15,35 @@ var (
 	window      []byte // never unmapped: another goroutine may be reading it
 )
 
-// segmentPath is read once. A setuid program does not take it from its caller.
+// A program that its file makes privileged does not take the path from its caller. This is settled
+// at start, since a program that changes its user later can no longer read its own auxiliary vector.
+var distrustsCaller = hasPathFromCaller() && isSecureExecution()
+
+func hasPathFromCaller() bool {
+	_, isSet := os.LookupEnv("FASTCLOCK_SEGMENT")
+	return isSet
+}
+
+// isSecureExecution is the kernel's AT_SECURE, which covers setuid, setgid and file capabilities.
+func isSecureExecution() bool {
+	const atSecure, wordBytes = 23, 8
+	vector, err := os.ReadFile("/proc/self/auxv")
+	if os.IsNotExist(err) {
+		return os.Getuid() != os.Geteuid() || os.Getgid() != os.Getegid()
+	}
+	for ; len(vector) >= 2*wordBytes; vector = vector[2*wordBytes:] {
+		if binary.LittleEndian.Uint64(vector) == atSecure {
+			return binary.LittleEndian.Uint64(vector[wordBytes:]) != 0
+		}
+	}
+	return true // the kernel closes that file to most such programs
+}
+
+// segmentPath is read once.
 func segmentPath() string {
 	if settledPath == nil {
 		path, isSet := os.LookupEnv("FASTCLOCK_SEGMENT")
-		if !isSet || os.Getuid() != os.Geteuid() || os.Getgid() != os.Getegid() {
+		if !isSet || distrustsCaller {
 			path = "/run/fastclock/clock"
 		}
 		settledPath = &path

@@ -35,7 +35,7 @@ func (r *reader) readAndSetGate(c clock) reading {
 		if result.fast {
 			epochCycles = result.slot.cycles()
 		}
-		if !r.replace(g, func(old gate) gate { old.epochCycles = epochCycles; return old }) {
+		if !r.renewLease(g, result.monotonic) || !r.replace(g, func(old gate) gate { old.epochCycles = epochCycles; return old }) {
 			continue
 		}
 		if result.isKernels && g.epochCycles == 0 {
@@ -52,12 +52,17 @@ func (r *reader) timeInState(g *gate, c clock) reading {
 		kernel = kernelNanos(c)
 	}
 	result := reading{clamp: clamp{state: unclamped, monotonic: kernelMonotonic}, gate: g}
-	if g.state == following {
+	floor := r.floor(g, fine, kernelMonotonic)
+	if g.followsSegment() {
 		result.clamp = g.segment.clamp(kernelMonotonic)
 	}
-	result.fast = result.state == live && result.monotonic >= g.floors[fine]
-	result.monotonic = later(result.monotonic, g.floors[fine])
+	result.fast = g.state == following && result.state == live && result.monotonic >= floor
+	result.monotonic = later(result.monotonic, floor)
 	result.isKernels = result.state == unclamped && result.monotonic == kernelMonotonic
-	result.ns = result.onClock(g.segment, c, kernelMonotonic, kernel)
+	result.ns = kernel
+	// Another boot's offsets say nothing of our other clocks.
+	if c == monotonic || r.lease.isOfJoinedBoot(g.segment) {
+		result.ns = result.onClock(g.segment, c, kernelMonotonic, kernel)
+	}
 	return result
 }

@@ -36,7 +36,8 @@ func trueTime() Interval {
 		sequence := truth.sequence.Load()
 		b := &truth.bounds[sequence%2]
 		interval := b.at(&b.alongCounter, now)
-		if interval.State != SyncUnknown && truth.sequence.Load() == sequence && process.gate.Load() == g {
+		if interval.State != SyncUnknown && truth.sequence.Load() == sequence &&
+			process.lease.covers(g.segment.ring[0].bases[realtime].Load()) && process.gate.Load() == g {
 			return interval
 		}
 	}
@@ -45,7 +46,7 @@ func trueTime() Interval {
 
 // Raw stops in a suspend and is moved by a time namespace, but either moves realtime's offset too.
 func missedTrueTime() Interval {
-	MonotonicNanos() // finds the segment, and opens or closes the gate
+	missed(monotonic) // finds the segment, renews the lease, and opens or closes the gate
 	// A try fails only if the daemon publishes during it, which it does once an epoch.
 	for tries := 0; tries < 3; tries++ {
 		g := process.gate.Load()

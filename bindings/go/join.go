@@ -6,7 +6,9 @@ package fastclock
 const offsetSlack = 2000
 
 func (r *reader) tryToJoin() {
-	if g := r.settled(); g.state == watching && timeAgrees(g.segment) && offsetsAgree(g.segment) {
+	g := r.settled()
+	if boot := g.segment.boot.Load(); g.state == watching && timeAgrees(g.segment) && disagreeingClock(g.segment) == clocks {
+		r.lease.joinedBoot.Store(boot)
 		r.change(g, joining, g.segment, g.floors)
 	}
 }
@@ -25,17 +27,18 @@ func timeAgrees(s *segment) bool {
 	return before-published <= tolerance && published-kernelNanos(monotonic) <= tolerance
 }
 
-// The clocks' distances from each other differ under another boot, and in a time namespace.
-func offsetsAgree(s *segment) bool {
+// disagreeingClock gives the first clock whose offset in the segment is not this process's, or clocks
+// if there is none. The offsets differ under another boot, and in a time namespace.
+func disagreeingClock(s *segment) clock {
 	if offset, ok := realtimeOffset(); !ok || offset != s.offsets[realtime].Load() {
-		return false
+		return realtime
 	}
 	for c := realtime; c < clocks; c++ {
 		before := kernelNanos(monotonic)
 		implied := kernelNanos(c) - s.offsets[c].Load()
 		if before-implied > offsetSlack || implied-kernelNanos(monotonic) > offsetSlack {
-			return false
+			return c
 		}
 	}
-	return true
+	return clocks
 }

@@ -4,10 +4,12 @@ package fastclock
 
 var process = newReader()
 
-// RealtimeNanos returns nanoseconds since 1970, from a plain read.
+// RealtimeNanos returns nanoseconds since 1970, from a plain read. Unlike time.Now's, they can be a
+// little earlier than a time that another goroutine has just handed over.
 func RealtimeNanos() int64 {
 	if g := process.gate.Load(); g.epochCycles != 0 {
-		if ns, ok := g.slotAt(counter()).read(realtime); ok && process.gate.Load() == g {
+		at := g.slotAt(counter())
+		if ns, ok := at.read(realtime); ok && at.isLeased() && process.gate.Load() == g {
 			return ns
 		}
 	}
@@ -22,7 +24,8 @@ func RealtimeOrderedNanos() int64 {
 // MonotonicNanos returns CLOCK_MONOTONIC, from a plain read.
 func MonotonicNanos() int64 {
 	if g := process.gate.Load(); g.epochCycles != 0 {
-		if ns, ok := g.slotAt(counter()).read(monotonic); ok && process.gate.Load() == g {
+		at := g.slotAt(counter())
+		if ns, ok := at.read(monotonic); ok && at.isLeased() && process.gate.Load() == g {
 			return ns
 		}
 	}
@@ -60,7 +63,8 @@ func ReadStatus() Status {
 
 func ordered(c clock) int64 {
 	if g := process.gate.Load(); g.epochCycles != 0 {
-		if ns, ok := g.slotAt(orderedCounter()).read(c); ok && process.gate.Load() == g {
+		at := g.slotAt(orderedCounter())
+		if ns, ok := at.read(c); ok && at.isLeased() && process.gate.Load() == g {
 			return ns
 		}
 	}
@@ -72,7 +76,7 @@ func startSpan() Span {
 		at := g.slotAt(counter())
 		wall, wallOK := at.read(realtime)
 		steady, steadyOK := at.read(monotonic)
-		if wallOK && steadyOK && process.gate.Load() == g {
+		if wallOK && steadyOK && at.isLeased() && process.gate.Load() == g {
 			return Span{wall, steady}
 		}
 	}

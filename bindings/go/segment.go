@@ -11,7 +11,9 @@ import (
 type segment struct {
 	magic           uint64
 	major           uint32
-	_               [52]byte
+	_               uint32
+	boot            sharedUint64 // half of boot_id, which is plenty to tell two boots apart
+	_               [40]byte
 	floor           sharedInt64
 	offsets         [clocks]sharedInt64
 	historyCapacity uint32
@@ -66,6 +68,8 @@ const (
 	ownerAlive  = 0x3fffffff
 	// Three of the longest epochs fit well within this, so a time further ahead is damage.
 	furthestAhead = 1e9
+	// The furthest that a tick is ever ahead of the kernel's clock.
+	tickLead = 50e3
 )
 
 // check returns why a file of that size, which begins with s, cannot be read; or "".
@@ -103,6 +107,10 @@ func (p position) read(c clock) (int64, bool) {
 	end, begin := p.slot.end.Load(), p.slot.begin.Load()
 	ns := p.slot.bases[c].Load() + int64((p.counter-begin)*p.slot.mult.Load()>>32)
 	return ns, p.counter < end && p.counter >= begin && p.slot.end.Load() == end
+}
+
+func (p position) isLeased() bool {
+	return process.lease.covers(p.slot.bases[realtime].Load())
 }
 
 // A slot is a private copy of a sharedSlot.

@@ -11,6 +11,7 @@ const (
 	watching               // one is, but it is not trusted yet
 	joining                // the floors are being raised to the kernel's time
 	following              // the time is the segment's
+	verifying              // likewise, but the clocks differ, perhaps only by a step not yet published
 	leaving                // the floors are being raised to the segment's time
 )
 
@@ -36,6 +37,8 @@ type gate struct {
 	floors      [2]int64 // by resolution: no monotonic time before this is returned
 }
 
+func (g *gate) followsSegment() bool { return g.state == following || g.state == verifying }
+
 func (g *gate) slotAt(counter uint64) position {
 	if counter&g.epochCycles != 0 {
 		return position{&g.segment.ring[1], counter}
@@ -45,6 +48,7 @@ func (g *gate) slotAt(counter uint64) position {
 
 type reader struct {
 	gate            atomic.Pointer[gate]
+	lease           lease
 	cached          [2][clocks]atomic.Uint64 // by resolution and clock; see fallbackKey
 	hasReturnedTime atomic.Bool
 	attacher
@@ -87,6 +91,32 @@ func (r *reader) change(g *gate, to state, s *segment, floors [2]int64) bool {
 	})
 }
 
+// floor drops one that is over a second ahead of the kernel. The process has then been given another
+// clock, and to stand still for that long would be worse than to follow it.
+func (r *reader) floor(g *gate, resolution resolution, kernel int64) int64 {
+	if !isTooFarAhead(g.floors[resolution], kernel) {
+		return g.floors[resolution]
+	}
+	r.replace(g, func(old gate) gate { old.floors[resolution] = 0; return old })
+	return 0
+}
+
+// latestFromSegment gives, by resolution, a time that no read from s can have passed.
+func (r *reader) latestFromSegment(s *segment) [2]int64 {
+	clamped, end := s.clamp(kernelNanos(monotonic)), r.lease.end.Load()
+	if !r.lease.isOfJoinedBoot(s) {
+		return [2]int64{end, end}
+	}
+	if disagreeingClock(s) == clocks {
+		return [2]int64{clamped.monotonic, s.lastTick()}
+	}
+	// Our clocks have parted from the segment's, whose time may be far beyond any that we read.
+	if clamped.state == damaged {
+		clamped.monotonic = end
+	}
+	return [2]int64{earlier(clamped.monotonic, end), earlier(s.tick.times[monotonic].Load(), end)}
+}
+
 // settled returns the gate, once it is neither joining nor leaving.
 func (r *reader) settled() *gate {
 	for {
@@ -97,8 +127,7 @@ func (r *reader) settled() *gate {
 		case joining:
 			returned, next = [2]int64{kernelNanos(monotonic), coarseNanos(monotonic)}, following
 		case leaving:
-			clamped := g.segment.clamp(kernelNanos(monotonic))
-			returned, next = [2]int64{clamped.monotonic, g.segment.lastTick()}, watching
+			returned, next = r.latestFromSegment(g.segment), watching
 		default:
 			return g
 		}

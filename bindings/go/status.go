@@ -61,7 +61,7 @@ func (r *reader) reason(result *reading) string {
 		return "calibrating" // another goroutine is in the middle of attaching
 	case report.pid.Load() == 0:
 		return "daemon_silent"
-	case result.state == damaged || silence < -furthestAhead || g.state != following && !offsetsAgree(g.segment):
+	case result.state == damaged || silence < -furthestAhead || g.state != following && disagreeingClock(g.segment) != clocks:
 		return "clocks_disagree"
 	case silence > idleSilence || counterUsed && silence > busySilence:
 		return "daemon_silent"

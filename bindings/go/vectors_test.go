@@ -19,13 +19,14 @@ func (b *hexBytes) UnmarshalText(text []byte) (err error) {
 
 // A vector is one read, and the machine as it stood. docs/segment.md describes them.
 type vector struct {
-	First, Hit       bool
-	File, Counter    uint64
-	Segment, Deleted hexBytes
-	Kernel           [7]int64
-	Call             string
-	Answer           int64
-	Interval         Interval
+	First, Restored, Hit bool
+	MayGoBack            bool `json:"may_go_back"`
+	File, Counter        uint64
+	Segment, Deleted     hexBytes
+	Kernel               [7]int64
+	Call                 string
+	Answer               int64
+	Interval             Interval
 }
 
 var vectors []vector
@@ -52,7 +53,7 @@ func loadVectors(t *testing.T) []vector {
 var calls = map[string]map[string]func() int64{
 	"monotonic": {"plain": MonotonicNanos, "ordered": MonotonicOrderedNanos,
 		"span": func() int64 { return StartSpan().monotonic }},
-	"realtime": {"plain": RealtimeNanos, "ordered": RealtimeOrderedNanos,
+	"realtime": {"plain": RealtimeNanos, "ordered": func() int64 { return NowOrdered().UnixNano() },
 		"span": func() int64 { return StartSpan().realtime }},
 	"boottime":         {"ordered": func() int64 { return ordered(boottime) }},
 	"tai":              {"ordered": func() int64 { return ordered(tai) }},
@@ -65,14 +66,18 @@ func enter(v *vector) {
 	if v.First {
 		machine, process = simulatedMachine{}, newReader()
 	}
+	if v.Restored {
+		machine.windowFile = v.File
+	}
 	machine.show(v)
 	machine.kernelReads, machine.plainReads = 0, 0
 	// The vectors' reader tries the path on every miss, which a cached key would put off. While this
-	// one follows the present file, though, its keys must never change an answer.
+	// one follows the present file on a young lease, though, its keys must never change an answer.
 	process.triedAt.Store(0)
 	for c := monotonic; c < clocks; c++ {
 		process.cached[coarse][c].Store(0)
-		if process.gate.Load().state != following || machine.windowFile != v.File {
+		if process.gate.Load().state != following || machine.windowFile != v.File ||
+			uint64(v.Kernel[clocks+realtime]-backdating-process.lease.begin.Load()) >= leastLeaseAge {
 			process.cached[fine][c].Store(0)
 		}
 	}
@@ -129,16 +134,21 @@ type checkpoint struct {
 	gate            *gate
 	mapped          [2]uint64
 	hasReturnedTime bool
+	lease           [unsafe.Sizeof(lease{})]byte
+}
+
+func leaseBytes() *[unsafe.Sizeof(lease{})]byte {
+	return (*[unsafe.Sizeof(lease{})]byte)(unsafe.Pointer(&process.lease))
 }
 
 func save() checkpoint {
-	return checkpoint{machine, process.gate.Load(), process.mapped, process.hasReturnedTime.Load()}
+	return checkpoint{machine, process.gate.Load(), process.mapped, process.hasReturnedTime.Load(), *leaseBytes()}
 }
 
 func (c *checkpoint) restore() {
 	machine, process = c.machine, newReader()
 	process.gate.Store(c.gate)
-	process.mapped = c.mapped
+	process.mapped, *leaseBytes() = c.mapped, c.lease
 	process.hasReturnedTime.Store(c.hasReturnedTime)
 }
 
@@ -169,7 +179,8 @@ func eachInterruption(t *testing.T, try func(number int, goOn func())) {
 		enter(&vectors[i])
 		canGoOn := i%7 == 0 && i+pause < len(vectors)
 		for next := i + 1; canGoOn && next <= i+pause; next++ {
-			canGoOn = !vectors[next].First && vectors[next].File == vectors[i].File
+			canGoOn = !vectors[next].First && !vectors[next].Restored && !vectors[next].MayGoBack &&
+				vectors[next].File == vectors[i].File
 		}
 		if canGoOn && machine.windowFile == vectors[i].File {
 			try(i+1, func() {
@@ -284,7 +295,7 @@ func TestACachedKeyEndsWhenASlotAppears(t *testing.T) {
 	for i := range loadVectors(t) {
 		v := &vectors[i]
 		enter(v)
-		if v.Hit && v.Call == "monotonic" && machine.window.floor.value < v.Kernel[monotonic] {
+		if v.Hit && v.Call == "monotonic" && machine.windowFile == v.File && machine.window.floor.value < v.Kernel[monotonic] {
 			start := save()
 			ring := machine.window.ring
 			machine.window.ring = [2]sharedSlot{}

@@ -46,7 +46,7 @@ in_module() {
 
 @test "gofmt and go vet" {
     is_silent gofmt -l "$SOURCE/bindings" "$SOURCE/tests"
-    for folder in bindings/go tests/{bench,bench/programs,soak}/go; do
+    for folder in bindings/go tests/{bench,bench/programs,soak,vm}/go; do
         (cd "$SOURCE/$folder" && go vet)
     done
     in_module go vet -tags fastclock_simulation
@@ -71,7 +71,20 @@ build_example() {
     GOPROXY=file://$PACKAGES/go build_example latest
 }
 
-@test "and from a git URL" {
+@test "a program with file capabilities ignores FASTCLOCK_SEGMENT" {
+    ((EUID == 0)) || skip 'needs root'
+    program=$(mktemp /var/tmp/fastclock.XXXXXX)
+    GOPROXY=file://$PACKAGES/go build_example latest
+    install hello "$program"
+    as_user=(env FASTCLOCK_SEGMENT= setpriv --reuid 61001 --regid 61001 --clear-groups "$program")
+    before=$("${as_user[@]}")
+    setcap cap_net_bind_service=ep "$program" && after=$("${as_user[@]}") || after=
+    rm "$program"
+    [[ $after ]] || skip 'this file system takes no capabilities'
+    [[ $before == disabled* && $after != disabled* ]]
+}
+
+@test "it installs from a git URL" {
     make_upstream "$UPSTREAM"
     export GIT_CONFIG_GLOBAL=$PWD/.gitconfig GIT_ALLOW_PROTOCOL=file:https
     git config --global "url.file://$UPSTREAM.insteadOf" https://git.example.com/fastclock
