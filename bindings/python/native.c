@@ -24,6 +24,8 @@ static PyObject *seconds(int64_t ns)
 
 CLOCK(time_ns, PyLong_FromLongLong(fastclock_realtime_ns()))
 CLOCK(time, seconds(fastclock_realtime_ns()))
+CLOCK(time_ordered_ns, PyLong_FromLongLong(fastclock_realtime_ordered_ns()))
+CLOCK(time_ordered, seconds(fastclock_realtime_ordered_ns()))
 CLOCK(monotonic_ns, PyLong_FromLongLong(fastclock_monotonic_ordered_ns()))
 CLOCK(monotonic, seconds(fastclock_monotonic_ordered_ns()))
 CLOCK(time_coarse_ns, PyLong_FromLongLong(fastclock_realtime_coarse_ns()))
@@ -167,8 +169,12 @@ static PyObject *convert(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 static PyMethodDef methods[] = {
-    METHOD(time_ns, "Nanoseconds since 1970, as time.time_ns gives them."),
-    METHOD(time, "Seconds since 1970, as time.time gives them."),
+    METHOD(time_ns,
+           "Nanoseconds since 1970, from a plain read. Unlike time.time_ns's, they can be a\n"
+           "microsecond earlier than a time that another thread or process has handed over."),
+    METHOD(time, "The same in seconds: unlike time.time, a plain read."),
+    METHOD(time_ordered_ns, "As time.time_ns: in order across threads and processes."),
+    METHOD(time_ordered, "The same in seconds."),
     METHOD(monotonic_ns, "As time.monotonic_ns: in order across threads and processes."),
     METHOD(monotonic, "The same in seconds."),
     METHOD(time_coarse_ns, "A recent time: the daemon's last tick, or else the kernel's."),

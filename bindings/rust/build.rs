@@ -10,6 +10,7 @@ fn main() {
         && target("TARGET_ENDIAN") == "little";
 
     println!("cargo:rerun-if-changed=c");
+    println!("cargo:rerun-if-changed=src/core.c");
     // `--cfg fastclock_portable` takes the standard clocks anyway, as Miri needs.
     if !has_counter
         || ["FASTCLOCK_PORTABLE", "MIRI"]
@@ -20,12 +21,15 @@ fn main() {
     }
     println!("cargo:rustc-cfg=native");
     cc::Build::new()
-        .file("c/client/amalgamation.c")
+        .file("src/core.c")
         .includes(["c", "c/include"])
         .std("c11")
         .opt_level(2)
         .flag("-fvisibility=hidden")
-        .define("FASTCLOCK_EXPORT", "")
         .warnings(false)
+        .cargo_metadata(false)
         .compile("fastclock-client");
+    // native.rs names the library itself, so that a dylib exports what its inline reads use.
+    let folder = env::var("OUT_DIR").unwrap_or_default();
+    println!("cargo:rustc-link-search=native={folder}");
 }

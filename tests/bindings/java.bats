@@ -44,7 +44,12 @@ need_jdk_25() {
     stays_right java
 }
 
-@test "on JDK 25 too" {
+@test "a program that reads only the tick still renews its lease" {
+    start_daemon --coarse-interval 1ms
+    [[ $(java -cp "$CLASSES" LeaseCheck) == renewed ]]
+}
+
+@test "every clock stays right on JDK 25 too" {
     need_jdk_25
     stays_right "$JAVA_25" --enable-native-access=ALL-UNNAMED
 }

@@ -79,6 +79,8 @@ class Clocks(unittest.TestCase):
         for ours, standard, lag_ns in (
             (fastclock.time_ns, time.time_ns, SLACK_NS),
             (fastclock.monotonic_ns, time.monotonic_ns, SLACK_NS),
+            (fastclock.time_ordered_ns, time.time_ns, SLACK_NS),
+            (lambda: round(fastclock.time_ordered() * 1e9), time.time_ns, SLACK_NS),
             (lambda: round(fastclock.time() * 1e9), time.time_ns, SLACK_NS),
             (lambda: round(fastclock.monotonic() * 1e9), time.monotonic_ns, SLACK_NS),
             (fastclock.time_coarse_ns, time.time_ns, 2000 * SLACK_NS),

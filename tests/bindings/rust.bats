@@ -72,6 +72,30 @@ build_example() {
     is_tiny "$CARGO_TARGET_DIR"/release/{tiny,bare}
 }
 
+@test "a dylib that re-exports it links, and its copy stays apart from the C library's" {
+    cargo new --vcs none --lib clock
+    printf '[lib]\ncrate-type = ["dylib"]\n' >>clock/Cargo.toml
+    echo 'pub use fastclock::*;' >clock/src/lib.rs
+    cargo add --manifest-path clock/Cargo.toml fastclock --path "$SOURCE/bindings/rust"
+    cargo init --vcs none --name user
+    cargo add clock --path clock
+    cat >src/main.rs <<'END'
+unsafe extern "C" {
+    fn fastclock_test_clock_start(realtime_ns: i64, monotonic_ns: i64);
+    fn fastclock_realtime_ns() -> i64;
+}
+fn main() {
+    unsafe { fastclock_test_clock_start(12345, 0) };
+    assert_eq!(unsafe { fastclock_realtime_ns() }, 12345);
+    println!("{} {}", clock::status().reason, clock::realtime_ns());
+}
+END
+    export RUSTFLAGS="-C prefer-dynamic -C link-arg=$BUILD/client/libfastclock-client.so" LD_LIBRARY_PATH=$BUILD/client
+    export CARGO_TARGET_DIR=$CARGO_TARGET_DIR/dynamic
+    cargo build --release
+    is_fast_only_with_a_daemon cargo run --quiet --release
+}
+
 @test "it installs from a git URL" {
     make_upstream "$UPSTREAM"
     build_example --git "file://$UPSTREAM"

@@ -34,6 +34,9 @@ public final class FastClockCheck {
         agrees(FastClock::realtimeNanos, wall, SLACK, "realtime");
         agrees(() -> FastClock.currentTimeMillis() * 1_000_000L, wall, 2 * SLACK, "millis");
         agrees(() -> nanos(FastClock.clock().instant()), wall, SLACK, "instant");
+        agrees(FastClock::realtimeOrderedNanos, wall, SLACK, "ordered realtime");
+        agrees(() -> nanos(FastClock.orderedClock().instant()), wall, SLACK, "ordered instant");
+        agrees(() -> FastClock.orderedClock().millis() * 1_000_000L, wall, 2 * SLACK, "its millis");
         agrees(FastClock::monotonicNanos, System::nanoTime, SLACK, "monotonic");
         agrees(FastClock::monotonicOrderedNanos, System::nanoTime, SLACK, "ordered");
         agrees(FastClock::realtimeCoarseNanos, wall, COARSE_SLACK, "coarse realtime");
@@ -48,6 +51,7 @@ public final class FastClockCheck {
         expect(tokyo.getZone().equals(ZoneId.of("Asia/Tokyo")), "zone");
         expect(!tokyo.equals(FastClock.clock()), "equal across zones");
         expect(FastClock.clock().equals(FastClock.clock()), "equals");
+        expect(!FastClock.orderedClock().withZone(tokyo.getZone()).equals(tokyo), "order is kept");
 
         // Each line of input asks for a verdict, once the coarse clock has been seen to move.
         long coarse = checkAll(Long.MIN_VALUE);

@@ -19,6 +19,8 @@ from ._native import (
     time,
     time_coarse_ns,
     time_ns,
+    time_ordered,
+    time_ordered_ns,
 )
 
 __all__ = [
@@ -38,6 +40,8 @@ __all__ = [
     "time",
     "time_coarse_ns",
     "time_ns",
+    "time_ordered",
+    "time_ordered_ns",
     "true_time",
     "wait_until_past",
 ]

@@ -12,7 +12,7 @@
 //!
 //! # Plain and ordered reads
 //!
-//! The CPU may take a plain read a few instructions early, so compare plain times only within one
+//! The CPU may take a plain read up to a microsecond early, so compare plain times only within one
 //! thread. An ordered read costs about twice as much, and can be compared across threads and
 //! processes.
 
@@ -74,7 +74,14 @@ pub fn monotonic_coarse_ns() -> i64 {
     system::read_coarse(Clock::Monotonic)
 }
 
-/// The wall-clock time, from a plain read.
+/// The wall-clock time, from an ordered read, as [`SystemTime::now`] gives it.
+#[inline]
+pub fn system_time_ordered() -> SystemTime {
+    to_system_time(realtime_ordered_ns())
+}
+
+/// The wall-clock time, from a plain read. Unlike that of [`SystemTime::now`], it can be a
+/// microsecond earlier than a time that another thread has just handed over.
 #[inline]
 pub fn system_time() -> SystemTime {
     to_system_time(realtime_ns())

@@ -13,6 +13,7 @@ const PAGE_BYTES: usize = if cfg!(target_arch = "aarch64") {
     4096
 };
 const GATE_TICK: u64 = 1 << 32;
+const LEASE_NS: u64 = 1 << 29;
 const OWNER_ALIVE: u64 = 0x3fff_ffff;
 
 /// A word that the daemon or the C core writes.
@@ -60,7 +61,18 @@ struct Window {
     bounds: [Bound; 2],
     _rest: [Shared; PAGE_BYTES / 8 - 136],
     gate: Shared,
+    lease_ns: Shared,
 }
+
+impl Window {
+    /// Whether the process's clocks are still taken to be the segment's, at the realtime in `word`.
+    #[inline(always)]
+    fn lease_covers(&self, word: &Shared) -> bool {
+        word.get().wrapping_sub(self.lease_ns.get()) < LEASE_NS
+    }
+}
+
+const REALTIME: usize = Clock::Realtime as usize;
 
 #[repr(C)]
 struct StatusInfo {
@@ -73,30 +85,31 @@ struct StatusInfo {
     reserved: [u64; 12],
 }
 
+#[link(name = "fastclock-client", kind = "static")]
 extern "C" {
-    static fastclock_process_window: Window;
+    static fastclock_rust_process_window: Window;
     #[cold]
-    fn fastclock_missed_ns(clock: Clock) -> i64;
-    fn fastclock_missed_realtime_coarse_ns() -> i64;
-    fn fastclock_missed_monotonic_coarse_ns() -> i64;
+    fn fastclock_rust_missed_ns(clock: Clock) -> i64;
+    fn fastclock_rust_missed_realtime_coarse_ns() -> i64;
+    fn fastclock_rust_missed_monotonic_coarse_ns() -> i64;
     #[cold]
-    fn fastclock_missed_true_time(ends_ns: *mut [i64; 2]) -> c_int;
-    fn fastclock_wait_until_past(realtime_ns: i64, timeout_ns: i64) -> bool;
-    fn fastclock_test_clock_set_sync(state: c_int, error_ns: i64);
-    fn fastclock_is_fast() -> bool;
-    fn fastclock_status(status: *mut StatusInfo) -> c_int;
-    fn fastclock_reason_name(reason: c_int) -> *const c_char;
-    fn fastclock_reason_text(reason: c_int) -> *const c_char;
-    fn fastclock_test_clock_start(realtime_ns: i64, monotonic_ns: i64);
-    fn fastclock_test_clock_advance(ns: i64);
-    fn fastclock_test_clock_step(ns: i64);
-    fn fastclock_test_clock_stop();
+    fn fastclock_rust_missed_true_time(ends_ns: *mut [i64; 2]) -> c_int;
+    fn fastclock_rust_wait_until_past(realtime_ns: i64, timeout_ns: i64) -> bool;
+    fn fastclock_rust_test_clock_set_sync(state: c_int, error_ns: i64);
+    fn fastclock_rust_is_fast() -> bool;
+    fn fastclock_rust_status(status: *mut StatusInfo) -> c_int;
+    fn fastclock_rust_reason_name(reason: c_int) -> *const c_char;
+    fn fastclock_rust_reason_text(reason: c_int) -> *const c_char;
+    fn fastclock_rust_test_clock_start(realtime_ns: i64, monotonic_ns: i64);
+    fn fastclock_rust_test_clock_advance(ns: i64);
+    fn fastclock_rust_test_clock_step(ns: i64);
+    fn fastclock_rust_test_clock_stop();
 }
 
 #[inline(always)]
 fn window() -> &'static Window {
     // SAFETY: it is mapped for the life of the process, and all its fields are atomics.
-    unsafe { &fastclock_process_window }
+    unsafe { &fastclock_rust_process_window }
 }
 
 /// The counter, and its low half, which on x86-64 is ready sooner.
@@ -158,13 +171,16 @@ fn hit<const N: usize>(clocks: [Clock; N], ordered: bool) -> Option<[i64; N]> {
         >> 32;
     let times =
         clocks.map(|clock| slot.base_ns[clock as usize].get().wrapping_add(elapsed_ns) as i64);
-    (slot.end.get() == end && window.gate.get() == gate).then_some(times)
+    (slot.end.get() == end
+        && window.lease_covers(&slot.base_ns[REALTIME])
+        && window.gate.get() == gate)
+        .then_some(times)
 }
 
 #[inline(always)]
 fn missed(clock: Clock) -> i64 {
     // SAFETY: it may be called at any time, from any thread, as may the other calls below.
-    unsafe { fastclock_missed_ns(clock) }
+    unsafe { fastclock_rust_missed_ns(clock) }
 }
 
 #[inline(always)]
@@ -186,15 +202,15 @@ pub(crate) fn read_coarse(clock: Clock) -> i64 {
     let gate = window.gate.get();
     if gate & GATE_TICK != 0 && window.tick_owner.get() & OWNER_ALIVE != 0 {
         let ns = window.tick_ns[clock as usize].get();
-        if window.gate.get() == gate {
+        if window.lease_covers(&window.tick_ns[REALTIME]) && window.gate.get() == gate {
             return ns as i64;
         }
     }
     // SAFETY: as for `missed`.
     unsafe {
         match clock {
-            Clock::Realtime => fastclock_missed_realtime_coarse_ns(),
-            Clock::Monotonic => fastclock_missed_monotonic_coarse_ns(),
+            Clock::Realtime => fastclock_rust_missed_realtime_coarse_ns(),
+            Clock::Monotonic => fastclock_rust_missed_monotonic_coarse_ns(),
         }
     }
 }
@@ -220,6 +236,7 @@ pub(crate) fn true_time() -> Interval {
         );
         if cycles < bound.cycles.get()
             && window.bound_sequence.get() == sequence
+            && window.lease_covers(&window.ring[0].base_ns[REALTIME])
             && window.gate.get() == gate
         {
             return interval;
@@ -227,32 +244,32 @@ pub(crate) fn true_time() -> Interval {
     }
     let mut ends_ns = [0; 2];
     // SAFETY: as for `missed`; the array has the layout of struct fastclock_interval.
-    let state = unsafe { fastclock_missed_true_time(&mut ends_ns) };
+    let state = unsafe { fastclock_rust_missed_true_time(&mut ends_ns) };
     Interval::new(ends_ns[0], ends_ns[1], state as u64)
 }
 
 pub(crate) fn wait_until_past(realtime_ns: i64, timeout_ns: i64) -> bool {
     // SAFETY: as for `missed`.
-    unsafe { fastclock_wait_until_past(realtime_ns, timeout_ns) }
+    unsafe { fastclock_rust_wait_until_past(realtime_ns, timeout_ns) }
 }
 
 pub(crate) fn set_test_sync(state: SyncState, error_ns: i64) {
     // SAFETY: as for `missed`.
-    unsafe { fastclock_test_clock_set_sync(state as c_int, error_ns) }
+    unsafe { fastclock_rust_test_clock_set_sync(state as c_int, error_ns) }
 }
 
 pub(crate) fn is_fast() -> bool {
     // SAFETY: as for `missed`.
-    unsafe { fastclock_is_fast() }
+    unsafe { fastclock_rust_is_fast() }
 }
 
 pub(crate) fn status() -> Status {
     // SAFETY: zeros are a valid StatusInfo, and the two texts are static C strings.
     let (info, reason, explanation) = unsafe {
         let mut info: StatusInfo = std::mem::zeroed();
-        fastclock_status(&mut info);
-        let name = CStr::from_ptr(fastclock_reason_name(info.reason));
-        let text = CStr::from_ptr(fastclock_reason_text(info.reason));
+        fastclock_rust_status(&mut info);
+        let name = CStr::from_ptr(fastclock_rust_reason_name(info.reason));
+        let text = CStr::from_ptr(fastclock_rust_reason_text(info.reason));
         (info, name, text)
     };
     let detail = info
@@ -273,18 +290,78 @@ pub(crate) fn status() -> Status {
 
 pub(crate) fn start_test_clock(realtime_ns: i64, monotonic_ns: i64) {
     // SAFETY: as for `missed`.
-    unsafe { fastclock_test_clock_start(realtime_ns, monotonic_ns) }
+    unsafe { fastclock_rust_test_clock_start(realtime_ns, monotonic_ns) }
 }
 
 pub(crate) fn move_test_clock(advance_ns: i64, step_ns: i64) {
     // SAFETY: as for `missed`.
     unsafe {
-        fastclock_test_clock_advance(advance_ns);
-        fastclock_test_clock_step(step_ns);
+        fastclock_rust_test_clock_advance(advance_ns);
+        fastclock_rust_test_clock_step(step_ns);
     }
 }
 
 pub(crate) fn stop_test_clock() {
     // SAFETY: as for `missed`.
-    unsafe { fastclock_test_clock_stop() }
+    unsafe { fastclock_rust_test_clock_stop() }
+}
+
+#[test]
+fn the_layout_is_that_of_the_c_headers() {
+    extern "C" {
+        static fastclock_rust_layout: [u64; 24];
+    }
+    fn offset<Whole, Part>(whole: &Whole, part: &Part) -> u64 {
+        (part as *const Part as usize - whole as *const Whole as usize) as u64
+    }
+    let (window, slot, bound) = (window(), &window().ring[1], &window().bounds[1]);
+    // SAFETY: zeros are a valid StatusInfo, and the array is a constant.
+    let (status, in_c): (StatusInfo, _) = unsafe { (std::mem::zeroed(), fastclock_rust_layout) };
+    let in_rust = [
+        offset(window, &slot.end),
+        offset(window, &slot.begin),
+        offset(window, &slot.mult),
+        offset(window, &slot.base_ns),
+        offset(window, &window.tick_owner),
+        offset(window, &window.tick_ns),
+        offset(window, &window.bound_sequence),
+        offset(window, &bound.begin),
+        offset(window, &bound.cycles),
+        offset(window, &bound.ends_ns[1]),
+        offset(window, &bound.mults[1]),
+        offset(window, &bound.state_and_doubt),
+        offset(window, &window.gate),
+        offset(window, &window.lease_ns),
+        offset(&status, &status.reason),
+        offset(&status, &status.distance_ns),
+        offset(&status, &status.error_bound_ns),
+        offset(&status, &status.counter_hz),
+        offset(&status, &status.detail),
+        std::mem::size_of::<StatusInfo>() as u64,
+        GATE_TICK,
+        OWNER_ALIVE,
+        LEASE_NS,
+        Clock::Realtime as u64,
+    ];
+    assert_eq!(in_rust, in_c);
+}
+
+#[test]
+fn no_inline_read_outlasts_the_lease() {
+    if !(0..1000).any(|_| is_fast()) {
+        return; // there is no daemon
+    }
+    let reads: [fn(); 3] = [
+        || _ = read(Clock::Monotonic, false),
+        || _ = read_coarse(Clock::Monotonic),
+        || _ = true_time(),
+    ];
+    for read in reads {
+        read();
+        window().lease_ns.0.store(0, Ordering::Relaxed);
+        // Without a tick, the coarse read takes the slow path only once a jiffy.
+        std::thread::sleep(Duration::from_millis(20));
+        read();
+        assert_ne!(window().lease_ns.get(), 0);
+    }
 }

@@ -31,7 +31,7 @@ fn wall_clocks_are_the_standard_ones() {
         let before = SystemTime::now() - MILLISECOND;
         let times = [
             fastclock::system_time(),
-            at(fastclock::realtime_ordered_ns()),
+            fastclock::system_time_ordered(),
             fastclock::Span::start().start_time(),
         ];
         let coarse = at(fastclock::realtime_coarse_ns());

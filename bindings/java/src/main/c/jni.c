@@ -12,6 +12,11 @@ NATIVE(jlong, realtime)
     return fastclock_realtime_ns();
 }
 
+NATIVE(jlong, realtime_ordered)
+{
+    return fastclock_realtime_ordered_ns();
+}
+
 NATIVE(jlong, monotonic)
 {
     return fastclock_monotonic_ns();
@@ -37,6 +42,12 @@ NATIVE(jlong, gate)
     return (jlong)(uintptr_t)&fastclock_process_window.gate;
 }
 
+NATIVE(jlong, lease)
+{
+    return (jlong)(uintptr_t)&fastclock_process_window.lease_ns;
+}
+
+/* The jar of release 0.2 knows it by this name. */
 NATIVE(jlong, verdict)
 {
     return (jlong)(uintptr_t)&own->cached[FINE][FASTCLOCK_MONOTONIC];
@@ -128,6 +139,8 @@ JNIEXPORT jint JNI_OnLoad(JavaVM *machine, UNUSED void *reserved)
 {
     static const JNINativeMethod methods[] = {
         {"realtime", "()J", realtime},
+        {"realtimeOrdered", "()J", realtime_ordered},
+        {"lease", "()J", lease},
         {"monotonic", "()J", monotonic},
         {"monotonicOrdered", "()J", monotonic_ordered},
         {"slowCoarse", "(Z)J", slow_coarse},

@@ -28,6 +28,7 @@ public final class FastClock {
     private static final int REALTIME_AT = 272;
     private static final long OWNER_ALIVE = 0x3fffffffL;
     private static final long GATE_TICK = 1L << 32;
+    private static final long LEASE_NANOS = 1L << 29;
     private static final int FINE_KEY_SHIFT = 27;
 
     private static final SyncState[] STATES = SyncState.values();
@@ -39,6 +40,7 @@ public final class FastClock {
     /** Where the library maps the segment; 0 if we cannot read memory. */
     private static final long WINDOW = NATIVE && Memory.isReadable() ? window() : 0;
     private static final long GATE = WINDOW == 0 ? 0 : gate();
+    private static final long LEASE = WINDOW == 0 ? 0 : lease();
     private static final long CACHED_KEY = WINDOW == 0 ? 0 : verdict();
 
     /**
@@ -75,17 +77,28 @@ public final class FastClock {
     private FastClock() {
     }
 
-    /** Returns nanoseconds since 1970, from an unfenced counter read. */
+    /** Returns nanoseconds since 1970, fit to be compared across threads. */
+    public static long realtimeOrderedNanos() {
+        return NATIVE ? realtimeOrdered() : jvmRealtimeNanos();
+    }
+
+    /**
+     * Returns nanoseconds since 1970, from a plain read. Unlike {@link Instant#now}, it can be a
+     * microsecond earlier than a time that another thread has just handed over.
+     */
     public static long realtimeNanos() {
         return NATIVE ? realtime() : jvmRealtimeNanos();
     }
 
-    /** Returns milliseconds since 1970. */
+    /**
+     * Returns milliseconds since 1970, from a plain read. Unlike {@link System#currentTimeMillis},
+     * it can be one less than another thread has just seen; that of {@link #orderedClock} cannot.
+     */
     public static long currentTimeMillis() {
         return NATIVE ? realtime() / NANOS_PER_MILLI : System.currentTimeMillis();
     }
 
-    /** Returns the time of {@link System#nanoTime}, to be compared within one thread. */
+    /** Returns the time of {@link System#nanoTime}, but by a plain read: keep it to one thread. */
     public static long monotonicNanos() {
         return NATIVE ? monotonicUnlessKernels(false) : System.nanoTime();
     }
@@ -153,9 +166,17 @@ public final class FastClock {
         }
     }
 
-    /** Returns this clock for {@code java.time}, in UTC. */
+    /**
+     * Returns {@link #realtimeNanos} for {@code java.time}, in UTC. Unlike those of
+     * {@link Clock#systemUTC}, its reads are plain, and so are in order only within one thread.
+     */
     public static Clock clock() {
-        return new Zoned(ZoneOffset.UTC);
+        return new Zoned(ZoneOffset.UTC, false);
+    }
+
+    /** Returns {@link #realtimeOrderedNanos} for {@code java.time}, in UTC. */
+    public static Clock orderedClock() {
+        return new Zoned(ZoneOffset.UTC, true);
     }
 
     /** The C header's inline read. */
@@ -163,7 +184,8 @@ public final class FastClock {
         long gate = WINDOW == 0 ? 0 : Memory.load(GATE);
         if ((gate & GATE_TICK) != 0 && (Memory.load(WINDOW + OWNER_AT) & OWNER_ALIVE) != 0) {
             long nanos = Memory.load(WINDOW + at);
-            if (Memory.load(GATE) == gate) {
+            long realtime = at == REALTIME_AT ? nanos : Memory.load(WINDOW + REALTIME_AT);
+            if ((realtime - Memory.load(LEASE) & -LEASE_NANOS) == 0 && Memory.load(GATE) == gate) {
                 return nanos;
             }
         }
@@ -200,10 +222,14 @@ public final class FastClock {
         } else {
             System.load(path);
         }
-        status(new long[3]); // throws for the library of an earlier release
+        lease(); // throws for the library of an earlier release
     }
 
     private static native long realtime();
+
+    private static native long realtimeOrdered();
+
+    private static native long lease();
 
     private static native long monotonic();
 
@@ -227,9 +253,15 @@ public final class FastClock {
 
     private static final class Zoned extends Clock {
         private final ZoneId zone;
+        private final boolean ordered;
 
-        Zoned(ZoneId zone) {
+        Zoned(ZoneId zone, boolean ordered) {
             this.zone = Objects.requireNonNull(zone, "zone");
+            this.ordered = ordered;
+        }
+
+        private long nanos() {
+            return ordered ? realtimeOrderedNanos() : realtimeNanos();
         }
 
         @Override
@@ -239,22 +271,23 @@ public final class FastClock {
 
         @Override
         public Clock withZone(ZoneId other) {
-            return new Zoned(other);
+            return new Zoned(other, ordered);
         }
 
         @Override
         public Instant instant() {
-            return Instant.ofEpochSecond(0, realtimeNanos());
+            return Instant.ofEpochSecond(0, nanos());
         }
 
         @Override
         public long millis() {
-            return currentTimeMillis();
+            return Math.floorDiv(nanos(), NANOS_PER_MILLI);
         }
 
         @Override
         public boolean equals(Object other) {
-            return other instanceof Zoned && zone.equals(((Zoned) other).zone);
+            return other instanceof Zoned zoned && zone.equals(zoned.zone)
+                && ordered == zoned.ordered;
         }
 
         @Override
@@ -264,7 +297,7 @@ public final class FastClock {
 
         @Override
         public String toString() {
-            return "FastClock[" + zone + "]";
+            return "FastClock[" + zone + (ordered ? ", ordered]" : "]");
         }
     }
 }

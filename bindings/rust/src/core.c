@@ -1,0 +1,56 @@
+/* The C library, as the crate carries it. Its own names are hidden, so that it never mixes with
+ * another copy in the process. The crate uses these instead, which a Rust dylib can export. */
+#define FASTCLOCK_EXPORT
+#include "client/amalgamation.c" // NOLINT(bugprone-suspicious-include)
+
+#define FOR_RUST(name)                                        \
+    extern __typeof__(fastclock_##name) fastclock_rust_##name \
+        __attribute__((alias("fastclock_" #name), visibility("protected")))
+
+FOR_RUST(is_fast);
+FOR_RUST(missed_monotonic_coarse_ns);
+FOR_RUST(missed_ns);
+FOR_RUST(missed_realtime_coarse_ns);
+FOR_RUST(missed_true_time);
+FOR_RUST(process_window);
+FOR_RUST(reason_name);
+FOR_RUST(reason_text);
+FOR_RUST(status);
+FOR_RUST(test_clock_advance);
+FOR_RUST(test_clock_set_sync);
+FOR_RUST(test_clock_start);
+FOR_RUST(test_clock_step);
+FOR_RUST(test_clock_stop);
+FOR_RUST(wait_until_past);
+
+#define IN_WINDOW(field) offsetof(struct fastclock_window, field)
+#define IN_SEGMENT(field) IN_WINDOW(page.segment.field)
+#define IN_STATUS(field) offsetof(struct fastclock_status_info, field)
+
+/* The crate's test holds its own copy of the layout to these. */
+const uint64_t fastclock_rust_layout[] = {
+    IN_SEGMENT(ring[1].sequence),
+    IN_SEGMENT(ring[1].cycle_last),
+    IN_SEGMENT(ring[1].mult),
+    IN_SEGMENT(ring[1].base_ns),
+    IN_SEGMENT(coarse.owner),
+    IN_SEGMENT(coarse.time_ns),
+    IN_SEGMENT(truth.sequence),
+    IN_SEGMENT(truth.bounds[1].cycle_begin),
+    IN_SEGMENT(truth.bounds[1].cycles),
+    IN_SEGMENT(truth.bounds[1].cycle_latest_ns),
+    IN_SEGMENT(truth.bounds[1].latest_mult),
+    IN_SEGMENT(truth.bounds[1].state),
+    IN_WINDOW(gate),
+    IN_WINDOW(lease_ns),
+    IN_STATUS(reason),
+    IN_STATUS(distance_ns),
+    IN_STATUS(error_bound_ns),
+    IN_STATUS(counter_hz),
+    IN_STATUS(detail),
+    sizeof(struct fastclock_status_info),
+    FASTCLOCK_GATE_TICK,
+    FASTCLOCK_OWNER_ALIVE,
+    FASTCLOCK_LEASE_NS,
+    FASTCLOCK_REALTIME,
+};
