@@ -111,7 +111,7 @@ static bool map(struct segment_file *file)
     return true;
 }
 
-/* Every block is allocated now: a full file system would otherwise be a SIGBUS later. */
+/* Every block in use is allocated now: a full file system would otherwise be a SIGBUS later. */
 bool segment_make_room(const struct segment_file *file, uint32_t capacity)
 {
     const int error = posix_fallocate(file->descriptor, 0, (off_t)segment_bytes(capacity));
@@ -120,6 +120,11 @@ bool segment_make_room(const struct segment_file *file, uint32_t capacity)
         complain("cannot make room for %s (%zu KiB): %s; %s or shorten History=", file->path,
                  segment_bytes(capacity) / 1024, strerror(error),
                  error == EFBIG ? "raise ulimit -f" : "free some space");
+    /* CRIU restores a process only if each file that it maps has its old size. So the size does not
+     * depend on History=, and the rest of the file is a hole. Only a restore needs that. */
+    else if (ftruncate(file->descriptor, (off_t)segment_bytes(HISTORY_MAX_CAPACITY)) != 0)
+        log_event(EVENT_SEGMENT, LOG_NOTICE, "cannot give %s its usual size: %s", file->path,
+                  strerror(errno));
     return error == 0;
 }
 

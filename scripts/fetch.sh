@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Fetches what tests need but the machine must not have installed, once, into build-dev/.
-#   fetch.sh debs NAME ARCHITECTURE PACKAGE...  those and all they depend on, in NAME/debs/
+#   fetch.sh debs NAME ARCHITECTURE PACKAGE...  those and all they depend on, in NAME/debs/;
+#                                               from Debian's $SUITE if that is set
 #   fetch.sh promtool                           without the Prometheus service that comes with it
 #   fetch.sh jars                               those of tests/java/pom.xml
 # shellcheck source=scripts/common.sh
@@ -8,7 +9,7 @@
 
 # An apt of its own, which believes that nothing is installed. It needs no root.
 private_apt() {
-    local state=$WORK/apt-$1 options
+    local state=$WORK/apt-$1${SUITE:+-$SUITE} options
     options=(
         -o "APT::Architecture=$1" -o "APT::Architectures::=$1" -o Debug::NoLocking=true
         -o "APT::Sandbox::User=$(id -un)" -o "Dir::State::Lists=$state/lists"
@@ -16,13 +17,18 @@ private_apt() {
     )
     mkdir -p "$state/lists/partial" "$state/archives/partial"
     touch "$state/status"
-    # Ubuntu keeps its other architectures on another host.
+    rm -f "$state/sources.list"
     # shellcheck source=/dev/null
-    if [[ $1 != amd64 && $(. /etc/os-release && echo "$ID") == ubuntu ]]; then
+    if [[ ${SUITE:-} ]]; then
+        echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian $SUITE main" \
+            >"$state/sources.list"
+    elif [[ $1 != amd64 && $(. /etc/os-release && echo "$ID") == ubuntu ]]; then
+        # Ubuntu keeps its other architectures on another host.
         echo "deb http://ports.ubuntu.com $(. /etc/os-release && echo "$VERSION_CODENAME") main universe" \
             >"$state/sources.list"
-        options+=(-o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null)
     fi
+    [[ ! -e $state/sources.list ]] ||
+        options+=(-o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null)
     apt-get "${options[@]}" update >"$state/update.log" 2>&1 || true
     quietly apt-get "${options[@]}" "${@:2}"
 }

@@ -1,17 +1,27 @@
 #!/usr/bin/env bash
-# Unpacks a small Debian into build-dev/guest/root, with no chroot, no mount and no package's script.
+# guest.sh SUITE: unpacks a small Debian into build-dev/guest/SUITE/root, with no chroot, no mount and
+# no package's script.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
-scripts/fetch.sh debs guest amd64 linux-image-cloud-amd64 \
-    base-files base-passwd bash bats coreutils dash diffutils dpkg findutils grep gzip \
-    init-system-helpers jq libc-bin libinih-dev libjson-c-dev liburing-dev perl-base rpm sed systemd tar util-linux
-# The time daemons conflict as packages, but their files do not.
-for daemon in chrony ntpsec systemd-timesyncd; do
-    scripts/fetch.sh debs "guest-$daemon" amd64 "$daemon" dbus
-done
-guest=$WORK/guest
-[[ -e $guest/unpacked && ! $(find "$guest"{,-*}/wanted -newer "$guest/unpacked") ]] && exit
+base=(
+    base-files base-passwd bash bats coreutils dash diffutils dpkg findutils grep gzip init-system-helpers jq
+    libc-bin libinih-dev libjson-c-dev liburing-dev linux-image-cloud-amd64 perl-base sed systemd tar util-linux
+)
+export SUITE=$1
+guest=$WORK/guest/$SUITE
+case $SUITE in
+bookworm)
+    scripts/fetch.sh debs "guest/$SUITE/base" amd64 "${base[@]}" rpm
+    # The time daemons conflict as packages, but their files do not.
+    for daemon in chrony ntpsec systemd-timesyncd; do
+        scripts/fetch.sh debs "guest/$SUITE/$daemon" amd64 "$daemon" dbus
+    done
+    ;;
+trixie) scripts/fetch.sh debs "guest/$SUITE/base" amd64 "${base[@]}" criu kmod python3-minimal ;;
+*) die "no guest is made of $SUITE" ;;
+esac
+[[ -e $guest/unpacked && ! $(find "$guest"/*/wanted -newer "$guest/unpacked") ]] && exit
 
 root=$guest/root.new
 rm -rf "$root" "$guest/root"
@@ -21,26 +31,23 @@ for folder in bin lib lib64 sbin; do
     ln -s "usr/$folder" "$root/$folder"
 done
 
-for package in "$guest"{,-*}/debs/*.deb; do
+for package in "$guest"/*/debs/*.deb; do
     name=$(dpkg-deb --field "$package" Package)
     [[ ! -e $root/var/lib/dpkg/info/$name.list ]] || continue
-    case $name in
-    linux-image-[0-9]* | linux-binary-[0-9]*)
-        # Its drivers for NVMe and ext4 are built in, so it needs no modules and no initrd.
-        dpkg-deb --fsys-tarfile "$package" | tar -xO --wildcards './boot/vmlinuz-*' >"$guest/vmlinuz"
-        ;;
-    linux-* | initramfs-* | *klibc* | udev | *-dev | *python*) ;;
-    *)
-        dpkg-deb --fsys-tarfile "$package" |
-            tar -x -C "$root" --keep-directory-symlink --exclude='./usr/share/'{doc,locale,man}'/*'
-        # So that the guest's dpkg knows what it has.
-        { dpkg-deb --field "$package" | sed '/^Multi-Arch:/d' && printf 'Status: install ok installed\n\n'; } \
-            >>"$root/var/lib/dpkg/status"
-        echo /. >"$root/var/lib/dpkg/info/$name.list"
-        ;;
+    case $SUITE:$name in
+    *:initramfs-* | *:dracut* | *klibc* | *:udev | *-dev | *:linux-libc* | bookworm:*python*) continue ;;
     esac
+    dpkg-deb --fsys-tarfile "$package" |
+        tar -x -C "$root" --keep-directory-symlink --exclude='./usr/share/'{doc,locale,man}'/*' --exclude='*/kernel/drivers/gpu/*'
+    # So that the guest's dpkg knows what it has.
+    { dpkg-deb --field "$package" | sed '/^Multi-Arch:/d' && printf 'Status: install ok installed\n\n'; } \
+        >>"$root/var/lib/dpkg/status"
+    echo /. >"$root/var/lib/dpkg/info/$name.list"
 done
 
+# Its drivers for NVMe and ext4 are built in, so it needs no initrd.
+mv "$root"/boot/vmlinuz-* "$guest/vmlinuz"
+PATH=$PATH:/usr/sbin:/sbin depmod --basedir "$root" "$(basename "$root"/usr/lib/modules/*)"
 cp "$root/usr/share/base-passwd/passwd.master" "$root/etc/passwd"
 cp "$root/usr/share/base-passwd/group.master" "$root/etc/group"
 echo 0123456789abcdef0123456789abcdef >"$root/etc/machine-id"
