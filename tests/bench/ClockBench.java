@@ -1,6 +1,7 @@
 package bench;
 
 import fastclock.FastClock;
+import java.time.Clock;
 import java.time.Instant;
 import java.util.Map;
 import java.util.TreeMap;
@@ -16,6 +17,8 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** FastClock beside the JVM's clocks, on one thread and on every core. */
 public class ClockBench {
+    private static final Clock ORDERED = FastClock.orderedClock();
+
     @Benchmark
     public long fastClockRealtime() {
         return FastClock.realtimeNanos();
@@ -29,6 +32,16 @@ public class ClockBench {
     @Benchmark
     public long fastClockOrdered() {
         return FastClock.monotonicOrderedNanos();
+    }
+
+    @Benchmark
+    public long fastClockRealtimeOrdered() {
+        return FastClock.realtimeOrderedNanos();
+    }
+
+    @Benchmark
+    public Instant fastClockOrderedInstant() {
+        return ORDERED.instant();
     }
 
     @Benchmark
@@ -95,6 +108,8 @@ public class ClockBench {
             System.out.printf("%nJava %s, threads: %d%n", Runtime.version(), threads);
             nanos.forEach((name, ns) -> System.out.printf("  %-58s %9.3f ns%n", name, ns));
             show("the slower fine clock / System.nanoTime", slowerFineClock(nanos), "x", 0.7);
+            show("realtimeOrderedNanos / Instant.now",
+                nanos.get("fastClockRealtimeOrdered") / nanos.get("instantNow"), "x", 0.75);
             show("coarse", nanos.get("fastClockCoarse"), "ns", 2);
         }
     }

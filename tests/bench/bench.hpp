@@ -88,6 +88,8 @@ void bench_conversion(uint64_t epoch_cycles);
 void bench_saved();
 // cold.cpp
 void bench_cold();
+// handover.cpp
+void bench_handover();
 // scaling.cpp
 void bench_scaling();
 // tail.cpp

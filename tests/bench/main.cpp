@@ -87,6 +87,7 @@ constexpr part parts[] = {
     {"coarse", "--coarse-interval=1ms", [](const test_daemon &) { bench_coarse(); }},
     {"no-tick", usual, [](const test_daemon &) { bench_coarse_without_tick(); }},
     {"cold", usual, [](const test_daemon &) { bench_cold(); }},
+    {"handover", usual, [](const test_daemon &) { bench_handover(); }},
     {"true-time", nullptr, [](const test_daemon &) { bench_true_time(); }},
     {"convert", usual, [](const test_daemon &daemon) { bench_conversion(epoch_cycles(daemon)); }},
     {"saved", usual, [](const test_daemon &) { bench_saved(); }},

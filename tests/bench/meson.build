@@ -9,7 +9,7 @@ bench_dep = declare_dependency(
 # Built with the project's ordinary flags, as a user would, and linked each way.
 bench_objects = static_library(
   'bench',
-  'accuracy.cpp', 'cold.cpp', 'conversion.cpp', 'main.cpp', 'reads.cpp', 'report.cpp', 'rounds.cpp',
+  'accuracy.cpp', 'cold.cpp', 'conversion.cpp', 'handover.cpp', 'main.cpp', 'reads.cpp', 'report.cpp', 'rounds.cpp',
   'scaling.cpp', 'startup.cpp', 'tail.cpp',
   pic: false,
   dependencies: bench_dep,
@@ -19,8 +19,6 @@ executable(
   'fastclock-bench-static',
   objects: bench_objects,
   dependencies: [bench_dep, client_static_dep],
-  link_args: '-Wl,--undefined=fastclock_realtime_ns',
   link_language: 'cpp',
-  export_dynamic: true,
 )
 shared_module('bare_counter', 'programs/bare_counter.c', include_directories: project_headers)

@@ -10,6 +10,9 @@
 
 #include "bench.hpp"
 
+// The library's symbol for the call that the header has inline.
+extern "C" int64_t exported_realtime_ns() __asm__("fastclock_realtime_ns");
+
 namespace
 {
 
@@ -95,8 +98,7 @@ void add_reads()
 {
     const auto nothing = [] {};
     const auto work = [steps = steps_in_a_microsecond()] { keep(task(steps)); };
-    const auto exported =
-        reinterpret_cast<int64_t (*)()>(dlsym(RTLD_DEFAULT, "fastclock_realtime_ns"));
+    const auto exported = &exported_realtime_ns;
 
     add("reads:Abseil", [] { return absl::GetCurrentTimeNanos(); });
     add("reads:plain", [] { return fastclock_realtime_ns(); });
@@ -110,6 +112,13 @@ void add_reads()
     add("reads:lfence; rdtsc", [] { return bare_ordered_counter(); });
     add("reads:ordered", [] { return fastclock_monotonic_ordered_ns(); });
     add("reads:clock_gettime", [] { return gettime_ns(CLOCK_REALTIME); });
+    add(
+        "reads:a read that renews the lease",
+        [] {
+            FASTCLOCK_STORE(fastclock_process_window.lease_ns, 0);
+            return fastclock_realtime_ns();
+        },
+        reads_a_round / 4);
     add("reads:two rdtsc", [] { return -bare_counter() + bare_counter(); });
     add("reads:span", [=] { return our_span(nothing); });
     add("reads:three clock_gettime", [=] { return kernel_span(nothing); });
@@ -149,6 +158,8 @@ void bench_reads()
     show("exported / rdtsc", run.ratio("exported", "rdtsc"), "x", 1.15);
     show("ordered / " + bare_ordered, run.ratio("ordered", bare_ordered), "x", 1.15);
     show("ordered / clock_gettime", run.ratio("ordered", "clock_gettime"), "x", 1);
+    show("a renewal / clock_gettime", run.ratio("a read that renews the lease", "clock_gettime"),
+         "x", 3);
     show("chained plain / chained rdtsc", run.ratio("chained plain", "chained rdtsc"), "x");
     show("chained plain / chained Abseil", run.ratio("chained plain", "chained Abseil"), "x");
     show("chained plain / chained clock_gettime",

@@ -105,6 +105,8 @@ void bench_tail(const std::string &data_path)
                     quantile(each.ns, 0.99), quantile(each.ns, 0.999), quantile(each.ns, 0.9999),
                     each.interrupted);
     }
+    show("plain / clock_gettime, at p99.99",
+         quantile(candidates[1].ns, 0.9999) / quantile(candidates[3].ns, 0.9999), "x", 0.999);
     write_plot_data(data_path, candidates);
 }
 
