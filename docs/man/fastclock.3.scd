@@ -23,8 +23,9 @@ Every inline call is also a symbol of the library.
 ## The time
 
 *fastclock_realtime_ns*(), *fastclock_monotonic_ns*(), *fastclock_boottime_ns*(), *fastclock_tai_ns*()
-	From an unfenced counter read, which the CPU may take a few instructions
-	early. Compare these within one thread.
+	From a plain counter read. Unlike that of *clock_gettime*(2), it can be a
+	microsecond earlier than a time that another thread has just handed over.
+	Compare these within one thread.
 
 *fastclock_realtime_ordered_ns*(), *fastclock_monotonic_ordered_ns*(), *fastclock_boottime_ordered_ns*(), *fastclock_tai_ordered_ns*()
 	Not earlier than the instructions before them. These can be compared across
@@ -63,7 +64,7 @@ bool *fastclock_wait_until_past*(_realtime_ns_, _timeout_ns_)
 
 *fastclock_snapshot_init*(&_snapshot_), *fastclock_snapshot_refresh*(&_snapshot_)
 	Copy the clock's parameters into one thread's *struct fastclock_snapshot*.
-	A snapshot that is 4 s old refreshes itself.
+	A snapshot that is 0.5 s old refreshes itself.
 
 *fastclock_snapshot_realtime_ns*(&_snapshot_), *fastclock_snapshot_monotonic_ns*(&_snapshot_)
 	Read it, touching no shared memory. Its error is its age times any change
@@ -160,8 +161,9 @@ its next refresh. Boottime then equals monotonic, and TAI realtime.
 
 ## C++
 
-*fastclock::system_clock* and *fastclock::steady_clock* meet the Clock
-requirements, and their time points are the standard clocks' own.
+*fastclock::system_clock*, *fastclock::ordered_system_clock* and
+*fastclock::steady_clock* meet the Clock requirements, and their time points are
+the standard clocks' own. The first is a plain read, and the others are ordered.
 *fastclock::span* has *start*() and *elapsed*().
 *fastclock::make_scoped_span*(_report_) calls _report_(start, elapsed) when its
 scope ends. *fastclock::scoped_test_clock* runs the tests' clock for a scope, and
@@ -172,7 +174,8 @@ has *advance*(), *step*() and *set_sync*(). *fastclock::true_time*() and
 
 *FASTCLOCK_SEGMENT*
 	The segment's path, read at the first call; _/run/fastclock/clock_ by
-	default. Empty means never to attach. Setuid programs ignore it.
+	default. Empty means never to attach. Setuid programs, and those with file
+	capabilities, ignore it.
 
 # SEE ALSO
 

@@ -75,8 +75,8 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 *run* [*--reads* *plain*|*ordered*|*mixed*] [*--quiet*] [*--report* [*--json*] [*--output* _FILE_]] _PROGRAM_
 	Run a program under _libfastclock-preload.so_, which serves its
 	*clock_gettime*, *gettimeofday* and *timespec_get*. Plain reads cost half of
-	libc's, but can be compared only within a thread. Ordered reads keep libc's
-	guarantee at about its cost. *mixed*, the default, orders monotonic and
+	libc's, but can be compared only within a thread. Ordered reads, the default,
+	keep libc's guarantee at about its cost. *mixed* orders monotonic and
 	boottime only. A relative segment path is made absolute, and
 	*ASAN_OPTIONS* lets sanitized programs load the library.
 
@@ -87,9 +87,8 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	*--report* counts the clock calls of the program's threads and children, until
 	it ends. It then prints, on standard error or to _FILE_, the calls a second by
 	clock, the share served fast, and what each *--reads* saves and gives up. A
-	saving is the calls, times what one saves. That is measured in the program if
-	it makes enough plain reads, by ordering half of them; and otherwise in a
-	short trial on this host. This slows each call, so do not time such a run. The
+	saving is an estimate: the calls, times what one saves in a short trial on this
+	host. Counting slows each call, so do not time such a run. The
 	program is then a child of *fastclockctl*, which hands on *SIGHUP*, *SIGINT*,
 	*SIGQUIT*, *SIGTERM*, *SIGUSR1* and *SIGUSR2*.
 
