@@ -134,16 +134,17 @@ const struct command *parse_command_line(int argc, char **argv,
 {
     struct option known[MOST_OPTIONS] = {0};
     struct given_option *given = calloc((size_t)argc + 1, sizeof *given);
-    const struct command *command = NULL;
+    const struct command *command = NULL, *default_command = commands[0];
 
-    if (!given)
+    if (!given || !default_command)
         abort();
     *arguments = (struct arguments){.options = given};
     add_options(known, common_options);
     for (const struct command *const *each = commands; *each; each++)
         add_options(known, (*each)->options);
 
-    while (optind < argc && !(arguments->operands && command->operands == PROGRAM_OPERANDS)) {
+    while (optind < argc &&
+           !(command && arguments->operands && command->operands == PROGRAM_OPERANDS)) {
         if (next_option(argc, argv, known, given))
             obey_common_option(given++, commands);
         else if (optind == argc)
@@ -156,7 +157,7 @@ const struct command *parse_command_line(int argc, char **argv,
             refuse("unexpected argument '%s' (see --help)", argv[optind]);
     }
     if (!command)
-        command = commands[0];
+        command = default_command;
     for (given = arguments->options; given->name; given++)
         if (!is_among(common_options, given->name) && !is_among(command->options, given->name))
             refuse("%s does not take --%s (see --help)", command->name, given->name);

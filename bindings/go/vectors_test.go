@@ -295,7 +295,8 @@ func TestACachedKeyEndsWhenASlotAppears(t *testing.T) {
 	for i := range loadVectors(t) {
 		v := &vectors[i]
 		enter(v)
-		if v.Hit && v.Call == "monotonic" && machine.windowFile == v.File && machine.window.floor.value < v.Kernel[monotonic] {
+		if v.Hit && v.Call == "monotonic" && machine.windowFile == v.File && disagreeingClock(&machine.window) == clocks &&
+			machine.window.floor.value < v.Kernel[monotonic] {
 			start := save()
 			ring := machine.window.ring
 			machine.window.ring = [2]sharedSlot{}

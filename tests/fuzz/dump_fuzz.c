@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "ctl/status/dump.h"
+#include "ctl/status/observe.h"
 #include "fuzz.h"
 
 static enum fastclock_reason read_as_file(const uint8_t *data, size_t size,

@@ -68,9 +68,8 @@ static void replace_window_with_a_copy(void)
     void *copy = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     memcpy(copy, &fastclock_process_window, sizeof(struct fastclock_segment));
-    assert_ptr_equal(
-        mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, &fastclock_process_window),
-        &fastclock_process_window);
+    assert_true(mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
+                       &fastclock_process_window) != MAP_FAILED);
     assert_int_equal(mappings_of_segment(), 0);
     sleep_ms(300);
 }
