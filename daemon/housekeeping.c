@@ -3,12 +3,20 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "hypervisor.h"
 #include "log.h"
 #include "priority.h"
 #include "service.h"
 #include "wakeup.h"
 
 #define FILE_INTERVAL_NS NS_PER_S
+#define RTC_INTERVAL_NS NS_PER_S
+/* At boot, udev may load VMClock's driver after the daemon has started. */
+#define VMCLOCK_SEARCH_NS (30 * NS_PER_S)
+/* MaxDrift=auto. The first is what NTP assumes. An unseen migration puts a guest on another
+ * oscillator, typically within 50 ppm of the last. */
+#define USUAL_DRIFT 15e-6
+#define UNWATCHED_GUESTS_DRIFT 100e-6
 /* Under systemd the directory is a mount that only a restart can make again, so the daemon gives
  * up after this many tries. Alone, it tries for ever. */
 #define SUPERVISED_OPENS 8
@@ -134,24 +142,65 @@ static void log_verdict(const struct housekeeping *housekeeping)
 static void copy_settings(struct housekeeping *housekeeping)
 {
     const struct settings *settings = &housekeeping->settings;
+    const double auto_drift = housekeeping->is_guest && !housekeeping->parameters.disruption_marker
+                                  ? UNWATCHED_GUESTS_DRIFT
+                                  : USUAL_DRIFT;
 
     housekeeping->parameters.longest_epoch_ns = settings->epoch_ns;
     housekeeping->parameters.tick_ns = settings->coarse_interval_ns;
-    housekeeping->parameters.utc =
-        (struct utc_settings){(double)settings->max_drift_ppb / 1e9, settings->source_error_ns};
+    housekeeping->parameters.utc = (struct utc_settings){
+        settings->max_drift_ppb == DRIFT_AUTO ? auto_drift : (double)settings->max_drift_ppb / 1e9,
+        settings->source_error_ns};
 }
 
-static void check_counter(struct housekeeping *housekeeping, bool reloaded)
+/* Returns whether it has just found one. */
+static bool look_for_vmclock(struct housekeeping *housekeeping)
+{
+    const uint64_t **marker = &housekeeping->parameters.disruption_marker;
+
+    if (*marker || !(*marker = map_disruption_marker()))
+        return false;
+    log_event(EVENT_UTC, LOG_INFO, "watching VMClock for restores and migrations");
+    return true;
+}
+
+/* After the main thread has the new settings, so that it takes the next report under them. */
+static void configure_source_thread(const struct housekeeping *housekeeping)
+{
+    struct mailbox *mailbox = housekeeping->mailbox;
+
+    FASTCLOCK_STORE(mailbox->wanted_source, housekeeping->settings.time_source);
+    FASTCLOCK_STORE(mailbox->settings_loads, mailbox->settings_loads + 1);
+    wakeup_send(mailbox->source_wakeup);
+}
+
+static void post_rtc(struct housekeeping *housekeeping, int64_t now_ns)
+{
+    struct mailbox *mailbox = housekeeping->mailbox;
+
+    if (now_ns < housekeeping->rtc_due_ns || FASTCLOCK_LOAD(mailbox->has_rtc))
+        return;
+    housekeeping->rtc_due_ns = now_ns + RTC_INTERVAL_NS;
+    mailbox->rtc = read_guests_rtc();
+    FASTCLOCK_STORE(mailbox->has_rtc, mailbox->rtc.raw_ns != 0);
+}
+
+static void refresh_parameters(struct housekeeping *housekeeping, int64_t now_ns, bool reloaded)
 {
     struct parameters *parameters = &housekeeping->parameters;
     const struct fitness before = parameters->fitness;
     const uint64_t jumps = FASTCLOCK_LOAD(housekeeping->mailbox->jumps);
+    const bool found_vmclock =
+        (reloaded || now_ns < housekeeping->started_ns + VMCLOCK_SEARCH_NS) &&
+        look_for_vmclock(housekeeping);
 
     copy_settings(housekeeping);
     if (counter_check_run(&housekeeping->counter_check, housekeeping->settings.policy, jumps,
                           parameters) ||
-        reloaded)
+        reloaded || found_vmclock)
         send_parameters(housekeeping);
+    if (reloaded)
+        configure_source_thread(housekeeping);
     if (strcmp(parameters->fitness.reason, before.reason) != 0)
         log_verdict(housekeeping);
 }
@@ -167,15 +216,21 @@ void *housekeeping_run(void *argument)
     housekeeping->parameters.pid = getpid();
     housekeeping->parameters.tick_owner = housekeeping->watchdog->tick_owner;
     housekeeping->parameters.fitness = fitness_pending();
+    housekeeping->is_guest = cpu_reports_hypervisor();
+    look_for_vmclock(housekeeping);
     copy_settings(housekeeping);
+    /* Before the first interval is published, which must not be from before a pause. */
+    post_rtc(housekeeping, housekeeping->started_ns);
     send_parameters(housekeeping);
+    configure_source_thread(housekeeping);
     for (;;) {
         const int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC);
 
-        check_counter(housekeeping,
-                      __atomic_exchange_n(&mailbox->reload_asked, false, __ATOMIC_ACQ_REL) &&
-                          reload(housekeeping));
+        refresh_parameters(housekeeping, now_ns,
+                           __atomic_exchange_n(&mailbox->reload_asked, false, __ATOMIC_ACQ_REL) &&
+                               reload(housekeeping));
         keep_file_in_place(housekeeping, now_ns);
+        post_rtc(housekeeping, now_ns);
         if (FASTCLOCK_LOAD(mailbox->is_settled) ||
             (housekeeping->parameters.fitness.verdict == FASTCLOCK_VERDICT_PENDING &&
              now_ns > housekeeping->started_ns + READY_TIMEOUT_NS))

@@ -1,5 +1,5 @@
-/* The housekeeping thread. It checks the counter, reloads the configuration and keeps the segment's
- * file in place, and sends the results to the main thread as parameters. */
+/* The housekeeping thread. It checks the counter, reloads the configuration, keeps the segment's
+ * file in place and reads a guest's RTC, and sends the results to the main thread as parameters. */
 #ifndef FASTCLOCK_DAEMON_HOUSEKEEPING_H
 #define FASTCLOCK_DAEMON_HOUSEKEEPING_H
 
@@ -20,7 +20,9 @@ struct housekeeping {
     struct parameters parameters;
     int64_t started_ns;  /* monotonic */
     int64_t file_due_ns; /* when to check the file next */
-    int failed_opens;    /* in a row */
+    int64_t rtc_due_ns;
+    bool is_guest;
+    int failed_opens; /* in a row */
 };
 
 /* Opens the segment that the options name. Logs why not. */

@@ -24,7 +24,7 @@
 static const char *const event_names[EVENTS] = {
     [EVENT_LIFE] = "life",     [EVENT_VERDICT] = "verdict",   [EVENT_STEP] = "step",
     [EVENT_MISSED] = "missed", [EVENT_JUMP] = "counter_jump", [EVENT_RESTART] = "restart",
-    [EVENT_CPU] = "cpu",       [EVENT_SEGMENT] = "segment",
+    [EVENT_CPU] = "cpu",       [EVENT_SEGMENT] = "segment",   [EVENT_UTC] = "utc",
 };
 
 struct log_line {

@@ -17,6 +17,7 @@ enum event {
     EVENT_RESTART,
     EVENT_CPU,
     EVENT_SEGMENT,
+    EVENT_UTC,
     EVENTS
 };
 

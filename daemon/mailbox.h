@@ -2,7 +2,8 @@
  *
  * The main thread (main_loop.c) publishes, and blocks on nothing but its own wait. The housekeeping
  * thread does whatever can block: files, sysfs, the configuration and the comparison of cores. The
- * watchdog checks on the main thread from another CPU. A fourth thread writes the log (log.c). */
+ * watchdog checks on the main thread from another CPU. The source thread asks the time daemon, and
+ * a fifth writes the log (log.c). */
 #ifndef FASTCLOCK_DAEMON_MAILBOX_H
 #define FASTCLOCK_DAEMON_MAILBOX_H
 
@@ -19,21 +20,31 @@ struct parameters {
     bool can_tick;       /* not on a kernel whose fine clock is no finer than its coarse one */
     int64_t longest_epoch_ns;
     struct utc_settings utc;
+    const uint64_t *disruption_marker; /* in VMClock's page; null if there is none */
     struct fitness fitness;
     uint64_t jumps_checked; /* the verdict dates from after this many counter jumps */
 };
 
-/* Each word has one thread that stores to it, except has_parameters and reload_asked, which their
+/* Each word has one thread that stores to it, except the `has_` flags and reload_asked, which their
  * reader clears. */
 struct mailbox {
     int main_wakeup;
     int housekeeping_wakeup;
     int watchdog_wakeup;
+    int source_wakeup;
 
     /* From housekeeping, which leaves the parameters alone for as long as has_parameters is set. */
     struct parameters parameters;
     bool has_parameters;
+    struct rtc_reading rtc; /* likewise */
+    bool has_rtc;
     int wanted_cpu;
+    enum fastclock_time_source wanted_source;
+    uint64_t settings_loads;
+
+    /* From the source thread, likewise. */
+    struct source_report report;
+    bool has_report;
 
     /* From the main thread. */
     int64_t due_ns; /* monotonic: when it means to wake next */

@@ -11,6 +11,7 @@
 #include "priority.h"
 #include "process_reset.h"
 #include "service.h"
+#include "source_thread.h"
 #include "wait.h"
 #include "wakeup.h"
 
@@ -68,12 +69,13 @@ static bool succeeded(int error)
 
 static int open_wakeups(void)
 {
-    mailbox.main_wakeup = wakeup_open();
-    mailbox.housekeeping_wakeup = wakeup_open();
-    mailbox.watchdog_wakeup = wakeup_open();
-    return mailbox.main_wakeup < 0 || mailbox.housekeeping_wakeup < 0 || mailbox.watchdog_wakeup < 0
-               ? errno
-               : 0;
+    int *const wakeups[] = {&mailbox.main_wakeup, &mailbox.housekeeping_wakeup,
+                            &mailbox.watchdog_wakeup, &mailbox.source_wakeup};
+
+    for (size_t i = 0; i < COUNT_OF(wakeups); i++)
+        if ((*wakeups[i] = wakeup_open()) < 0)
+            return errno;
+    return 0;
 }
 
 static bool start(void)
@@ -96,7 +98,8 @@ static bool start(void)
                   "rseq is refused (%s), so preemption inside a commit could set clients' time "
                   "back by their distance from the kernel",
                   strerror(errno));
-    return succeeded(start_thread_on(&cpus, &watchdog.helpers[1], housekeeping_run, &housekeeping));
+    return succeeded(start_thread_on(&cpus, &watchdog.helpers[1], source_thread_run, &mailbox)) &&
+           succeeded(start_thread_on(&cpus, &watchdog.helpers[2], housekeeping_run, &housekeeping));
 }
 
 int main(int argc, char **argv)

@@ -2,6 +2,7 @@
 
 #include "daemon/core/history.h"
 #include "daemon/core/ticker.h"
+#include "daemon/utc/publish.h"
 
 /* The slots stay: they are good until they end, and a successor continues from them. */
 static void leave_segment(struct fastclock_segment *segment)
@@ -31,12 +32,6 @@ static void apply_parameters(struct main_loop *loop, const struct parameters *pa
 {
     struct fastclock_segment *segment = parameters->segment, *old = loop->parameters.segment;
 
-    /* The present anchor may rest on the old figure. Starting afresh takes the time daemon's
-     * maximum error again. */
-    if (parameters->utc.source_error_ns != loop->parameters.utc.source_error_ns &&
-        (loop->estimator.doubt == FASTCLOCK_DOUBT_NONE ||
-         loop->estimator.doubt == FASTCLOCK_DOUBT_NO_BOUND))
-        loop->estimator = (struct estimator){0};
     loop->parameters = *parameters;
     loop->calibrator_due_ns = loop->tick_due_ns = 0;
     if (old && old != segment)
@@ -77,17 +72,40 @@ static int64_t tick(struct main_loop *loop, int64_t now_ns)
     return now_ns - now_ns % parameters->tick_ns + parameters->tick_ns;
 }
 
+/* The report is noted before the calibrator looks at the clocks, so that the calibrator has seen
+ * any step that came before it. */
+static void calibrate_and_track_utc(struct main_loop *loop, struct mailbox *mailbox,
+                                    struct calibrator_events *events)
+{
+    const bool has_report = FASTCLOCK_LOAD(mailbox->has_report);
+
+    if (FASTCLOCK_LOAD(mailbox->has_rtc)) {
+        loop->rtc = mailbox->rtc;
+        FASTCLOCK_STORE(mailbox->has_rtc, false);
+    }
+    loop->calibrator_due_ns = calibrator_run(&loop->calibrator, events);
+    utc_track(&loop->utc, &loop->calibrator,
+              &(struct utc_inputs){
+                  .settings = loop->parameters.utc,
+                  .disruption_marker = loop->parameters.disruption_marker,
+                  .rtc = loop->rtc,
+                  .report = has_report ? &mailbox->report : NULL,
+                  .counter_jumped = events->counter_jumped,
+              });
+    if (has_report)
+        FASTCLOCK_STORE(mailbox->has_report, false);
+}
+
 /* Does all that is due, and returns the monotonic time at which more will be. */
-static int64_t publish(struct main_loop *loop, bool stepped, struct calibrator_events *events)
+static int64_t publish(struct main_loop *loop, struct mailbox *mailbox, bool stepped,
+                       struct calibrator_events *events)
 {
     const int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC);
 
     if (!loop->parameters.segment)
         return now_ns + LONGEST_SLEEP_NS;
-    if (stepped || now_ns >= loop->calibrator_due_ns) {
-        loop->calibrator_due_ns = calibrator_run(&loop->calibrator, events);
-        utc_refresh(&loop->estimator, &loop->parameters.utc, &loop->calibrator, events);
-    }
+    if (stepped || now_ns >= loop->calibrator_due_ns)
+        calibrate_and_track_utc(loop, mailbox, events);
     if (stepped || now_ns >= loop->tick_due_ns)
         loop->tick_due_ns = tick(loop, now_ns);
     loop->jumps += events->counter_jumped;
@@ -132,7 +150,7 @@ struct iteration main_loop_iterate(struct main_loop *loop, struct mailbox *mailb
 {
     struct iteration iteration = {.wakes_housekeeping = receive_parameters(loop, mailbox)};
 
-    iteration.due_ns = publish(loop, wake->stepped, &iteration.events);
+    iteration.due_ns = publish(loop, mailbox, wake->stepped, &iteration.events);
     iteration.wakes_housekeeping |= post_state(loop, mailbox, wake, iteration.due_ns);
     if (loop->parameters.segment)
         update_report(&loop->parameters.segment->report, wake);

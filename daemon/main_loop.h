@@ -4,14 +4,15 @@
 #ifndef FASTCLOCK_DAEMON_MAIN_LOOP_H
 #define FASTCLOCK_DAEMON_MAIN_LOOP_H
 
-#include "daemon/utc/publish.h"
+#include "daemon/utc/tracker.h"
 #include "mailbox.h"
 
 /* Starts as zeros. */
 struct main_loop {
     struct parameters parameters;
     struct calibrator calibrator;
-    struct estimator estimator;
+    struct utc_tracker utc;
+    struct rtc_reading rtc;
     uint64_t jumps;
     int64_t calibrator_due_ns; /* monotonic */
     int64_t tick_due_ns;

@@ -1,10 +1,11 @@
-# These reach the machine only through host.h and commit.h, so the simulation can run them as they are.
+# These reach the machine only through host.h, commit.h and ask.h, so the simulation runs them as they are.
 daemon_core_dep = declare_dependency(
   link_with: static_library(
     'daemon-core',
     'core/calibrator.c', 'core/history.c', 'core/jump_detector.c', 'core/publisher.c', 'core/sampler.c',
     'core/servo.c', 'core/ticker.c',
-    'utc/estimator.c', 'utc/ntpd_corrections.c', 'utc/publish.c',
+    'utc/anchor.c', 'utc/chrony.c', 'utc/disturbances.c', 'utc/estimator.c', 'utc/kernel.c', 'utc/memory.c',
+    'utc/ntpd_corrections.c', 'utc/publish.c', 'utc/sources.c', 'utc/timesyncd.c', 'utc/tracker.c',
     'counter_check.c', 'main_loop.c',
     dependencies: fitness_dep,
   ),
@@ -17,8 +18,9 @@ config_dep = declare_dependency(
 )
 fastclockd = executable(
   'fastclockd',
-  'commit.c', 'housekeeping.c', 'log.c', 'main.c', 'options.c', 'placement.c', 'priority.c',
-  'process_reset.c', 'segment_file.c', 'service.c', 'wait.c', 'watchdog.c',
+  'chrony_socket.c', 'commit.c', 'housekeeping.c', 'hypervisor.c', 'log.c', 'main.c', 'options.c',
+  'placement.c', 'priority.c', 'process_reset.c', 'segment_file.c', 'service.c', 'source_thread.c',
+  'timesyncd_bus.c', 'wait.c', 'watchdog.c',
   dependencies: [config_dep, daemon_core_dep, host_dep, systemd_dep, uring_dep],
   install: true,
   install_dir: get_option('sbindir'),

@@ -33,8 +33,9 @@ static const char usage[] =
     "  --epoch TIME            the longest epoch, 2ms to 100ms (16ms)\n"
     "  --coarse-interval TIME  the coarse clocks' tick, 100us to 100ms (off)\n"
     "  --history TIME          how long counter values stay convertible, 1s to 1h (1min)\n"
-    "  --max-drift RATE        how far the oscillator can wander, for true time (500ppm)\n"
-    "  --source-error TIME     the source's error, where the time daemon states none (off)\n";
+    "  --max-drift RATE        how far the oscillator can wander, for true time (auto)\n"
+    "  --source-error TIME     the error that the time daemon's own bound leaves out (off)\n"
+    "  --time-source NAME      whom true time asks: auto, chrony, timesyncd or kernel (auto)\n";
 
 #define refuse(...)             \
     do {                        \

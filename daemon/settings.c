@@ -7,6 +7,7 @@
 
 #include "common/segment_check.h"
 #include "common/text.h"
+#include "common/time_source.h"
 #include "host/affinity.h"
 
 /* The ring's slots are in the history too. */
@@ -19,9 +20,11 @@ const struct setting_name setting_names[SETTINGS] = {
     [SETTING_COARSE_INTERVAL] = {"CoarseInterval", "coarse-interval",
                                  "off or a time from 100us to 100ms, with its unit"},
     [SETTING_HISTORY] = {"History", "history", "a time from 1s to 1h, with its unit"},
-    [SETTING_MAX_DRIFT] = {"MaxDrift", "max-drift", "a rate from 1ppb to 100000ppm, with its unit"},
+    [SETTING_MAX_DRIFT] = {"MaxDrift", "max-drift",
+                           "a rate from 1ppb to 100000ppm, with its unit, or auto"},
     [SETTING_SOURCE_ERROR] = {"SourceError", "source-error",
                               "off or a time from 1ns to 10s, with its unit"},
+    [SETTING_TIME_SOURCE] = {"TimeSource", "time-source", "auto, chrony, timesyncd or kernel"},
 };
 
 const struct settings default_settings = {
@@ -30,7 +33,7 @@ const struct settings default_settings = {
     .epoch_ns = 16 * NS_PER_MS,
     .coarse_interval_ns = 0,
     .history_ns = 60 * NS_PER_S,
-    .max_drift_ppb = 500000,
+    .max_drift_ppb = DRIFT_AUTO,
 };
 
 static const char *const policy_names[] = {
@@ -93,6 +96,22 @@ static bool parse_source_error(const char *text, int64_t *ns)
     return true;
 }
 
+static const char *time_source_word(enum fastclock_time_source source)
+{
+    return source == FASTCLOCK_TIME_SOURCE_NONE ? "auto" : time_source_name(source);
+}
+
+static bool parse_time_source(const char *text, enum fastclock_time_source *source)
+{
+    for (enum fastclock_time_source each = 0; each < TIME_SOURCES; each++) {
+        if (strcasecmp(text, time_source_word(each)) == 0) {
+            *source = each;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool settings_set(struct settings *settings, enum setting setting, const char *value)
 {
     char fallback[32];
@@ -117,12 +136,14 @@ bool settings_set(struct settings *settings, enum setting setting, const char *v
             value = duration_text(default_settings.history_ns, fallback, sizeof fallback);
         return parse_duration(value, NS_PER_S, 3600 * NS_PER_S, &settings->history_ns);
     case SETTING_MAX_DRIFT:
-        if (*value)
+        if (*value && strcasecmp(value, "auto") != 0)
             return parse_drift(value, &settings->max_drift_ppb);
-        settings->max_drift_ppb = default_settings.max_drift_ppb;
+        settings->max_drift_ppb = DRIFT_AUTO;
         return true;
     case SETTING_SOURCE_ERROR:
         return parse_source_error(value, &settings->source_error_ns);
+    case SETTING_TIME_SOURCE:
+        return parse_time_source(*value ? value : "auto", &settings->time_source);
     default:
         return false;
     }
@@ -156,8 +177,12 @@ void settings_print(const struct settings *settings, FILE *stream)
                 ? duration_text(settings->coarse_interval_ns, text, sizeof text)
                 : "off");
     fprintf(stream, "History=%s\n", duration_text(settings->history_ns, text, sizeof text));
-    fprintf(stream, "MaxDrift=%.9gppm\n", (double)settings->max_drift_ppb / 1000);
+    if (settings->max_drift_ppb == DRIFT_AUTO)
+        fputs("MaxDrift=auto\n", stream);
+    else
+        fprintf(stream, "MaxDrift=%.9gppm\n", (double)settings->max_drift_ppb / 1000);
     fprintf(stream, "SourceError=%s\n",
             settings->source_error_ns ? duration_text(settings->source_error_ns, text, sizeof text)
                                       : "off");
+    fprintf(stream, "TimeSource=%s\n", time_source_word(settings->time_source));
 }

@@ -7,6 +7,7 @@
 #include "host/fitness.h"
 
 #define CPU_AUTO (-1)
+#define DRIFT_AUTO 0
 
 struct settings {
     int cpu;
@@ -15,7 +16,8 @@ struct settings {
     int64_t coarse_interval_ns; /* 0 for no tick */
     int64_t history_ns;
     int64_t max_drift_ppb;
-    int64_t source_error_ns; /* 0 for none */
+    int64_t source_error_ns;                /* 0 for none */
+    enum fastclock_time_source time_source; /* NONE for auto */
 };
 
 enum setting {
@@ -26,6 +28,7 @@ enum setting {
     SETTING_HISTORY,
     SETTING_MAX_DRIFT,
     SETTING_SOURCE_ERROR,
+    SETTING_TIME_SOURCE,
     SETTINGS
 };
 

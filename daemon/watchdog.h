@@ -8,9 +8,9 @@
 #include "mailbox.h"
 #include "placement.h"
 
-/* The log's thread and the housekeeping thread, which follow the watchdog to whichever CPUs it may
- * use. */
-#define HELPER_THREADS 2
+/* The log's, the housekeeping and the source thread, which follow the watchdog to whichever CPUs it
+ * may use. */
+#define HELPER_THREADS 3
 
 struct watchdog {
     struct mailbox *mailbox;

@@ -22,6 +22,7 @@ struct time_daemon_state {
     double rate_ppm;
     bool uses_pll; /* it has the kernel slew its offsets, as ntpd and timesyncd do and chrony does
                       not */
+    bool holds_frequency; /* those offsets do not change the rate, as under ClockBound */
     bool is_leap_announced;
 };
 

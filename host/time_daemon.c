@@ -20,5 +20,6 @@ void host_time_daemon(struct time_daemon_state *state)
     /* adjtimex(2): freq is in 1/65536 ppm, and tick is 10,000 µs at the nominal rate. */
     state->rate_ppm = (double)now.freq / 65536 + (double)(now.tick - 10000) * 100;
     state->uses_pll = now.status & STA_PLL;
+    state->holds_frequency = now.status & STA_FREQHOLD;
     state->is_leap_announced = now.status & (STA_INS | STA_DEL);
 }

@@ -38,7 +38,7 @@ build() {
 start_private_daemon() {
     private=$(mktemp -d /dev/shm/fastclock.XXXXXX)
     export FASTCLOCK_SEGMENT=$private/clock
-    "$BUILD/daemon/fastclockd" --config /dev/null "$@" 2>"$private/log" &
+    "$BUILD/daemon/fastclockd" --config /dev/null --time-source kernel "$@" 2>"$private/log" &
     daemon=$!
     trap 'kill "$daemon" 2>/dev/null && wait "$daemon"; rm -rf "$private"' EXIT
     for _ in {1..500}; do

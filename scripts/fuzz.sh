@@ -18,7 +18,7 @@ else
     corpus=$BUILD/corpus
     limits=("-max_total_time=${1:-300}")
 fi
-mkdir -p "$corpus"/{calibration,config,dump,list,segment}
+mkdir -p "$corpus"/{calibration,config,dump,list,segment,source}
 cp tests/compat/fastclockd-1.conf "$corpus/config/"
 base64 -d tests/compat/calibration-1.base64 >"$corpus/calibration/sample"
 printf 'counter\r\n"0x1f",\n\n12\n' >"$corpus/list/sample"
@@ -27,7 +27,7 @@ base64 -d tests/compat/segment-1.0.gz.base64 | gunzip >"$BUILD/segment-1.0"
 head -c 4096 "$BUILD/segment-1.0" >"$corpus/dump/first-page"
 
 status=0
-for name in calibration config dump list segment; do
+for name in calibration config dump list segment source; do
     if "$BUILD/tests/fuzz/${name}_fuzz" "${limits[@]}" -timeout=20 "-artifact_prefix=$BUILD/$name-" \
         "$corpus/$name" >"$BUILD/$name.log" 2>&1; then
         echo "ok - $name: $(tail -n 1 "$BUILD/$name.log")"

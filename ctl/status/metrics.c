@@ -65,6 +65,7 @@ static void print_metrics(const struct observation *seen, bool json, FILE *strea
     if (json) {
         json_object *root = json_object_new_object();
         put_text(root, "reason", reason);
+        put_text(root, "utc_source", seen->utc.source);
         for (size_t i = 0; i < COUNT_OF(metrics); i++)
             json_object_object_add(
                 root, metrics[i].name,
@@ -73,11 +74,15 @@ static void print_metrics(const struct observation *seen, bool json, FILE *strea
         return;
     }
     /* The labels are our own fixed words, never a user's text. */
-    fprintf(stream,
-            "# HELP fastclock_info Why clients read what they do, and the tool's version.\n"
-            "# TYPE fastclock_info gauge\n"
-            "fastclock_info{reason=\"%s\",version=\"" FASTCLOCK_VERSION "\"} 1\n",
-            reason);
+    fprintf(
+        stream,
+        "# HELP fastclock_info Why clients read what they do, and the tool's version.\n"
+        "# TYPE fastclock_info gauge\n"
+        "fastclock_info{reason=\"%s\",version=\"" FASTCLOCK_VERSION "\"} 1\n"
+        "# HELP fastclock_utc_source_info Whom true time asks: chrony, timesyncd or the kernel.\n"
+        "# TYPE fastclock_utc_source_info gauge\n"
+        "fastclock_utc_source_info{source=\"%s\"} 1\n",
+        reason, seen->utc.source);
     for (const struct metric *metric = metrics; metric < metrics + COUNT_OF(metrics); metric++) {
         fprintf(stream, "# HELP %s %s\n# TYPE %s %s\n%s ", metric->name, metric->help, metric->name,
                 metric->type, metric->name);

@@ -15,6 +15,7 @@ struct utc {
     struct fastclock_interval interval;
     int64_t width_ns;
     int64_t error_ns;          /* the most that the realtime which clients read is from UTC */
+    const char *source;        /* empty if no daemon names one */
     const struct doubt *doubt; /* why, if the state is unknown */
 };
 

@@ -151,6 +151,7 @@ void publisher_inherit(struct fastclock_segment *fresh, const struct fastclock_s
 {
     fresh->timeline = old->timeline;
     fresh->past_offsets = old->past_offsets;
+    memcpy(fresh->daemon_memory, old->daemon_memory, sizeof fresh->daemon_memory);
     memcpy(fresh->ring, old->ring, sizeof fresh->ring);
     memcpy(fresh + 1, old + 1, old->timeline.history_capacity * sizeof(struct fastclock_record));
 }

@@ -1,59 +1,40 @@
-/* An interval that holds UTC, from the bound that the host's time daemon leaves in the kernel.
+/* True time's state machine: which measurements to believe, and what to say meanwhile.
  *
- * Each update by the time daemon is an anchor: at that moment, UTC was within its bound of
- * realtime. From there the interval is carried along CLOCK_MONOTONIC_RAW, which nobody slews. So it
- * holds whatever is then done to the kernel's clock, even by a time daemon that is killed in
- * mid-slew. */
+ *   SEARCHING --a measurement from after the last disturbance--> ANCHORED
+ *   ANCHORED --an interruption, a leap second, a contradiction, or 16 s of error--> SEARCHING
+ *
+ * A step leaves the anchor alone, and only keeps earlier samples out. */
 #ifndef FASTCLOCK_DAEMON_UTC_ESTIMATOR_H
 #define FASTCLOCK_DAEMON_UTC_ESTIMATOR_H
 
-#include "host/host.h"
-#include "ntpd_corrections.h"
+#include "anchor.h"
+#include "disturbances.h"
 
-/* The kernel's clocks, read together, and the time daemon's state just before. */
-struct kernel_reading {
-    struct time_daemon_state daemon;
-    int64_t raw_ns;
-    int64_t realtime_ns;
-    int64_t blur_ns; /* how far apart those two reads may have been */
-};
-
-/* At raw_ns, UTC was within error_ns of realtime_ns. */
-struct anchor {
-    int64_t raw_ns;
-    int64_t realtime_ns;
-    int64_t error_ns;
-};
+/* How long a client may use an interval. */
+#define INTERVAL_LIFE_NS NS_PER_S
 
 struct utc_settings {
     double max_drift;        /* a fraction */
     int64_t source_error_ns; /* 0 if the operator has stated none */
 };
 
-/* Starts as zeros. */
+enum estimator_state {
+    SEARCHING,
+    ANCHORED
+};
+
+/* Starts as zeros. Its times are raw. It holds no pointer, since it is saved for a successor. */
 struct estimator {
-    enum fastclock_doubt doubt;
-    int64_t realtime_offset_ns; /* at the last reading; its caller keeps these two */
-    int64_t boottime_offset_ns;
-    bool has_last;
-    struct kernel_reading last;
-    bool has_anchor;
+    enum estimator_state state;
+    enum fastclock_doubt doubt; /* while searching: why */
+    struct utc_settings settings;
     struct anchor anchor;
-    int64_t update_gap_ns; /* between the last two anchors; 0 before the second */
-
-    bool uses_pll; /* as the time daemon last did while it was synchronised */
-    struct ntpd_corrections corrections;
-
-    /* A time daemon that goes by its past samples can state too small a bound for this many more
-     * updates, because the clock has moved under it. */
-    int misled_updates;
-    bool has_before_step;
-    struct anchor before_step; /* which still holds, since a step does not move raw */
-
-    /* UTC runs 1 + rate times as fast as raw, give or take rate_error and the drift. */
-    struct anchor baseline, next_baseline;
-    double rate, rate_error;
-    int64_t rate_expiry_ns; /* raw */
+    int64_t disturbed_at_ns; /* 0 if it never was */
+    int64_t in_touch_at_ns;  /* when the time daemon was last hearing from its sources */
+    int64_t concluded_at_ns; /* the last measurement that rested on past samples */
+    int64_t longest_gap_ns;  /* between two of those */
+    int64_t leap_utc_ns;     /* the midnight of an announced leap second, or 0 */
+    int64_t leap_over_ns;    /* by when the last one had certainly passed */
 };
 
 /* The interval at one raw time, and how fast each end moves from there. */
@@ -63,20 +44,12 @@ struct utc_interval {
     double earliest_rate, latest_rate;
 };
 
-/* For the first reading only: `may_be_stale` says that the host has been suspended or moved since
- * boot, so a bound that is already there may be from before that. */
-void estimator_observe(struct estimator *estimator, const struct utc_settings *settings,
-                       const struct kernel_reading *now, bool may_be_stale);
+void estimator_configure(struct estimator *estimator, const struct utc_settings *settings);
+void estimator_disturb(struct estimator *estimator, enum disturbance disturbance, int64_t raw_ns);
+void estimator_take(struct estimator *estimator, const struct source_report *report,
+                    int64_t raw_ns);
 
-/* After a resume or a counter jump, or a step that is neither. Nothing is known at least until the
- * time daemon's next update. */
-void estimator_forget(struct estimator *estimator, const struct utc_settings *settings,
-                      bool is_only_step);
-
-struct utc_interval estimator_interval(const struct estimator *estimator,
-                                       const struct utc_settings *settings, int64_t raw_ns);
-
-/* How long a client may use an interval. */
-#define INTERVAL_LIFE_NS NS_PER_S
+/* This is also what ends an anchor that has grown too wide, or come near a leap second. */
+struct utc_interval estimator_interval(struct estimator *estimator, int64_t raw_ns);
 
 #endif

@@ -5,10 +5,10 @@
 #include "daemon/core/calibrator.h"
 #include "estimator.h"
 
-/* Asks the kernel about the time daemon, and publishes the interval that follows. Call it after
- * each of the calibrator's wake-ups. */
-void utc_refresh(struct estimator *estimator, const struct utc_settings *settings,
-                 const struct calibrator *calibrator, const struct calibrator_events *events);
+/* `interval` is known, and is for the raw time `raw_ns`, which was read after the calibrator ran.
+ */
+void utc_publish(const struct calibrator *calibrator, const struct utc_interval *interval,
+                 int64_t raw_ns);
 
 /* Clients then find the state unknown. */
 void utc_withdraw(struct fastclock_segment *segment, enum fastclock_doubt doubt);

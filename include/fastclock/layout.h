@@ -10,7 +10,7 @@
 #define FASTCLOCK_DEFAULT_SEGMENT "/run/fastclock/clock"
 #define FASTCLOCK_MAGIC UINT64_C(0x4b434c4354534146) /* "FASTCLCK" in a little-endian file */
 #define FASTCLOCK_LAYOUT_MAJOR 1
-#define FASTCLOCK_LAYOUT_MINOR 1
+#define FASTCLOCK_LAYOUT_MINOR 2
 
 #define FASTCLOCK_RING_SLOTS 2
 /* One shift for every counter lets readers shift by a constant. */
@@ -118,7 +118,16 @@ enum fastclock_doubt {
     FASTCLOCK_DOUBT_AWAITS_UPDATE,
     FASTCLOCK_DOUBT_LEAP,
     FASTCLOCK_DOUBT_CONTRADICTED,
-    FASTCLOCK_DOUBT_REFUSED
+    FASTCLOCK_DOUBT_REFUSED,
+    FASTCLOCK_DOUBT_NO_ANSWER
+};
+
+/* Whom the daemon asks for measurements of UTC. From layout 1.2. */
+enum fastclock_time_source {
+    FASTCLOCK_TIME_SOURCE_NONE,
+    FASTCLOCK_TIME_SOURCE_CHRONY,
+    FASTCLOCK_TIME_SOURCE_TIMESYNCD,
+    FASTCLOCK_TIME_SOURCE_KERNEL
 };
 
 /* Two lines between which UTC lies: along the counter, and again along CLOCK_MONOTONIC_RAW for a
@@ -146,9 +155,12 @@ struct fastclock_bound {
 
 struct fastclock_truth {
     uint64_t sequence; /* bounds[sequence % 2] is the present one; the daemon writes the other */
-    uint64_t reserved[7];
+    uint64_t source;   /* an enum fastclock_time_source */
+    uint64_t reserved[6];
     struct fastclock_bound bounds[2];
 };
+
+#define FASTCLOCK_DAEMON_WORDS 48
 
 /* The first page. The history's records follow it. */
 struct fastclock_segment {
@@ -163,7 +175,8 @@ struct fastclock_segment {
     struct fastclock_report report;
     struct fastclock_truth truth;
     struct fastclock_past_offsets past_offsets;
-    uint8_t reserved[2488];
+    uint64_t daemon_memory[FASTCLOCK_DAEMON_WORDS]; /* for the next daemon alone; from layout 1.2 */
+    uint8_t reserved[2104];
 };
 
 #ifdef __cplusplus

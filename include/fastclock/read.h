@@ -167,8 +167,8 @@ FASTCLOCK_HELPER int64_t fastclock_read_coarse(enum fastclock_clock clock)
 /* How well the host knows UTC. */
 enum fastclock_sync {
     FASTCLOCK_SYNC_UNKNOWN,      /* the interval is unbounded */
-    FASTCLOCK_SYNC_SYNCHRONIZED, /* the time daemon keeps updating its bound */
-    FASTCLOCK_SYNC_FREE_RUNNING  /* it has stopped; the interval still holds, and keeps widening */
+    FASTCLOCK_SYNC_SYNCHRONIZED, /* the time daemon is hearing from its sources */
+    FASTCLOCK_SYNC_FREE_RUNNING  /* it is not; the interval still holds, and keeps widening */
 };
 
 /* Nanoseconds since 1970, both ends included. */

@@ -3,6 +3,7 @@ fuzzers = {
   'config': [[], [config_dep]],
   'dump': [[], [ctl_dep, host_dep, client_static_dep]],
   'list': [[], [ctl_dep]],
+  'source': [['../sim/machine.c'], [daemon_core_dep]],
   'segment': [['../sim/machine.c', '../sim/process.c', reader_sources, convert_sources], [daemon_core_dep]],
 }
 

@@ -81,10 +81,10 @@ has_no_circle() {
 needs_of() {
     gcc -O2 -D_GNU_SOURCE -r -nostdlib "-I$SOURCE" "-I$SOURCE/include" "$@" -o all.o
     nm --undefined-only --format=just-symbols all.o |
-        grep -vE '^(mem|str|_|fm(ax|in)$|ceil$|floor$|llround$|sqrt$)' | LC_ALL=C sort | xargs
+        grep -vE '^(mem|str|_|fm(ax|in)$|ceil$|floor$|llround$|sqrt$|ldexp$)' | LC_ALL=C sort | xargs
 }
 
 @test "the client's core and the daemon's main loop make no system call" {
     [[ $(needs_of "$SOURCE"/client/core/*.c) =~ ^(fastclock_system_[a-z_]+ ?)+$ ]]
-    [[ $(needs_of "$SOURCE"/daemon/{core/*,utc/*,main_loop,counter_check}.c) =~ ^((commit_before|(fitness|host|survey)_[a-z_]+) ?)+$ ]]
+    [[ $(needs_of "$SOURCE"/daemon/{core/*,utc/*,main_loop,counter_check}.c) =~ ^((commit_before|(ask|fitness|host|survey)_[a-z_]+) ?)+$ ]]
 }

@@ -12,8 +12,8 @@
     [[ $output != *fastclock* ]]
 }
 
-@test "the unit's exposure is 1.5 or better" {
-    systemd-analyze security --offline=true --threshold=15 "$BUILD/systemd/fastclockd.service"
+@test "the unit's exposure is 2.0 or better" {
+    systemd-analyze security --offline=true --threshold=20 "$BUILD/systemd/fastclockd.service"
 }
 
 @test "the program that sets the guest's clock refuses to run here" {

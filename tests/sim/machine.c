@@ -34,6 +34,7 @@ void machine_reset(int64_t counter_hz, uint64_t counter, int64_t uptime_ns, int6
         .offset_ns =
             {[FASTCLOCK_REALTIME] = offset_ns, [FASTCLOCK_TAI] = offset_ns + 37 * NS_PER_S},
         .boot = (uint8_t)(machine.boot % 255 + 1),
+        .rtc_offset_ns = offset_ns,
         .counter_step = 1,
         .call_ns = 30,
         .time_daemon.max_error_us = UNSYNCHRONISED_ERROR_US,
@@ -77,6 +78,11 @@ static int64_t monotonic_at(int64_t time_ns)
 int64_t true_ns(enum fastclock_clock clock)
 {
     return monotonic_at(machine.now_ns) + machine.offset_ns[clock];
+}
+
+int64_t true_raw_ns(void)
+{
+    return machine.now_ns - machine.suspended_ns;
 }
 
 static int64_t coarse_monotonic_ns(void)
@@ -178,7 +184,7 @@ static int64_t read_clock(clockid_t clock_id)
     case CLOCK_REALTIME_COARSE:
         return coarse_monotonic_ns() + machine.offset_ns[FASTCLOCK_REALTIME];
     case CLOCK_MONOTONIC_RAW:
-        return machine.now_ns - machine.suspended_ns;
+        return true_raw_ns();
     case CLOCK_REALTIME:
         return true_ns(FASTCLOCK_REALTIME);
     case CLOCK_BOOTTIME:

@@ -26,6 +26,8 @@ struct machine {
     bool stepped;    /* the step timer has fired */
 
     struct time_daemon_state time_daemon;
+    int64_t rtc_offset_ns; /* the RTC minus true time */
+    uint64_t disruption_marker;
     struct survey survey;
     struct core_comparison cores;
     struct fastclock_segment *segment; /* null while the file is missing */
@@ -51,6 +53,7 @@ void machine_create_segment(uint32_t history_capacity);
 /* These take no time. */
 uint64_t true_counter(void);
 int64_t true_ns(enum fastclock_clock clock);
+int64_t true_raw_ns(void);
 
 void machine_set_rate(double ppm);
 void machine_set_counter(uint64_t counter, int64_t counter_hz);

@@ -2,7 +2,7 @@ simulated_counter = ['-include', meson.current_source_dir() / 'arch.h']
 sim_dep = declare_dependency(
   link_with: static_library(
     'sim', 'checks.c', 'displace.c', 'machine.c', 'mixture.c', 'process.c', 'sim.c', 'stepper.c',
-    'time_daemons.c', reader_sources, convert_sources,
+    'time_daemons.c', 'world.c', reader_sources, convert_sources,
     c_args: simulated_counter,
     dependencies: [daemon_core_dep, testing_dep],
   ),
@@ -10,7 +10,7 @@ sim_dep = declare_dependency(
   dependencies: [daemon_core_dep, testing_dep],
 )
 
-foreach name : ['client', 'daemon', 'freeze', 'later', 'lease', 'random', 'saved', 'time', 'truth']
+foreach name : ['client', 'daemon', 'freeze', 'kernel_source', 'later', 'lease', 'random', 'saved', 'time', 'truth']
   # It forks at every instruction, which a sanitizer's shadow memory makes slow and tells no more of.
   if name == 'freeze' and get_option('b_sanitize') != 'none'
     continue

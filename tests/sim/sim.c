@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "daemon/core/publisher.h"
+#include "time_daemons.h"
 
 #define HISTORY_CAPACITY 8192
 #define DAEMON_THREAD 42
@@ -61,6 +62,7 @@ void boot(struct setup setup)
     machine_reset(setup.counter_hz, setup.counter, setup.uptime_ns, setup.realtime_ns,
                   setup.seed + 1);
     sim = (struct sim){.setup = setup, .counter_is_fit = setup.policy != POLICY_OFF};
+    model = (struct time_daemon_model){0};
     sim.read_gap_ns = epochs(0.04);
     for (int i = 0; i < CLIENTS; i++)
         restart_client(&sim.clients[i]);
@@ -88,7 +90,14 @@ static void check_and_send_parameters(bool reloaded)
 {
     sim.parameters.longest_epoch_ns = sim.setup.epoch_ns;
     sim.parameters.utc = (struct utc_settings){
-        sim.setup.max_drift > 0 ? sim.setup.max_drift : 500e-6, sim.setup.source_error_ns};
+        sim.setup.max_drift > 0 ? sim.setup.max_drift : 15e-6, sim.setup.source_error_ns};
+    sim.parameters.disruption_marker = sim.setup.has_vmclock ? &machine.disruption_marker : NULL;
+    if (sim.setup.has_rtc && (reloaded || true_raw_ns() >= sim.mailbox.rtc.raw_ns + NS_PER_S)) {
+        sim.mailbox.rtc = (struct rtc_reading){
+            true_raw_ns(), 0, (machine.now_ns + machine.rtc_offset_ns) / NS_PER_S * NS_PER_S,
+            true_ns(FASTCLOCK_REALTIME)};
+        sim.mailbox.has_rtc = true;
+    }
     sim.parameters.tick_ns = sim.setup.coarse_interval_ns;
     if (counter_check_run(&sim.counter_check, sim.setup.policy, sim.mailbox.jumps,
                           &sim.parameters) ||
@@ -100,8 +109,23 @@ static void check_and_send_parameters(bool reloaded)
     sim.check_due_ns = true_ns(FASTCLOCK_MONOTONIC) + COUNTER_CHECK_INTERVAL_NS;
 }
 
+/* The source thread's part. */
+static void ask_if_due(void)
+{
+    if (true_ns(FASTCLOCK_MONOTONIC) < sim.source_due_ns || sim.mailbox.has_report)
+        return;
+    sim.is_asking = true;
+    if (sim.source_due_ns == 0)
+        sources_configure(&sim.sources, sim.setup.time_source);
+    sources_report(&sim.sources, &sim.mailbox.report);
+    sim.is_asking = false;
+    sim.mailbox.has_report = true;
+    sim.source_due_ns = true_ns(FASTCLOCK_MONOTONIC) + SOURCE_INTERVAL_NS;
+}
+
 void reload_daemon(void)
 {
+    sim.source_due_ns = 0;
     check_and_send_parameters(true);
 }
 
@@ -138,6 +162,8 @@ void start_daemon(void)
         create_segment();
     sim.mailbox = (struct mailbox){0};
     sim.main_loop = (struct main_loop){0};
+    sim.sources = (struct sources){0};
+    sim.source_due_ns = 0;
     sim.counter_check = (struct counter_check){0};
     sim.parameters = (struct parameters){
         .segment = machine.segment, .pid = DAEMON_THREAD, .tick_owner = DAEMON_THREAD};
@@ -196,6 +222,9 @@ static int64_t next_wake_ns(void)
 /* Half the reads come at the turn of an epoch, or straight after the last, where faults hide. */
 static int64_t next_read_ns(void)
 {
+    if (sim.checks_only_true_time)
+        return INT64_MAX;
+
     const int64_t usual_ns = random_between(&machine.random, 0, 4 * sim.read_gap_ns);
     const int64_t choice = random_between(&machine.random, 0, 3);
 
@@ -219,6 +248,7 @@ void run_for(int64_t duration_ns)
         machine.now_ns = later_of(machine.now_ns, earlier_of(wake_ns, read_ns));
         if (wake_ns <= read_ns) {
             wake_daemon();
+            ask_if_due();
             wake_ns = next_wake_ns();
         } else {
             for (int burst = 0; burst < CLIENTS; burst++)

@@ -6,6 +6,7 @@
 #include "client/core/attach.h"
 #include "daemon/counter_check.h"
 #include "daemon/main_loop.h"
+#include "daemon/utc/sources.h"
 #include "machine.h"
 #include "process.h"
 #include "testing.h"
@@ -48,6 +49,8 @@ struct setup {
     enum counter_policy policy;
     double max_drift;
     int64_t source_error_ns;
+    enum fastclock_time_source time_source;
+    bool has_rtc, has_vmclock;
     uint64_t seed;
 };
 
@@ -59,9 +62,12 @@ struct sim {
     struct main_loop main_loop;
     struct counter_check counter_check;
     struct parameters parameters;
-    int64_t due_ns, check_due_ns;      /* monotonic */
-    int64_t read_gap_ns;               /* the mean time between reads */
-    int64_t epoch_before_migration_ns; /* slots from before it may still stand */
+    struct sources sources;
+    bool is_asking; /* the source thread is running */
+    bool checks_only_true_time;
+    int64_t due_ns, check_due_ns, source_due_ns; /* monotonic */
+    int64_t read_gap_ns;                         /* the mean time between reads */
+    int64_t epoch_before_migration_ns;           /* slots from before it may still stand */
     bool counter_is_fit;
 
     /* What the checks must allow for, and until when (true time). */

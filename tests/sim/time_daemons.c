@@ -1,98 +1,207 @@
 #include "time_daemons.h"
 
-#include <inttypes.h>
+#include <arpa/inet.h>
 #include <math.h>
 
-#include "client/core/true_time.h"
+#include "world.h"
 
 #define FASTEST_SLEW_PPM 83333.0
-#define STRIDE_NS (5 * NS_PER_MS)
 
-struct world world;
+struct time_daemon_model model;
 static struct time_daemon_state *const kernel = &machine.time_daemon;
 
-static int64_t utc_now_ns(void)
+void apply_rate(void)
 {
-    const int64_t since_ns = machine.now_ns - world.utc_at_ns;
-
-    return world.utc_ns + since_ns + llround((double)since_ns * world.oscillator_ppm * 1e-6);
+    if (model.base_ppm + model.slew_ppm != machine.rate_ppm)
+        change_rate(model.base_ppm + model.slew_ppm);
+    kernel->rate_ppm = model.base_ppm + (kernel->uses_pll ? 0 : model.slew_ppm);
 }
 
-static void settle_utc(void)
+static double chronys_correction_ns(void)
 {
-    world.utc_ns = utc_now_ns();
-    world.utc_at_ns = machine.now_ns;
+    return model.correction_ns -
+           model.slew_ppm * 1e-6 * (double)(true_raw_ns() - model.corrected_at_ns);
 }
 
-static void apply_rate(void)
+void start_time_daemon(enum time_daemon kind)
 {
-    if (world.base_ppm + world.slew_ppm != machine.rate_ppm)
-        change_rate(world.base_ppm + world.slew_ppm);
-}
-
-void world_start(struct world start, int64_t off_ns)
-{
-    world = start;
-    world.utc_ns = true_ns(FASTCLOCK_REALTIME) - off_ns;
-    world.utc_at_ns = machine.now_ns;
-    world.leap_ns = INT64_MAX;
-    sim.read_gap_ns = STRIDE_NS;
-    start_time_daemon(start.daemon);
-}
-
-void start_time_daemon(enum time_daemon daemon)
-{
-    world.daemon = daemon;
-    world.next_poll_ns = machine.now_ns + 2 * NS_PER_S;
-    world.filter = (struct ntpd_filter){0};
-    kernel->uses_pll = daemon == NO_TIME_DAEMON ? kernel->uses_pll : daemon != CHRONY;
-    if (daemon == NTPD)
+    model.kind = kind;
+    if (kind == NO_TIME_DAEMON)
+        return;
+    model.next_poll_ns = true_raw_ns() + 2 * NS_PER_S;
+    model.filter = (struct ntpd_filter){0};
+    model.exchange = (struct ntp_exchange){0};
+    memset(model.samples, 0, sizeof model.samples);
+    kernel->uses_pll = kind == TIMESYNCD || kind == NTPD;
+    if (kind == NTPD)
         kernel->max_error_us = kernel->estimated_error_us = 16;
+    if (kind != TIMESYNCD) {
+        model.correction_ns = model.slew_ppm = 0;
+        kernel->offset_ns = 0;
+        apply_rate();
+    }
 }
 
-/* The samples from before a step or a resume mislead ntpd, which a fastclockd that does not see the
- * event cannot allow for. So only a test that asks for it keeps them. */
-static void drop_misleading_samples(void)
+/* UTC minus realtime, as a server's reply gives it. */
+static int64_t measure_offset_ns(void)
 {
-    if (!world.has_rising_delays)
-        world.filter = (struct ntpd_filter){0};
+    return utc_now_ns() - true_ns(FASTCLOCK_REALTIME) +
+           random_between(&machine.random, -world.jitter_ns, world.jitter_ns);
 }
 
-void step_by_hand(int64_t by_ns)
+static void correct_as_chrony(double by_ns)
 {
-    drop_misleading_samples();
-    step_realtime(by_ns);
-    *kernel = (struct time_daemon_state){.max_error_us = UNSYNCHRONISED_ERROR_US,
-                                         .estimated_error_us = UNSYNCHRONISED_ERROR_US,
-                                         .uses_pll = kernel->uses_pll,
-                                         .is_leap_announced = kernel->is_leap_announced};
+    /* Its fit takes many samples to find a new rate. */
+    const double rate_change_ppm = (world.oscillator_ppm - model.base_ppm) / 8;
+
+    for (struct chrony_sample *sample = model.samples; sample < model.samples + CHRONY_SERVERS;
+         sample++)
+        sample->offset_ns +=
+            by_ns - rate_change_ppm * 1e-6 * (double)(true_raw_ns() - sample->taken_ns);
+    model.correction_ns = chronys_correction_ns() + by_ns;
+    model.corrected_at_ns = true_raw_ns();
+
+    const double slew_ns = fmax(fabs(model.correction_ns) / (FASTEST_SLEW_PPM * 1e-6), NS_PER_S);
+    model.base_ppm += rate_change_ppm;
+    model.slew_ppm = model.correction_ns / slew_ns * 1e6;
+    model.slew_until_ns = true_raw_ns() + (int64_t)slew_ns;
+    model.updates++;
+    apply_rate();
 }
 
-void suspend_and_misjudge(int64_t for_ns, int64_t error_ns)
+static void poll_as_chrony(void)
 {
-    drop_misleading_samples();
-    suspend(for_ns, false);
-    world.utc_ns += error_ns;
-    world.next_poll_ns += for_ns;
-    world.slew_until_ns += for_ns;
+    struct chrony_sample *sample = &model.samples[model.polls++ % CHRONY_SERVERS];
+    const bool is_misled = model.misled_polls > 0;
+
+    sample->reachability = (uint8_t)(sample->reachability << 1 | world.has_servers);
+    if (!world.has_servers)
+        return;
+    sample->taken_ns = true_raw_ns();
+    sample->offset_ns = chronys_correction_ns() - (double)measure_offset_ns();
+    model.misled_polls -= is_misled;
+    correct_as_chrony(-sample->offset_ns / (is_misled ? 16 : 1));
+    kernel->estimated_error_us = (int64_t)fabs(model.correction_ns) / NS_PER_US;
+    kernel->max_error_us =
+        earlier_of(world.sample_error_ns / NS_PER_US + 1 + kernel->estimated_error_us,
+                   UNSYNCHRONISED_ERROR_US);
+    kernel->is_leap_announced = is_leap_due() && !model.ignores_leaps;
 }
 
-void announce_leap_second(void)
+static void put_word(uint8_t *bytes, uint32_t value)
 {
-    world.leap_ns = (world.utc_ns / NS_PER_DAY + 1) * NS_PER_DAY;
-    kernel->is_leap_announced = true;
+    memcpy(bytes, &(uint32_t){htonl(value)}, sizeof value);
+}
+
+static void put_real(uint8_t *bytes, double value)
+{
+    int exponent;
+    const int32_t fraction = (int32_t)ldexp(frexp(fabs(value) < 1e-15 ? 0 : value, &exponent), 24);
+
+    put_word(bytes, (uint32_t)(exponent + 1) << 25 | ((uint32_t)fraction & 0x1ffffff));
+}
+
+static void describe_source(uint32_t index, uint8_t *body)
+{
+    const struct chrony_sample *sample = &model.samples[index % CHRONY_SERVERS];
+    const bool lies = index == CHRONY_SERVERS;
+    const uint32_t state = lies ? 2 : sample->taken_ns == 0 ? 1 : index == 0 ? 0 : 4 + index % 2;
+
+    put_word(body + 24, state << 16 | (model.has_reference_clock ? 2 : 0));
+    put_word(body + 28, sample->reachability);
+    put_word(body + 32, (uint32_t)(true_raw_ns() / NS_PER_S - sample->taken_ns / NS_PER_S));
+    put_real(body + 40, sample->offset_ns / 1e9 + (lies ? 0.5 : 0));
+    put_real(body + 44, model.has_reference_clock ? 2e-7 : (double)world.sample_error_ns / 1e9);
+}
+
+enum answer ask_chrony(const uint8_t *request, size_t request_bytes, uint8_t *reply,
+                       size_t *reply_bytes)
+{
+    uint8_t *body = reply + 28;
+
+    if (model.kind != CHRONY || model.manner == HAS_NO_PORT)
+        return ABSENT;
+    if (model.manner == IS_SILENT)
+        return FAILED;
+    host_counter(); /* takes time, and can be stalled */
+    memset(reply, 0, *reply_bytes);
+    *reply_bytes = request_bytes;
+    memcpy(reply, (const uint8_t[]){6, 2, 0, 0, 0, request[5], 0}, 7);
+    memcpy(reply + 16, request + 8, 4);
+    if (request[5] == 14) {
+        reply[7] = 2;
+        put_word(body, CHRONY_SERVERS + model.has_falseticker);
+        if (model.updates_mid_round)
+            correct_as_chrony((double)random_between(&machine.random, -NS_PER_S, NS_PER_S) / 50);
+    } else if (request[5] == 15) {
+        reply[7] = 3;
+        describe_source(request[23], body);
+    } else {
+        reply[7] = 5;
+        put_word(body + 24, is_leap_due());
+        put_word(body + 36, (uint32_t)model.updates);
+        put_real(body + 40, chronys_correction_ns() / 1e9);
+        put_real(body + 52, -model.base_ppm);
+    }
+    if (model.manner == SENDS_NONSENSE) {
+        const size_t header_bytes[] = {0, 1, 5, 7, 9, 19};
+        const size_t choice = (size_t)random_between(&machine.random, 0, COUNT_OF(header_bytes));
+        if (choice < COUNT_OF(header_bytes))
+            reply[header_bytes[choice]] ^= 64;
+        else
+            --*reply_bytes;
+        put_real(body + 40, 0.1);
+    }
+    return ANSWERED;
+}
+
+static void poll_as_timesyncd(void)
+{
+    const int64_t offset_ns = measure_offset_ns();
+    const int64_t received_us = true_ns(FASTCLOCK_REALTIME) / NS_PER_US;
+    const int64_t way_us = world.sample_error_ns / 2 / NS_PER_US;
+    const uint64_t server_us = (uint64_t)(received_us - way_us + offset_ns / NS_PER_US);
+    const bool steps = llabs(offset_ns) > 400 * NS_PER_MS;
+
+    model.exchange = (struct ntp_exchange){
+        .leap = is_leap_due(),
+        .root_dispersion_us = (uint64_t)way_us,
+        .sent_us = (uint64_t)(received_us - 2 * way_us),
+        .received_us = (uint64_t)received_us,
+        .server_received_us = server_us,
+        .server_sent_us = server_us,
+    };
+    if (steps)
+        step_by_hand(offset_ns);
+    kernel->offset_ns = steps ? 0 : offset_ns;
+    kernel->max_error_us = kernel->estimated_error_us = 0;
+    kernel->is_leap_announced = is_leap_due();
+    model.base_ppm += (world.oscillator_ppm - model.base_ppm) / 8;
+}
+
+enum answer ask_timesyncd(struct ntp_exchange *exchange)
+{
+    if (model.kind != TIMESYNCD || model.manner == HAS_NO_PORT)
+        return ABSENT;
+    host_counter();
+    *exchange = model.exchange;
+    exchange->poll_interval_us = (uint64_t)(world.poll_ns / NS_PER_US);
+    /* A server that took longer than the whole exchange would leave less than no error. */
+    if (model.manner == SENDS_NONSENSE)
+        exchange->server_sent_us += (uint64_t)(3 * world.sample_error_ns / 2 / NS_PER_US);
+    return model.manner == IS_SILENT ? FAILED : ANSWERED;
 }
 
 /* Gives the offset of the sample with the least delay; false if that one has been used already. */
 static bool filter_sample(int64_t *offset_ns)
 {
-    struct ntpd_filter *filter = &world.filter;
+    struct ntpd_filter *filter = &model.filter;
     const int64_t size = COUNT_OF(filter->samples);
     int64_t best = ++filter->taken;
 
     filter->samples[best % size].offset_ns = *offset_ns;
     filter->samples[best % size].delay =
-        world.has_rising_delays ? best : random_between(&machine.random, 0, 1000);
+        model.has_rising_delays ? best : random_between(&machine.random, 0, 1000);
     for (int64_t number = later_of(1, filter->taken - size + 1); number < filter->taken; number++)
         if (filter->samples[number % size].delay < filter->samples[best % size].delay)
             best = number;
@@ -103,124 +212,55 @@ static bool filter_sample(int64_t *offset_ns)
     return true;
 }
 
-static void update_as_ntpd(int64_t offset_ns, int64_t bound_us)
+static void poll_as_ntpd(void)
 {
+    int64_t offset_ns = measure_offset_ns();
+
     if (!filter_sample(&offset_ns))
         return;
     if (llabs(offset_ns) > 128 * NS_PER_MS) {
         step_by_hand(offset_ns);
-        world.filter = (struct ntpd_filter){0};
+        model.filter = (struct ntpd_filter){0};
         return;
     }
 
-    const double change_ns = (double)offset_ns - world.last_offset_ns;
-    world.jitter_ns = sqrt((7 * world.jitter_ns * world.jitter_ns + change_ns * change_ns) / 8);
-    world.last_offset_ns = (double)offset_ns;
+    const double change_ns = (double)offset_ns - model.last_offset_ns;
+    model.jitter_ns = sqrt((7 * model.jitter_ns * model.jitter_ns + change_ns * change_ns) / 8);
+    model.last_offset_ns = (double)offset_ns;
     /* The kernel's loop takes part of each offset for an error of rate. */
-    world.rate_error_ppm += (double)offset_ns / (double)world.poll_ns * 1e6 / 256;
-    world.rate_error_ppm = fmin(fmax(world.rate_error_ppm, -450), 450);
-    kernel->rate_ppm = world.oscillator_ppm + world.rate_error_ppm;
+    model.rate_error_ppm += (double)offset_ns / (double)world.poll_ns * 1e6 / 256;
+    model.rate_error_ppm = fmin(fmax(model.rate_error_ppm, -450), 450);
+    model.base_ppm = world.oscillator_ppm + model.rate_error_ppm;
     kernel->offset_ns = offset_ns;
-    kernel->max_error_us = bound_us + 7 + llabs(offset_ns) / NS_PER_US;
-    kernel->estimated_error_us = 3 + (int64_t)world.jitter_ns / NS_PER_US;
+    kernel->max_error_us = (world.sample_error_ns + llabs(offset_ns)) / NS_PER_US + 7;
+    kernel->estimated_error_us = 3 + (int64_t)model.jitter_ns / NS_PER_US;
+    kernel->is_leap_announced = is_leap_due();
 }
 
-static void poll_reference(void)
+static void poll_as_phc2sys(void)
 {
-    int64_t offset_ns =
-        utc_now_ns() - true_ns(FASTCLOCK_REALTIME) +
-        random_between(&machine.random, -world.source_error_ns, world.source_error_ns);
-    const int64_t bound_us = world.source_error_ns / NS_PER_US + 1;
+    const double wanted_ppm = (double)measure_offset_ns() / (double)world.poll_ns * 1e6 / 2;
 
-    world.base_ppm = world.oscillator_ppm;
-    if (world.daemon == CHRONY) {
-        if (world.misled_polls > 0) {
-            world.misled_polls--;
-            offset_ns /= 2;
-        }
-        const double slew_ns =
-            fmax((double)llabs(offset_ns) / (FASTEST_SLEW_PPM * 1e-6), (double)NS_PER_S);
-        world.slew_ppm = (double)offset_ns / slew_ns * 1e6;
-        world.slew_until_ns = machine.now_ns + (int64_t)slew_ns;
-        kernel->estimated_error_us = llabs(offset_ns) / NS_PER_US;
-        kernel->max_error_us =
-            earlier_of(bound_us + kernel->estimated_error_us, UNSYNCHRONISED_ERROR_US);
-        kernel->rate_ppm = world.base_ppm + world.slew_ppm;
-    } else if (world.daemon == NTPD) {
-        update_as_ntpd(offset_ns, bound_us);
-        world.base_ppm += world.rate_error_ppm;
-    } else {
-        const bool steps = llabs(offset_ns) > 400 * NS_PER_MS;
-        if (steps)
-            step_by_hand(offset_ns);
-        kernel->offset_ns = steps ? 0 : offset_ns;
-        kernel->max_error_us = kernel->estimated_error_us = 0;
-    }
-    apply_rate();
+    model.base_ppm = world.oscillator_ppm + fmin(fmax(wanted_ppm, -135), 135);
+    kernel->max_error_us = 0;
 }
 
-/* The kernel's own work at each whole second of realtime. */
-static void pass_second(void)
+void run_time_daemon(void)
 {
-    kernel->max_error_us = earlier_of(kernel->max_error_us + 500, UNSYNCHRONISED_ERROR_US);
-    if (world.slew_until_ns == 0 || kernel->offset_ns != 0) {
-        world.slew_ppm = (double)kernel->offset_ns / 4 / 1000;
-        kernel->offset_ns -= kernel->offset_ns / 4;
+    if (model.kind == CHRONY && model.slew_ppm != 0 && true_raw_ns() >= model.slew_until_ns) {
+        model.correction_ns = chronys_correction_ns();
+        model.slew_ppm = 0;
         apply_rate();
     }
-    if (kernel->is_leap_announced &&
-        (true_ns(FASTCLOCK_REALTIME) + NS_PER_S / 2) % NS_PER_DAY < NS_PER_S) {
-        leap_second(1);
-        kernel->is_leap_announced = false;
-    }
-}
-
-static void check_interval(struct client *client)
-{
-    struct reader *reader = reader_of(client);
-    const int64_t before_ns = utc_now_ns();
-    struct fastclock_interval interval;
-
-    world.last_state = fastclock_window_true_time(reader->window, &interval);
-    if (world.last_state == FASTCLOCK_SYNC_UNKNOWN)
-        world.last_state = fastclock_reader_true_time(reader, &interval);
-    world.reads++;
-    if (interval.latest_ns < before_ns || interval.earliest_ns > utc_now_ns())
-        broken("true time is outside the interval, which is %+" PRId64 " to %+" PRId64
-               " ns from it",
-               interval.earliest_ns - before_ns, interval.latest_ns - before_ns);
-    if (world.last_state != FASTCLOCK_SYNC_UNKNOWN) {
-        world.known_reads++;
-        world.widest_ns = later_of(world.widest_ns, interval.latest_ns - interval.earliest_ns);
-    }
-}
-
-void live_for(int64_t duration_ns)
-{
-    static int64_t last_second;
-
-    for (const int64_t end_ns = machine.now_ns + duration_ns; machine.now_ns < end_ns;) {
-        settle_utc();
-        if (world.utc_ns >= world.leap_ns) {
-            world.utc_ns -= NS_PER_S;
-            world.leap_ns = INT64_MAX;
-        }
-        /* Before anything else, so that a read meets each event before the daemon does. */
-        check_interval(&sim.clients[random_between(&machine.random, 0, CLIENTS - 1)]);
-        if (true_ns(FASTCLOCK_REALTIME) / NS_PER_S == last_second + 1)
-            pass_second();
-        last_second = true_ns(FASTCLOCK_REALTIME) / NS_PER_S;
-        if (world.daemon == CHRONY && world.slew_ppm != 0 &&
-            machine.now_ns >= world.slew_until_ns) {
-            world.slew_ppm = 0;
-            kernel->rate_ppm = world.base_ppm;
-            apply_rate();
-        }
-        if (world.daemon != NO_TIME_DAEMON && world.has_reference &&
-            machine.now_ns >= world.next_poll_ns) {
-            poll_reference();
-            world.next_poll_ns = machine.now_ns + world.poll_ns;
-        }
-        run_for(random_between(&machine.random, 1, STRIDE_NS));
-    }
+    if (model.kind == NO_TIME_DAEMON || true_raw_ns() < model.next_poll_ns)
+        return;
+    model.next_poll_ns =
+        true_raw_ns() + world.poll_ns / (model.kind == CHRONY ? CHRONY_SERVERS : 1);
+    if (model.kind == CHRONY)
+        poll_as_chrony();
+    else if (world.has_servers)
+        (model.kind == TIMESYNCD ? poll_as_timesyncd
+         : model.kind == NTPD    ? poll_as_ntpd
+                                 : poll_as_phc2sys)();
+    apply_rate();
 }

@@ -1,25 +1,49 @@
-/* True time, an oscillator that drifts against it, the kernel's NTP state, and time daemons that
- * behave as the real ones were seen to. */
+/* Time daemons that behave as the real ones were seen to, in the world of world.h. */
 #ifndef FASTCLOCK_SIM_TIME_DAEMONS_H
 #define FASTCLOCK_SIM_TIME_DAEMONS_H
 
-#include "sim.h"
+#include "daemon/utc/ask.h"
 
 enum time_daemon {
     NO_TIME_DAEMON,
-    CHRONY,    /* slews by the rate, at up to 83,333 ppm; its bound includes what is left to slew */
-    NTPD,      /* hands the kernel the offset of the best of 8 samples, or steps above 128 ms */
-    TIMESYNCD, /* does so with its newest sample, steps above 400 ms, and resets the bound to 0 */
+    CHRONY,    /* four servers; slews by the rate, at up to 83,333 ppm */
+    TIMESYNCD, /* hands the kernel each offset, steps above 400 ms, and writes a bound of 0 */
+    NTPD,      /* hands it the offset of the best of 8 samples, or steps above 128 ms */
+    PHC2SYS    /* corrects by frequency alone, and writes a bound of 0 */
 };
 
-struct world {
-    enum time_daemon daemon;
-    bool has_reference;
-    int64_t poll_ns;
-    int64_t source_error_ns; /* a measurement is wrong by up to this */
-    double oscillator_ppm;   /* how much faster true time runs; it may be changed at any moment */
+#define CHRONY_SERVERS 4
 
-    int misled_polls; /* for which chrony's fit sees only half of the offset */
+/* How a time daemon treats a question. */
+enum manner {
+    ANSWERS,
+    HAS_NO_PORT, /* chrony with `cmdport 0` */
+    IS_SILENT,
+    SENDS_NONSENSE
+};
+
+struct time_daemon_model {
+    enum time_daemon kind;
+    enum manner manner;
+    int64_t next_poll_ns;
+    double base_ppm, slew_ppm; /* their sum is the kernel's rate */
+
+    /* chrony */
+    struct chrony_sample {
+        int64_t taken_ns; /* raw; 0 if there is none */
+        double offset_ns; /* adjusted, as chrony reports it */
+        uint8_t reachability;
+    } samples[CHRONY_SERVERS];
+    int64_t polls, updates;
+    double correction_ns; /* still to slew, at corrected_at_ns of raw */
+    int64_t corrected_at_ns, slew_until_ns;
+    int misled_polls; /* for which its fit sees only half of the offset, and its bound stays small
+                       */
+    bool has_falseticker, has_reference_clock;
+    bool ignores_leaps; /* `leapsecmode ignore` or `slew`: the kernel is told nothing */
+    bool updates_mid_round;
+
+    struct ntp_exchange exchange; /* timesyncd */
 
     struct ntpd_filter {
         struct {
@@ -29,30 +53,14 @@ struct world {
     } filter;
     bool has_rising_delays; /* so that ntpd always chooses its oldest sample */
     double jitter_ns, last_offset_ns, rate_error_ppm;
-
-    /* What the checks have seen. */
-    int64_t reads, known_reads;
-    int64_t widest_ns;
-    enum fastclock_sync last_state;
-
-    int64_t utc_ns, utc_at_ns; /* true time, as of that simulated time */
-    int64_t next_poll_ns, slew_until_ns, leap_ns;
-    double slew_ppm, base_ppm;
 };
 
-extern struct world world;
+extern struct time_daemon_model model;
 
-/* After boot. The kernel's clock starts `off_ns` ahead of true time. */
-void world_start(struct world start, int64_t off_ns);
-void start_time_daemon(enum time_daemon daemon);
-/* Runs the simulation, and checks that every interval that is not unknown holds true time. */
-void live_for(int64_t duration_ns);
-
-/* As an operator would; the kernel then drops its bound. */
-void step_by_hand(int64_t by_ns);
-/* The kernel misjudges how long it has slept, by `error_ns`. */
-void suspend_and_misjudge(int64_t for_ns, int64_t error_ns);
-/* At the coming midnight. */
-void announce_leap_second(void);
+/* NO_TIME_DAEMON kills it, and leaves the kernel as it is. */
+void start_time_daemon(enum time_daemon kind);
+/* Does whatever is due. */
+void run_time_daemon(void);
+void apply_rate(void);
 
 #endif

@@ -81,6 +81,19 @@ static void print_vector(bool is_first)
     machine.is_frozen = false;
 }
 
+/* In place of the source thread, and all the time, so that true time is often known. */
+static void report_realtime_as_utc(void)
+{
+    const struct clock_reading now = read_clocks();
+    struct source_report *report = &sim.mailbox.report;
+
+    *report = empty_report(FASTCLOCK_TIME_SOURCE_CHRONY, &now);
+    report->is_in_touch = true;
+    report->measurements[report->count++] = (struct measurement){
+        now.raw_ns, now.realtime_ns, between(9, 99) * NS_PER_MS, .taken_after_ns = now.raw_ns};
+    sim.mailbox.has_report = true;
+}
+
 int main(void)
 {
     broken_exits = true;
@@ -95,9 +108,7 @@ int main(void)
                 run_for(between(0, 1) * between(0, NS_PER_S));
             }
             for (int read = 0; read < READS_AN_EVENT; read++) {
-                /* A time daemon that updates all the time, so that true time is often known. */
-                machine.time_daemon =
-                    (struct time_daemon_state){.max_error_us = between(9001, 9499)};
+                report_realtime_as_utc();
                 run_for(between(0, read % 3 ? epochs(0.05) : epochs(1)));
                 print_vector(read == 0 && (event == 0 || between(0, 9) == 0));
             }

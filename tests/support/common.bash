@@ -9,6 +9,9 @@ PRELOAD=$BUILD/client/preload/libfastclock-preload.so
 PROBE=$BUILD/tests/system/probe
 READERS=$BUILD/tests/readers
 
+# No test asks this machine's own time daemon.
+export FASTCLOCK_CHRONY_PORT=0 DBUS_SYSTEM_BUS_ADDRESS=unix:path=/nonexistent
+
 setup() {
     DIRECTORY=$(mktemp -d /dev/shm/fastclock.XXXXXX)
     chmod 755 "$DIRECTORY"

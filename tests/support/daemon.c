@@ -40,6 +40,9 @@ void daemon_prepare(struct test_daemon *daemon)
     }
     snprintf(daemon->segment_path, sizeof daemon->segment_path, "%s/clock", daemon->directory);
     setenv("FASTCLOCK_SEGMENT", daemon->segment_path, 1);
+    /* No test asks this machine's own time daemon. */
+    setenv("FASTCLOCK_CHRONY_PORT", "0", 1);
+    setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/nonexistent", 1);
 }
 
 void daemon_spawn(struct test_daemon *daemon, const char *flag)

@@ -1,0 +1,89 @@
+/* What a source of true time tells the estimator. */
+#ifndef FASTCLOCK_DAEMON_UTC_MEASUREMENT_H
+#define FASTCLOCK_DAEMON_UTC_MEASUREMENT_H
+
+#include <stdlib.h>
+
+#include "common/offsets.h"
+#include "host/host.h"
+
+/* The kernel's own limit: nothing that is further from UTC than this counts as synchronised. */
+#define LARGEST_ERROR_NS (UNSYNCHRONISED_ERROR_US * NS_PER_US)
+/* The kernel's own assumption: no oscillator is further than this from its nominal rate. */
+#define NOMINAL_TOLERANCE 500e-6
+
+enum source_error_use {
+    SOURCE_ERROR_UNUSED, /* the error reaches all the way to UTC */
+    SOURCE_ERROR_ADDED,  /* it may leave something out, which SourceError= covers if it is set */
+    SOURCE_ERROR_NEEDED  /* it leaves out the time daemon's source altogether */
+};
+
+/* At `raw_ns` of CLOCK_MONOTONIC_RAW, UTC was within `error_ns` of `utc_ns`.
+ *
+ * A time daemon's sample may be older than that. It has then been carried forward for up to
+ * `age_ns` as if UTC ran 1 + `rate` times as fast as raw, and the estimator adds the error of that.
+ */
+struct measurement {
+    int64_t raw_ns;
+    int64_t utc_ns;
+    int64_t error_ns;
+    int64_t age_ns;
+    double rate;
+    int64_t taken_after_ns; /* raw: the sample is no older than this */
+    enum source_error_use source_error;
+};
+
+#define MOST_MEASUREMENTS 16
+
+/* The outcome of asking once. */
+struct source_report {
+    enum fastclock_time_source source;
+    enum fastclock_doubt trouble; /* why the source can give no measurement, if it knows */
+    bool is_in_touch;             /* the time daemon is hearing from its own sources */
+    bool rests_on_past_samples;   /* a measurement is a daemon's conclusion, and not one sample */
+    bool is_leap_announced;
+    int64_t realtime_ns;
+    int64_t
+        realtime_offset_ns; /* realtime minus monotonic, which tells whether a step came since */
+    size_t count;
+    struct measurement measurements[MOST_MEASUREMENTS];
+};
+
+/* The kernel's clocks, read together. */
+struct clock_reading {
+    int64_t raw_ns;
+    int64_t realtime_ns;
+    int64_t realtime_offset_ns;
+    int64_t blur_ns; /* how far realtime may have moved since raw was read */
+};
+
+/* A step in the middle leaves an offset that is not the published one, so that reading is not used.
+ */
+static inline struct clock_reading read_clocks(void)
+{
+    struct clock_reading now = {.raw_ns = host_clock_ns(CLOCK_MONOTONIC_RAW)};
+
+    exact_realtime_offset(host_clock_ns, &now.realtime_offset_ns);
+    now.realtime_ns = host_clock_ns(CLOCK_MONOTONIC) + now.realtime_offset_ns;
+    /* Doubled, since realtime may run faster than the raw clock while it is slewed. */
+    now.blur_ns = 2 * (host_clock_ns(CLOCK_MONOTONIC_RAW) - now.raw_ns);
+    return now;
+}
+
+static inline struct source_report empty_report(enum fastclock_time_source source,
+                                                const struct clock_reading *now)
+{
+    return (struct source_report){.source = source,
+                                  .realtime_ns = now->realtime_ns,
+                                  .realtime_offset_ns = now->realtime_offset_ns};
+}
+
+/* The kernel takes each second's share, at most a quarter, off its offset before it slews that.
+ * adjtime(3) slews 500 µs a second. */
+static inline int64_t still_to_slew_ns(const struct time_daemon_state *kernel)
+{
+    return llabs(kernel->offset_ns) * 4 / 3 + llabs(kernel->adjtime_ns) +
+           (kernel->adjtime_ns != 0 ? 500 * NS_PER_US : 0);
+}
+
+#endif

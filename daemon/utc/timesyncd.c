@@ -1,0 +1,103 @@
+#include "timesyncd.h"
+
+/* It slews offsets of up to 0.4 s, and the kernel takes up to a quarter of one in a second. */
+#define LARGEST_SHARE_NS (100 * NS_PER_MS)
+/* Each of the four times is cut to a microsecond, and the server's two figures to 15 µs. */
+#define ROUNDING_NS (30 * NS_PER_US)
+/* Later times would not fit in nanoseconds. */
+#define LATEST_US (INT64_MAX / NS_PER_US / 2)
+#define LONGEST_POLL_US (UINT64_C(86400) * 1000000)
+/* After this many polls with no reply, it has lost its server. */
+#define SILENT_POLLS 4
+
+enum {
+    LEAP_INSERT = 1,
+    LEAP_DELETE = 2,
+    LEAP_UNSYNCHRONISED = 3
+};
+
+static bool is_plausible(const struct ntp_exchange *exchange)
+{
+    const uint64_t largest_us = UNSYNCHRONISED_ERROR_US;
+
+    return exchange->received_us < LATEST_US && exchange->server_sent_us < LATEST_US &&
+           exchange->sent_us <= exchange->received_us &&
+           exchange->received_us - exchange->sent_us < largest_us &&
+           exchange->server_received_us <= exchange->server_sent_us &&
+           exchange->server_sent_us - exchange->server_received_us <=
+               exchange->received_us - exchange->sent_us &&
+           exchange->root_delay_us < largest_us && exchange->root_dispersion_us < largest_us &&
+           exchange->poll_interval_us < LONGEST_POLL_US && exchange->leap < LEAP_UNSYNCHRONISED;
+}
+
+/* Since the exchange, timesyncd has had the kernel slew or step the clock by its offset, and has
+ * got anywhere from none to all of the way. So UTC is within half of that offset of the middle. */
+static struct measurement measure(const struct ntp_exchange *exchange,
+                                  const struct clock_reading *now)
+{
+    const int64_t out_ns = (int64_t)(exchange->server_received_us - exchange->sent_us) * NS_PER_US;
+    const int64_t back_ns = (int64_t)(exchange->received_us - exchange->server_sent_us) * NS_PER_US;
+    const int64_t offset_ns = out_ns / 2 - back_ns / 2;
+    const int64_t root_distance_ns =
+        (int64_t)(exchange->root_delay_us / 2 + exchange->root_dispersion_us) * NS_PER_US;
+    const int64_t round_trip_ns = (int64_t)(exchange->received_us - exchange->sent_us) * NS_PER_US;
+
+    return (struct measurement){
+        .raw_ns = now->raw_ns,
+        .utc_ns = ns_plus(now->realtime_ns, offset_ns / 2),
+        .error_ns = llabs(offset_ns) / 2 + (out_ns + back_ns) / 2 + root_distance_ns + ROUNDING_NS +
+                    now->blur_ns,
+        /* By realtime, which its own step may have put back by the offset. */
+        .age_ns = later_of(now->realtime_ns - (int64_t)exchange->sent_us * NS_PER_US, 0) +
+                  llabs(offset_ns) + round_trip_ns,
+    };
+}
+
+enum answer timesyncd_report(struct timesyncd_source *timesyncd, struct source_report *report)
+{
+    const struct clock_reading before = read_clocks();
+    struct time_daemon_state earlier, kernel;
+    struct ntp_exchange exchange;
+
+    host_time_daemon(&earlier);
+    const enum answer answer = ask_timesyncd(&exchange);
+    if (answer != ANSWERED || !is_plausible(&exchange))
+        return answer == ANSWERED ? FAILED : answer;
+
+    const struct clock_reading now = read_clocks();
+    struct measurement measurement = measure(&exchange, &now);
+    host_time_daemon(&kernel);
+    if (!timesyncd->has_looked) {
+        timesyncd->taken_after_ns = before.raw_ns - measurement.age_ns;
+        timesyncd->earlier_slew_ns = LARGEST_SHARE_NS;
+    } else if (exchange.received_us != timesyncd->received_us) {
+        timesyncd->taken_after_ns = timesyncd->looked_at_ns -
+                                    (int64_t)(exchange.received_us - exchange.sent_us) * NS_PER_US;
+        timesyncd->earlier_slew_ns = timesyncd->to_slew_ns;
+    }
+    timesyncd->has_looked = true;
+    timesyncd->looked_at_ns = before.raw_ns;
+    timesyncd->to_slew_ns = still_to_slew_ns(&earlier);
+    timesyncd->received_us = exchange.received_us;
+
+    *report = empty_report(FASTCLOCK_TIME_SOURCE_TIMESYNCD, &now);
+    report->is_leap_announced = exchange.leap == LEAP_INSERT || exchange.leap == LEAP_DELETE;
+    report->is_in_touch = exchange.received_us != 0 &&
+                          now.raw_ns - timesyncd->taken_after_ns <
+                              SILENT_POLLS * (int64_t)exchange.poll_interval_us * NS_PER_US;
+    /* Any step but its own makes the kernel unsynchronised, until its next exchange. */
+    if (kernel.error != 0)
+        report->trouble = FASTCLOCK_DOUBT_REFUSED;
+    else if (exchange.received_us == 0 || kernel.max_error_us >= UNSYNCHRONISED_ERROR_US)
+        report->trouble = FASTCLOCK_DOUBT_UNSYNCHRONISED;
+    /* A newer exchange, which came as we asked, may already have changed the kernel's rate. */
+    if (report->trouble != FASTCLOCK_DOUBT_NONE || exchange.is_spike ||
+        kernel.rate_ppm != earlier.rate_ppm)
+        return ANSWERED;
+
+    measurement.error_ns += timesyncd->earlier_slew_ns + (now.raw_ns - before.raw_ns) / 8;
+    measurement.rate = kernel.rate_ppm * 1e-6;
+    measurement.taken_after_ns = timesyncd->taken_after_ns;
+    report->measurements[report->count++] = measurement;
+    return ANSWERED;
+}

@@ -1,0 +1,49 @@
+/* True time, an oscillator that drifts against it, and the kernel's NTP state. */
+#ifndef FASTCLOCK_TESTS_SIM_WORLD_H
+#define FASTCLOCK_TESTS_SIM_WORLD_H
+
+#include "sim.h"
+#include "time_daemons.h"
+
+struct world {
+    int64_t poll_ns;
+    int64_t sample_error_ns; /* what a server's reply says of itself */
+    int64_t jitter_ns;       /* how wrong it really is, at most */
+    double oscillator_ppm;   /* how much faster true time runs; it may be changed at any moment */
+    bool has_servers;
+    int64_t second_lateness_ns; /* of the kernel's work at each whole second */
+    int stalls_one_call_in;     /* of the source thread's uses of the machine, for up to 60 ms */
+
+    /* What the checks have seen, since forget_intervals. */
+    int64_t reads, known_reads, free_running_reads;
+    double total_width_ns;
+    enum fastclock_sync last_state;
+
+    int64_t utc_ns, utc_at_ns; /* true time, as of that simulated time */
+    int64_t leap_ns, last_second;
+    int64_t excused_until_ns; /* a pause is not seen at once */
+};
+
+extern struct world world;
+
+/* After boot. The kernel's clock starts `off_ns` ahead of true time. */
+void world_start(struct world start, enum time_daemon daemon, int64_t off_ns);
+/* Runs the simulation, and checks that every interval that is not unknown holds true time. */
+void live_for(int64_t duration_ns);
+void check_interval(struct client *client);
+void forget_intervals(void);
+
+int64_t utc_now_ns(void);
+bool is_leap_due(void);
+
+/* As an operator would; the kernel then drops its bound. */
+void step_by_hand(int64_t by_ns);
+/* The kernel misjudges how long it has slept, by `error_ns`. */
+void suspend_and_misjudge(int64_t for_ns, int64_t error_ns);
+/* The hypervisor stops the guest, and only the RTC runs on. A restore changes VMClock's marker too.
+ */
+void pause_guest(int64_t for_ns, bool is_restore);
+/* At the coming midnight. */
+void announce_leap_second(void);
+
+#endif
