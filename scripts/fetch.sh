@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Fetches what tests need but the machine must not have installed, once, into build-dev/.
 #   fetch.sh debs NAME ARCHITECTURE PACKAGE...  those and all they depend on, in NAME/debs/;
-#                                               from Debian's $SUITE if that is set
+#                                               from Debian's $SUITES if that is set
 #   fetch.sh promtool                           without the Prometheus service that comes with it
 #   fetch.sh jars                               those of tests/java/pom.xml
 # shellcheck source=scripts/common.sh
@@ -9,7 +9,7 @@
 
 # An apt of its own, which believes that nothing is installed. It needs no root.
 private_apt() {
-    local state=$WORK/apt-$1${SUITE:+-$SUITE} options
+    local state=$WORK/apt-$1${SUITES:+-${SUITES##* }} options suite
     options=(
         -o "APT::Architecture=$1" -o "APT::Architectures::=$1" -o Debug::NoLocking=true
         -o "APT::Sandbox::User=$(id -un)" -o "Dir::State::Lists=$state/lists"
@@ -19,9 +19,10 @@ private_apt() {
     touch "$state/status"
     rm -f "$state/sources.list"
     # shellcheck source=/dev/null
-    if [[ ${SUITE:-} ]]; then
-        echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian $SUITE main" \
-            >"$state/sources.list"
+    if [[ ${SUITES:-} ]]; then
+        for suite in $SUITES; do
+            echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian $suite main"
+        done >"$state/sources.list"
     elif [[ $1 != amd64 && $(. /etc/os-release && echo "$ID") == ubuntu ]]; then
         # Ubuntu keeps its other architectures on another host.
         echo "deb http://ports.ubuntu.com $(. /etc/os-release && echo "$VERSION_CODENAME") main universe" \

@@ -1,25 +1,31 @@
 #!/usr/bin/env bash
-# guest.sh SUITE: unpacks a small Debian into build-dev/guest/SUITE/root, with no chroot, no mount and
+# guest.sh SYSTEM: unpacks a small Debian into build-dev/guest/SYSTEM/root, with no chroot, no mount and
 # no package's script.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
 base=(
     base-files base-passwd bash bats coreutils dash diffutils dpkg findutils grep gzip init-system-helpers jq
-    libc-bin libinih-dev libjson-c-dev liburing-dev linux-image-cloud-amd64 perl-base sed systemd tar util-linux
+    kmod libc-bin libinih-dev libjson-c-dev liburing-dev perl-base sed systemd tar util-linux
 )
-export SUITE=$1
-guest=$WORK/guest/$SUITE
-case $SUITE in
+guest=$WORK/guest/$1
+
+# fetch SUITES NAME PACKAGE...
+fetch() {
+    SUITES=$1 scripts/fetch.sh debs "${guest#"$WORK"/}/$2" amd64 "${@:3}"
+}
+
+case $1 in
 bookworm)
-    scripts/fetch.sh debs "guest/$SUITE/base" amd64 "${base[@]}" rpm
+    fetch bookworm base "${base[@]}" linux-image-cloud-amd64 rpm tzdata
     # The time daemons conflict as packages, but their files do not.
     for daemon in chrony ntpsec systemd-timesyncd; do
-        scripts/fetch.sh debs "guest/$SUITE/$daemon" amd64 "$daemon" dbus
+        fetch bookworm "$daemon" "$daemon" dbus
     done
     ;;
-trixie) scripts/fetch.sh debs "guest/$SUITE/base" amd64 "${base[@]}" criu kmod python3-minimal ;;
-*) die "no guest is made of $SUITE" ;;
+trixie) fetch trixie base "${base[@]}" linux-image-cloud-amd64 criu python3-minimal ;;
+vmclock) fetch 'trixie trixie-backports' base "${base[@]}" linux-image-cloud-amd64/trixie-backports chrony dbus udev ;;
+*) die "no guest's system is called $1" ;;
 esac
 [[ -e $guest/unpacked && ! $(find "$guest"/*/wanted -newer "$guest/unpacked") ]] && exit
 
@@ -34,8 +40,8 @@ done
 for package in "$guest"/*/debs/*.deb; do
     name=$(dpkg-deb --field "$package" Package)
     [[ ! -e $root/var/lib/dpkg/info/$name.list ]] || continue
-    case $SUITE:$name in
-    *:initramfs-* | *:dracut* | *klibc* | *:udev | *-dev | *:linux-libc* | bookworm:*python*) continue ;;
+    case $1:$name in
+    *:initramfs-* | *:dracut* | *klibc* | bookworm:udev | trixie:udev | *-dev | *:linux-libc* | bookworm:*python*) continue ;;
     esac
     dpkg-deb --fsys-tarfile "$package" |
         tar -x -C "$root" --keep-directory-symlink --exclude='./usr/share/'{doc,locale,man}'/*' --exclude='*/kernel/drivers/gpu/*'
@@ -46,7 +52,7 @@ for package in "$guest"/*/debs/*.deb; do
 done
 
 # Its drivers for NVMe and ext4 are built in, so it needs no initrd.
-mv "$root"/boot/vmlinuz-* "$guest/vmlinuz"
+mv "$(find "$root"/{boot,usr/lib/modules} -name 'vmlinuz*' -type f -print -quit)" "$guest/vmlinuz"
 PATH=$PATH:/usr/sbin:/sbin depmod --basedir "$root" "$(basename "$root"/usr/lib/modules/*)"
 cp "$root/usr/share/base-passwd/passwd.master" "$root/etc/passwd"
 cp "$root/usr/share/base-passwd/group.master" "$root/etc/group"

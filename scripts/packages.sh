@@ -18,7 +18,7 @@ fi
 fuzz=("${run[@]}" clang libclang-rt-dev)
 package=("${run[@]}" "${toolchains[@]}" build-essential debhelper dpkg-dev fakeroot git rpm rpmlint scdoc)
 bench=("${run[@]}" "${toolchains[@]}" g++ gnuplot-nox libabsl-dev libbenchmark-dev libspdlog-dev git time)
-vmtest=("${package[@]}" debian-archive-keyring e2fsprogs jq kmod qemu-system-x86 qemu-utils)
+vmtest=("${package[@]}" cpio debian-archive-keyring e2fsprogs jq kmod qemu-system-x86 qemu-utils)
 test=(
     "${fuzz[@]}" "${package[@]}" "${bench[@]}"
     abigail-tools bats binutils bsdutils checkstyle clang-format clang-tidy cmake faketime flake8 git

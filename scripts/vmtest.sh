@@ -1,32 +1,42 @@
 #!/usr/bin/env bash
 # vmtest.sh [GUEST]...: boots a Debian guest for each of tests/vm/*.bats, under emulation and with
-# no network, and runs that file in it.
+# no network, and runs that file in it. FASTCLOCK_VM_SEEDS is a list of seeds to run each with.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
-declare -A kernel_options=(
-    [reliable]='tsc=reliable'
-    [synced]='tsc=reliable'
-    [unstable]='possible_cpus=1100'
-    [hardened]='tsc=reliable isolcpus=1'
-    # Told a rate 3% too high, the kernel first takes the TSC and then demotes it.
-    [lowres]="highres=off nohz=off tsc_early_khz=$(awk '/^bogomips/ { print int($3 * 515); exit }' /proc/cpuinfo)"
-    [criu]='tsc=reliable'
-)
-# The kernel takes the counters of other makers' emulated CPUs to be unsynchronised from the start.
-declare -A cpu_options=([lowres]=',vendor=GenuineIntel')
-# Linux 6.12 can crash when it patches its own code while another emulated CPU runs that.
-declare -A qemu_options=([criu]='-smp 1')
-# The others are Debian 12.
-declare -A suites=([criu]=trixie)
-# The tests to run on the same disk, after a reboot.
-declare -A next_boots=([criu]=rebooted)
+# Each guest's settings, where they are not these.
+system=bookworm # see guest.sh
+kernel=tsc=reliable
+qemu='-cpu max -smp 2'
+boots= # the tests of each boot of one disk; by default, the file of the guest's name
 
-guests=("$@")
-(($# > 0)) || guests=(reliable synced unstable hardened lowres criu)
-for name in "${guests[@]}"; do
-    [[ -v kernel_options[$name] ]] || die "no guest is called $name"
-done
+settings_of() {
+    boots=$1
+    case $1 in
+    reliable) ;;
+    unstable) kernel=possible_cpus=1100 ;;
+    hardened) kernel+=' isolcpus=1' ;;
+    # Told a rate 3% too high, the kernel first takes the TSC and then demotes it. It takes the counters
+    # of other makers' emulated CPUs to be unsynchronised from the start.
+    lowres)
+        kernel="highres=off nohz=off tsc_early_khz=$(awk '/^bogomips/ { print int($3 * 515); exit }' /proc/cpuinfo)"
+        qemu='-cpu max,vendor=GenuineIntel -smp 2'
+        ;;
+    # One CPU, since Linux 6.12 can crash when it patches code that another emulated CPU is running.
+    criu) system=trixie qemu='-cpu max' boots='criu rebooted' ;;
+    paused) system=vmclock qemu='-cpu max -device vmclock' ;;
+    # Idle time is skipped, so that hours pass in minutes. With no hypervisor flag, MaxDrift= is 15 ppm.
+    chrony | timesyncd | ntpsec) qemu='-cpu max,-hypervisor -icount shift=0,sleep=off -rtc clock=vm' ;;
+    *) die "no guest is called $1" ;;
+    esac
+}
+
+# The guests of the first lane are sensitive to a busy host, so the others start only after them, and
+# run two at a time.
+lanes=('reliable unstable hardened lowres' 'chrony criu' 'ntpsec timesyncd paused')
+(($# == 0)) || lanes=("$*")
+read -ra guests <<<"${lanes[*]}"
+systems=$(for name in "${guests[@]}"; do (settings_of "$name" && echo "$system") || exit; done | sort -u)
 
 folder=$WORK/guest
 results=$WORK/results/vm.tap
@@ -51,7 +61,7 @@ gather_tests() {
     cp "$folder"/packages/{fastclock,libfastclock-client1}{_*.deb,-[0-9]*.x86_64.rpm} "$tests/current"
 }
 
-# make_disk SUITE
+# make_disk SYSTEM
 make_disk() {
     local root=$folder/$1/root
 
@@ -59,45 +69,102 @@ make_disk() {
     rm -rf "$root/vmtest" "$folder/$1/disk"
     cp -r "$folder/vmtest" "$root"
     install -D -m 644 -t "$root/etc/systemd/system" tests/vm/vmtest.service
-    PATH=$PATH:/usr/sbin:/sbin quietly fakeroot mke2fs -t ext4 -d "$root" "$folder/$1/disk" 1500M
+    if [[ $1 == vmclock ]]; then
+        # QEMU cannot save a guest that has an NVMe disk, so this one runs from memory.
+        (cd "$root" && find . | cpio --quiet --create --format newc --owner 0:0) >"$folder/$1/disk"
+        unpack_qemu_10
+    else
+        PATH=$PATH:/usr/sbin:/sbin quietly fakeroot mke2fs -t ext4 -d "$root" "$folder/$1/disk" 1500M
+    fi
 }
 
-# boot GUEST TESTS
+# Debian 12's own has no VMClock.
+unpack_qemu_10() {
+    SUITES='bookworm bookworm-backports' scripts/fetch.sh debs qemu amd64 -t bookworm-backports qemu-system-x86
+    [[ -d $WORK/qemu/root ]] || for package in "$WORK"/qemu/debs/*.deb; do
+        dpkg-deb --extract "$package" "$WORK/qemu/root"
+    done
+}
+
+# obey_requests TAP MONITOR QEMU-PID: a guest asks its hypervisor for something with a line "# hypervisor: ...".
+obey_requests() {
+    tail --follow --lines +1 --sleep-interval 0.2 "--pid=$3" "$1" | while read -r line; do
+        case $line in
+        '# hypervisor: stop'*) echo stop && sleep 5 && echo cont ;;
+        '# hypervisor: restore'*) echo savevm saved && sleep 8 && echo loadvm saved ;;
+        esac
+    done >"$2"
+}
+
+# boot GUEST TESTS SEED
 boot() {
-    local tap=$folder/$2.tap planned options
+    local tap=$folder/$2.tap monitor=$folder/$1.monitor libraries=$WORK/qemu/root/usr/lib/x86_64-linux-gnu
+    local command=(qemu-system-x86_64 -device 'nvme,drive=root,serial=root') root='root=/dev/nvme0n1 rootwait rw init'
+    local options planned
 
-    read -ra options <<<"${qemu_options[$1]:-}"
-    echo "Booting the guest: $2"
+    if [[ $system == vmclock ]]; then
+        root=rdinit
+        command=(env "QEMU_MODULE_DIR=$libraries/qemu" "$WORK/qemu/root/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2"
+            --library-path "$libraries:${libraries/root\/usr/root}" "$WORK/qemu/root/usr/bin/qemu-system-x86_64"
+            -L "$WORK/qemu/root/usr/share/qemu" -L "$WORK/qemu/root/usr/share/seabios" -initrd "$folder/$system/disk")
+    fi
+    read -ra options <<<"$qemu"
     : >"$tap"
-    timeout --foreground 1800 qemu-system-x86_64 -accel tcg -cpu "max${cpu_options[$1]:-}" -smp 2 -m 1G "${options[@]}" \
-        -nodefaults -nic none -display none -no-reboot -smbios type=1,product=fastclock-vmtest \
-        -drive "file=$folder/$1.qcow2,if=none,id=root,cache=unsafe" \
-        -device nvme,drive=root,serial=root -kernel "$folder/${suites[$1]:-bookworm}/vmlinuz" \
-        -append "root=/dev/nvme0n1 rootwait rw console=ttyS0 panic=-1 quiet init=/lib/systemd/systemd \
-            systemd.unit=vmtest.service fastclock_vmtest=$2 ${kernel_options[$1]}" \
-        -serial "file:$folder/$2.console" -serial "file:$tap" || true
+    rm -f "$monitor".*
+    mkfifo "$monitor.in"
+    touch "$monitor.out"
+    timeout --foreground 1800 "${command[@]}" -accel tcg -m 1G "${options[@]}" -nodefaults -nic none -display none \
+        -no-reboot -smbios type=1,product=fastclock-vmtest -monitor "pipe:$monitor" \
+        -drive "file=$folder/$1.qcow2,if=none,id=root,cache=unsafe" -kernel "$folder/$system/vmlinuz" \
+        -append "$root=/lib/systemd/systemd console=ttyS0 panic=-1 quiet systemd.unit=vmtest.service \
+            fastclock_vmtest=$2 fastclock_seed=$3 $kernel" \
+        -serial "file:$folder/$2.console" -serial "file:$tap" &
+    obey_requests "$tap" "$monitor.in" $! || true
+    wait $! || true
 
-    tr -d '\r' <"$tap" | tee -a "$results"
+    tr -d '\r' <"$tap"
     planned=$(sed -n 's/^1\.\.\([0-9]*\).*/\1/p' "$tap")
     if [[ $(grep -cE '^(not )?ok ' "$tap") != "${planned:-none}" ]]; then
-        tail -n 30 "$folder/$2.console"
-        echo "not ok - the $2 guest did not finish its tests" | tee -a "$results"
+        tail -n 30 "$folder/$2.console" | sed 's/^/# /'
+        echo "not ok - the $2 guest did not finish its tests"
     fi
+}
+
+# run_guest NAME: in a subshell, for its settings.
+run_guest() (
+    settings_of "$1"
+    for seed in ${FASTCLOCK_VM_SEEDS:-1}; do
+        qemu-img create -q -f qcow2 -F raw -b "$folder/$system/disk" "$folder/$1.qcow2"
+        for tests in $boots; do
+            SECONDS=0
+            said=$(boot "$1" "$tests" "$seed")
+            printf '# The guest %s, seed %s, took %s s\n%s\n' "$tests" "$seed" "$SECONDS" "$said" | tee -a "$results"
+        done
+        rm "$folder/$1.qcow2"
+    done
+)
+
+run_lane() {
+    for name in $1; do
+        run_guest "$name"
+    done
 }
 
 scripts/packages.sh install vmtest
 [[ $(dpkg --print-architecture) == amd64 ]] || die 'vmtest needs an amd64 Debian host, whose apt fetches the guests'
 build run -Djava=disabled -Dman=disabled
 gather_tests
-for suite in $(for name in "${guests[@]}"; do echo "${suites[$name]:-bookworm}"; done | sort -u); do
-    make_disk "$suite"
+for each in $systems; do
+    make_disk "$each"
 done
 : >"$results"
-for name in "${guests[@]}"; do
-    qemu-img create -q -f qcow2 -F raw -b "$folder/${suites[$name]:-bookworm}/disk" "$folder/$name.qcow2"
-    for tests in "$name" ${next_boots[$name]:-}; do
-        boot "$name" "$tests"
-    done
-    rm "$folder/$name.qcow2"
+run_lane "${lanes[0]}"
+pids=()
+for lane in "${lanes[@]:1}"; do
+    run_lane "$lane" &
+    pids+=($!)
+done
+for pid in "${pids[@]}"; do
+    wait "$pid" || echo 'not ok - a guest could not be run' | tee -a "$results"
 done
 scripts/totals.sh "$results"

@@ -18,7 +18,8 @@ if build_programs
   executable('soak', 'soak/relay.c', 'soak/soak.c', dependencies: [support_dep, client_dep])
   executable('restored', 'vm/restored.c', include_directories: project_headers, dependencies: client_dep)
   executable('restored-unmodified', 'vm/restored.c', c_args: '-DUNMODIFIED', include_directories: project_headers)
-  foreach name : ['hog', 'truth', 'upset']
+  executable('truth', 'vm/truth.c', 'vm/reference.c', 'vm/origin.c', dependencies: [support_dep, client_static_dep, host_dep, math_dep])
+  foreach name : ['hog', 'upset']
     executable(name, 'vm' / name + '.c', dependencies: [support_dep, client_static_dep, host_dep, math_dep])
   endforeach
 endif
@@ -82,7 +83,7 @@ endif
 
 bats = find_program('bats')
 bats_files = {
-  'system': ['config', 'conversion', 'ctl', 'daemon', 'host'],
+  'system': ['config', 'conversion', 'ctl', 'daemon', 'host', 'sources'],
   'model': ['model'],
   'bindings': ['go', 'java', 'python', 'rust', 'soak'],
   'project': ['compat', 'header', 'helpers', 'install', 'layers', 'unit'],

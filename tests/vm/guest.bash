@@ -4,6 +4,7 @@ BUILD=/nonexistent
 # shellcheck source=tests/support/common.bash
 . /vmtest/common.bash
 
+unset FASTCLOCK_CHRONY_PORT DBUS_SYSTEM_BUS_ADDRESS
 CTL=fastclockctl
 READERS=/vmtest/readers
 UPSET=/vmtest/upset

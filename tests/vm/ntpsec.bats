@@ -1,0 +1,20 @@
+#!/usr/bin/env bats
+# shellcheck source=tests/vm/synced.bash
+. /vmtest/synced.bash
+
+UNIT=ntpsec
+PATIENCE=9000
+
+setup_file() {
+    start_world 75 Epoch=100ms
+}
+
+@test "ntpsec is read through the kernel" {
+    known_within 1800
+    status_is '.utc.source == "kernel"'
+    is_steady 'steady' 2400
+}
+
+@test "a leap second" { survives_the_leap_second; }
+@test "a step, a suspend, a pause, a change of rate, lost servers and a kill" { survives_everything; }
+@test "no interval missed the truth" { none_missed_the_truth; }

@@ -1,0 +1,57 @@
+#!/usr/bin/env bats
+# A guest with VMClock, which its hypervisor really stops, and saves and restores.
+# shellcheck source=tests/vm/synced.bash
+. /vmtest/synced.bash
+
+UNIT=chrony
+
+setup_file() {
+    start_world 600
+    udevadm trigger --settle --subsystem-match misc
+}
+
+rtc_lead_s() {
+    echo $(($(</sys/class/rtc/rtc0/since_epoch) - $(cut -d . -f 1 /proc/uptime)))
+}
+
+# loses_utc_within REQUEST TIME: the servers are away meanwhile, since only the RTC can tell us afterwards
+# how much time has passed.
+loses_utc_within() {
+    local lead_s
+    known_within 30 100ms
+    systemctl stop servers
+    "$TRUTH" excuse 1
+    lead_s=$(rtc_lead_s)
+    note "hypervisor: $1"
+    # A restore runs this again from the moment of the save.
+    until (($(rtc_lead_s) > lead_s + 2)); do sleep 0.02; done
+    sleep "$2"
+    status_is '.utc.reason == "awaits_update"'
+    "$TRUTH" skip $(($(rtc_lead_s) - lead_s))
+    "$TRUTH" excuse 0
+    sleep 2
+    start_servers
+    chronyc burst 1/4
+}
+
+@test "the udev rule and the unit let the daemon watch VMClock" {
+    eventually journal_has utc 'watching VMClock'
+    [[ $(stat -c '%G %a' /dev/vmclock0) == 'fastclock 640' ]]
+}
+
+@test "after a stop of 5 s, true time is unknown within 3 s" { loses_utc_within stop 2; }
+
+@test "after a restore it is unknown at once, even with no RTC to tell" {
+    known_within 30 100ms
+    mkdir -p /run/systemd/system/fastclockd.service.d
+    printf '[Service]\nInaccessiblePaths=/sys/class/rtc\n' >/run/systemd/system/fastclockd.service.d/no-rtc.conf
+    systemctl daemon-reload
+    systemctl restart fastclockd
+    loses_utc_within restore 0.03
+}
+
+@test "no interval missed the truth" {
+    known_within 30 100ms
+    sleep 3
+    none_missed_the_truth
+}
