@@ -36,7 +36,7 @@ func (r *reader) fullCoarseRead(c clock) int64 {
 				ns = earlier(ns+offset, kernelNanos(realtime)+tickLead)
 			}
 		}
-		mayOpen, taken := fromTick && g.state == following, int64(0)
+		mayOpen, taken := fromTick && g.mayOpen(), int64(0)
 		if c == monotonic {
 			taken = ns
 		}

@@ -59,6 +59,23 @@ func awaitReason(t *testing.T, reason string) Status {
 	}
 }
 
+func TestTheTestClockClosesTheFastPathUntilItStops(t *testing.T) {
+	useNewSegment(t)
+	startDaemon(t, "--coarse-interval=1ms")
+	awaitReason(t, "fast")
+	RealtimeCoarseNanos()
+	clock := StartTestClock(time.Unix(0, 42))
+	awaitReason(t, "test_clock")
+	clock.SetSync(SyncUnknown, 0)
+	ctx, cancel := context.WithTimeout(context.Background(), time.Millisecond)
+	defer cancel()
+	if RealtimeNanos() != 42 || RealtimeCoarseNanos() != 42 || IsFast() || WaitUntilPast(ctx, 0) == nil {
+		t.Error("a read did not follow the test's clock")
+	}
+	clock.Stop()
+	awaitReason(t, "fast")
+}
+
 func TestEachBadFileIsNamed(t *testing.T) {
 	good := append([]byte("FASTCLCK\x01"), make([]byte, pageBytes+recordBytes-9)...)
 	good[104] = 1

@@ -3,6 +3,7 @@
 package fastclock_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
 	"time"
@@ -22,6 +23,18 @@ func TestWallClocksAreTheStandardOnes(t *testing.T) {
 			t.Errorf("read %d is %d ns from the standard clock", i, ns-before)
 		}
 	}
+}
+
+func ExampleStartTestClock() {
+	clock := fastclock.StartTestClock(time.Unix(100, 0))
+	defer clock.Stop()
+	clock.SetSync(fastclock.Synchronized, 5*time.Millisecond)
+
+	span, stamp := fastclock.StartSpan(), fastclock.TrueTime().Latest
+	err := fastclock.WaitUntilPast(context.Background(), stamp)
+	clock.Step(-time.Minute)
+	fmt.Println(err, span.Elapsed(), fastclock.Now().Unix(), fastclock.RealtimeCoarseNanos())
+	// Output: <nil> 10.000001ms 40 40010000001
 }
 
 func ExampleStartSpan() {

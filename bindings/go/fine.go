@@ -56,7 +56,7 @@ func (r *reader) timeInState(g *gate, c clock) reading {
 	if g.followsSegment() {
 		result.clamp = g.segment.clamp(kernelMonotonic)
 	}
-	result.fast = g.state == following && result.state == live && result.monotonic >= floor
+	result.fast = g.mayOpen() && result.state == live && result.monotonic >= floor
 	result.monotonic = later(result.monotonic, floor)
 	result.isKernels = result.state == unclamped && result.monotonic == kernelMonotonic
 	result.ns = kernel

@@ -8,7 +8,12 @@ import "time"
 var started = time.Now()
 
 // RealtimeNanos returns nanoseconds since 1970.
-func RealtimeNanos() int64 { return time.Now().UnixNano() }
+func RealtimeNanos() int64 {
+	if test := testClock.Load(); test != nil {
+		return test.nanos(true)
+	}
+	return time.Now().UnixNano()
+}
 
 // RealtimeOrderedNanos returns nanoseconds since 1970.
 func RealtimeOrderedNanos() int64 { return RealtimeNanos() }
@@ -17,7 +22,12 @@ func RealtimeOrderedNanos() int64 { return RealtimeNanos() }
 func RealtimeCoarseNanos() int64 { return RealtimeNanos() }
 
 // MonotonicNanos returns a time that never goes back.
-func MonotonicNanos() int64 { return int64(time.Since(started)) }
+func MonotonicNanos() int64 {
+	if test := testClock.Load(); test != nil {
+		return test.nanos(false)
+	}
+	return int64(time.Since(started))
+}
 
 // MonotonicOrderedNanos returns a time that never goes back.
 func MonotonicOrderedNanos() int64 { return MonotonicNanos() }
@@ -33,4 +43,11 @@ func ReadStatus() Status { return Status{Reason: "unsupported"} }
 
 func startSpan() Span { return Span{RealtimeNanos(), MonotonicNanos()} }
 
-func trueTime() Interval { return unbounded }
+func trueTime() Interval {
+	if test := testClock.Load(); test != nil {
+		return test.interval()
+	}
+	return unbounded
+}
+
+func closeFastPath() {}

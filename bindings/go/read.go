@@ -61,6 +61,13 @@ func ReadStatus() Status {
 	return process.status()
 }
 
+// The change of serial stops a read under way from opening the gate again.
+func closeFastPath() {
+	for g := process.gate.Load(); !process.change(g, g.state, g.segment, g.floors); {
+		g = process.gate.Load()
+	}
+}
+
 func ordered(c clock) int64 {
 	if g := process.gate.Load(); g.epochCycles != 0 {
 		at := g.slotAt(orderedCounter())
@@ -85,6 +92,9 @@ func startSpan() Span {
 
 // With no daemon every read comes this way, so it tries the cache before a full read.
 func missed(c clock) int64 {
+	if test := testClock.Load(); test != nil {
+		return test.nanos(c == realtime)
+	}
 	cached := process.cached[fine][c].Load()
 	if ns := kernelNanos(c); fallbackKey(process.stateSum(fine), ns) == cached {
 		return ns
@@ -95,6 +105,9 @@ func missed(c clock) int64 {
 func readCoarse(c clock) int64 {
 	if ns, ok := process.tickRead(c); ok {
 		return ns
+	}
+	if test := testClock.Load(); test != nil {
+		return test.nanos(c == realtime)
 	}
 	cached := process.cached[coarse][c].Load()
 	if ns := coarseNanos(c); fallbackKey(process.stateSum(coarse), ns) == cached {

@@ -39,6 +39,8 @@ type gate struct {
 
 func (g *gate) followsSegment() bool { return g.state == following || g.state == verifying }
 
+func (g *gate) mayOpen() bool { return g.state == following && testClock.Load() == nil }
+
 func (g *gate) slotAt(counter uint64) position {
 	if counter&g.epochCycles != 0 {
 		return position{&g.segment.ring[1], counter}

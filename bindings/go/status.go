@@ -25,7 +25,7 @@ func (r *reader) status() Status {
 	if mult := report.steadyMult.Load(); result.fast && mult != 0 {
 		status.CounterHz = 1e9 << 32 / mult
 	}
-	if !result.isKernels && result.state != damaged {
+	if testClock.Load() == nil && !result.isKernels && result.state != damaged {
 		status.Distance, status.ErrorBound = measure(result.slot.errorNs)
 	}
 	return status
@@ -55,6 +55,8 @@ func (r *reader) reason(result *reading) string {
 	switch {
 	case result.fast:
 		return "fast"
+	case testClock.Load() != nil:
+		return "test_clock"
 	case fileReason != "":
 		return fileReason
 	case g.state == detached:

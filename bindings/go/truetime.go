@@ -12,9 +12,9 @@ type SyncState int
 const (
 	// SyncUnknown means that nothing bounds it, and the interval is unbounded.
 	SyncUnknown SyncState = iota
-	// Synchronized means that the time daemon keeps updating its bound.
+	// Synchronized means that the time daemon is hearing from its sources.
 	Synchronized
-	// FreeRunning means that it has stopped. The interval still holds, and keeps widening.
+	// FreeRunning means that it is not. The interval still holds, and keeps widening.
 	FreeRunning
 )
 
@@ -41,6 +41,12 @@ func WaitUntilPast(ctx context.Context, realtimeNanos int64) error {
 		earliest := TrueTime().Earliest
 		if earliest > realtimeNanos {
 			return nil
+		}
+		if test := testClock.Load(); test != nil && earliest != math.MinInt64 && ctx.Err() == nil {
+			test.Advance(time.Duration(saturatingSum(saturatingSum(realtimeNanos, -earliest), 1)))
+			if TrueTime().Earliest > realtimeNanos {
+				return nil
+			}
 		}
 		sleep := longestSleep
 		if needed := uint64(realtimeNanos - earliest); earliest != math.MinInt64 && needed < uint64(sleep) {

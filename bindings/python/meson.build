@@ -13,5 +13,6 @@ python.extension_module(
 )
 python.install_sources(
   'fastclock/__init__.py', 'fastclock/_conversion.py', 'fastclock/_native.pyi', 'fastclock/py.typed',
+  'fastclock/testing.py',
   subdir: 'fastclock',
 )

@@ -3,6 +3,7 @@
 #include <Python.h>
 
 #include <fastclock/calibration.h>
+#include <fastclock/testing.h>
 
 #define CLOCK(name, result)                                                             \
     static PyObject *get_##name(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none)) \
@@ -66,6 +67,22 @@ static PyObject *wait_until_past(PyObject *Py_UNUSED(module), PyObject *argument
     PyEval_RestoreThread(thread);
     return PyBool_FromLong(is_past);
 }
+
+/* A call that takes two integers, and returns None. */
+#define TEST_CALL(name, work)                                               \
+    static PyObject *name(PyObject *Py_UNUSED(module), PyObject *arguments) \
+    {                                                                       \
+        long long first, second;                                            \
+        if (!PyArg_ParseTuple(arguments, "LL", &first, &second))            \
+            return NULL;                                                    \
+        (work);                                                             \
+        return Py_NewRef(Py_None);                                          \
+    }
+
+TEST_CALL(start_test_clock, fastclock_test_clock_start(first, second))
+TEST_CALL(move_test_clock, (fastclock_test_clock_advance(first), fastclock_test_clock_step(second)))
+TEST_CALL(set_test_sync, fastclock_test_clock_set_sync((enum fastclock_sync)first, second))
+CLOCK(stop_test_clock, (fastclock_test_clock_stop(), Py_NewRef(Py_None)))
 
 #define CAPSULE "fastclock.calibration"
 
@@ -185,6 +202,13 @@ static PyMethodDef methods[] = {
     METHOD(true_time, "The fields of fastclock.Interval."),
     {"wait_until_past", wait_until_past, METH_VARARGS,
      "wait_until_past($module, realtime_ns, timeout_ns, /)\n--\n\nIt lets other threads run."},
+    {"start_test_clock", start_test_clock, METH_VARARGS,
+     "start_test_clock($module, time_ns, monotonic_ns, /)\n--\n\n"},
+    {"move_test_clock", move_test_clock, METH_VARARGS,
+     "move_test_clock($module, advance_ns, step_ns, /)\n--\n\n"},
+    {"set_test_sync", set_test_sync, METH_VARARGS,
+     "set_test_sync($module, state, error_ns, /)\n--\n\n"},
+    METHOD(stop_test_clock, "Returns to the real time."),
     METHOD(new_calibration, "An empty one. The caller keeps two threads from using it at once."),
     {"add_source", add_source, METH_VARARGS,
      "add_source($module, calibration, source, is_path, /)\n--\n\nReturns 0 or an errno value."},

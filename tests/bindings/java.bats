@@ -118,6 +118,12 @@ need_jdk_25() {
     says 'UNKNOWN false true' java -cp "$BATS_FILE_TMPDIR/bare.jar:$BATS_FILE_TMPDIR" TrueTimeCheck
 }
 
+@test "the tests' clock works with a daemon, and with no native library" {
+    start_daemon --coarse-interval 1ms
+    java -cp "$CLASSES" TestClockCheck
+    java -cp "$BATS_FILE_TMPDIR/bare.jar:$BATS_FILE_TMPDIR" TestClockCheck
+}
+
 @test "two class loaders are both fast" {
     start_daemon
     eventually says 'fast fast' java -cp "$BATS_FILE_TMPDIR" TwoLoaders "$JAR"

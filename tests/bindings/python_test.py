@@ -9,6 +9,7 @@ import time
 import unittest
 
 import fastclock
+import fastclock.testing
 import numpy
 
 SLACK_NS = 1_000_000
@@ -99,6 +100,20 @@ class Clocks(unittest.TestCase):
         before, now = time.time_ns(), fastclock.true_time()
         self.assertIs(now.state, fastclock.SyncState.SYNCHRONIZED)
         self.assertTrue(stamp + 1_800_000 < before < now.latest_ns - 1_800_000)
+
+    def test_the_tests_clock_drives_every_read_and_a_commit_wait(self) -> None:
+        with fastclock.testing.driven_clock(1000) as clock:
+            clock.advance(7)
+            clock.step(-107)
+            self.assertEqual((fastclock.time_ns(), fastclock.monotonic_coarse_ns()), (900, 7))
+            clock.set_sync(fastclock.SyncState.FREE_RUNNING, 30)
+            self.assertEqual(fastclock.true_time(), (870, 930, 2))
+            self.assertTrue(fastclock.wait_until_past(930))
+            self.assertEqual(fastclock.monotonic_ns(), 7 + 61)
+            clock.set_sync(fastclock.SyncState.UNKNOWN)
+            self.assertFalse(fastclock.wait_until_past(0, timeout=60))
+            self.assertEqual(fastclock.monotonic_ns(), 7 + 61 + 60 * 10**9)
+        self.assertAlmostEqual(fastclock.time(), time.time(), delta=60)
 
     def test_a_forked_child_does_not_go_back(self) -> None:
         before = fastclock.monotonic_ns()

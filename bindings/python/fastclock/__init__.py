@@ -69,7 +69,7 @@ class SyncState(enum.IntEnum):
 
     UNKNOWN = 0  # the interval is unbounded
     SYNCHRONIZED = 1
-    FREE_RUNNING = 2  # the time daemon has stopped updating; the interval holds, and widens
+    FREE_RUNNING = 2  # the time daemon has lost its sources; the interval holds, and widens
 
 
 class Interval(typing.NamedTuple):
@@ -91,9 +91,11 @@ def true_time() -> Interval:
 
 def wait_until_past(realtime_ns: int, timeout: float | None = None) -> bool:
     """Wait until UTC is certainly later than that; or return False after `timeout` seconds."""
-    deadline = math.inf if timeout is None else monotonic() + timeout
+    deadline_ns = math.inf if timeout is None else monotonic_ns() + timeout * 1e9
     # In slices, so that signal handlers run.
-    while not _native.wait_until_past(realtime_ns, int(min(deadline - monotonic(), 0.05) * 1e9)):
-        if monotonic() >= deadline:
+    while not _native.wait_until_past(
+        realtime_ns, math.ceil(max(min(deadline_ns - monotonic_ns(), 50e6), 0))
+    ):
+        if monotonic_ns() >= deadline_ns:
             return False
     return True

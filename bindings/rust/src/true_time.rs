@@ -7,9 +7,9 @@ use crate::system;
 pub enum SyncState {
     /// Nothing bounds it, and the interval is unbounded.
     Unknown,
-    /// The time daemon keeps updating its bound.
+    /// The time daemon is hearing from its sources.
     Synchronized,
-    /// It has stopped. The interval still holds, and keeps widening.
+    /// It is not. The interval still holds, and keeps widening.
     FreeRunning,
 }
 

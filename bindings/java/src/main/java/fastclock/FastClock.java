@@ -64,9 +64,9 @@ public final class FastClock {
     public enum SyncState {
         /** Nothing bounds it, and the interval is unbounded. */
         UNKNOWN,
-        /** The time daemon keeps updating its bound. */
+        /** The time daemon is hearing from its sources. */
         SYNCHRONIZED,
-        /** It has stopped. The interval still holds, and keeps widening. */
+        /** It is not. The interval still holds, and keeps widening. */
         FREE_RUNNING
     }
 
@@ -79,6 +79,10 @@ public final class FastClock {
 
     /** Returns nanoseconds since 1970, fit to be compared across threads. */
     public static long realtimeOrderedNanos() {
+        TestClock test = TestClock.current();
+        if (test != null) {
+            return test.realtimeNanos();
+        }
         return NATIVE ? realtimeOrdered() : jvmRealtimeNanos();
     }
 
@@ -87,6 +91,10 @@ public final class FastClock {
      * microsecond earlier than a time that another thread has just handed over.
      */
     public static long realtimeNanos() {
+        TestClock test = TestClock.current();
+        if (test != null) {
+            return test.realtimeNanos();
+        }
         return NATIVE ? realtime() : jvmRealtimeNanos();
     }
 
@@ -95,36 +103,55 @@ public final class FastClock {
      * it can be one less than another thread has just seen; that of {@link #orderedClock} cannot.
      */
     public static long currentTimeMillis() {
-        return NATIVE ? realtime() / NANOS_PER_MILLI : System.currentTimeMillis();
+        return Math.floorDiv(realtimeNanos(), NANOS_PER_MILLI);
     }
 
     /** Returns the time of {@link System#nanoTime}, but by a plain read: keep it to one thread. */
     public static long monotonicNanos() {
+        TestClock test = TestClock.current();
+        if (test != null) {
+            return test.monotonicNanos();
+        }
         return NATIVE ? monotonicUnlessKernels(false) : System.nanoTime();
     }
 
     /** Returns the time of {@link System#nanoTime}, fit to be compared across threads. */
     public static long monotonicOrderedNanos() {
+        TestClock test = TestClock.current();
+        if (test != null) {
+            return test.monotonicNanos();
+        }
         return NATIVE ? monotonicUnlessKernels(true) : System.nanoTime();
     }
 
     /** Returns a recent time, in nanoseconds since 1970. */
     public static long realtimeCoarseNanos() {
+        TestClock test = TestClock.current();
+        if (test != null) {
+            return test.realtimeNanos();
+        }
         return NATIVE ? coarse(REALTIME_AT) : System.currentTimeMillis() * NANOS_PER_MILLI;
     }
 
     /** Returns a recent monotonic time. */
     public static long monotonicCoarseNanos() {
+        TestClock test = TestClock.current();
+        if (test != null) {
+            return test.monotonicNanos();
+        }
         return NATIVE ? coarse(MONOTONIC_AT) : System.nanoTime();
     }
 
     /** Returns whether a read now would come from the CPU's counter. */
     public static boolean isFast() {
-        return NATIVE && fast();
+        return NATIVE && TestClock.current() == null && fast();
     }
 
     /** Returns which source this process reads, and why. */
     public static Status status() {
+        if (TestClock.current() != null) {
+            return new Status("test_clock", "the clock for tests is on", 0, 0, 0);
+        }
         if (!NATIVE) {
             return new Status("no_native_library", WHY_NOT_NATIVE, 0, 0, 0);
         }
@@ -135,6 +162,10 @@ public final class FastClock {
 
     /** Returns the earliest and the latest that UTC can be, at a moment within the call. */
     public static Interval trueTime() {
+        TestClock test = TestClock.current();
+        if (test != null) {
+            return test.trueTime();
+        }
         long[] ends = {Long.MIN_VALUE, Long.MAX_VALUE};
         SyncState state = NATIVE ? STATES[trueTime(ends)] : SyncState.UNKNOWN;
         return new Interval(ends[0], ends[1], state);
@@ -150,6 +181,10 @@ public final class FastClock {
             throws InterruptedException {
         long start = System.nanoTime();
         long allowed = Math.max(TimeUnit.NANOSECONDS.convert(timeout), 0);
+        TestClock test = TestClock.current();
+        if (test != null) {
+            return test.waitUntilPast(realtimeNanos, allowed);
+        }
         for (long left = allowed;; left = allowed - (System.nanoTime() - start)) {
             if (Thread.interrupted()) {
                 throw new InterruptedException();
