@@ -43,7 +43,7 @@ enum fastclock_sync *fastclock_true_time*(struct fastclock_interval \*_interval_
 	Sets *earliest_ns* and *latest_ns*, between which UTC lies at a moment
 	within the call. It is ordered, and never waits. It returns
 	*FASTCLOCK_SYNC_SYNCHRONIZED*; *FASTCLOCK_SYNC_FREE_RUNNING* if the time
-	daemon has stopped updating its bound; or *FASTCLOCK_SYNC_UNKNOWN*, with
+	daemon has lost its sources; or *FASTCLOCK_SYNC_UNKNOWN*, with
 	*INT64_MIN* to *INT64_MAX*.
 
 bool *fastclock_wait_until_past*(_realtime_ns_, _timeout_ns_)

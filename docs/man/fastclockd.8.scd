@@ -14,7 +14,7 @@ fastclockd - publish the kernel's time for programs to read from the CPU's count
 
 *fastclockd* measures how the CPU's counter relates to the kernel's clocks, and
 publishes that in a shared segment, one epoch ahead. It also publishes an interval
-that holds UTC, from the bound that the host's time daemon leaves in the kernel.
+that holds UTC, from what the host's time daemon has measured.
 It never sets a clock. It runs in the foreground and needs neither root nor systemd.
 
 It pins its main loop's thread to one CPU, at the lowest real-time priority if it
@@ -39,7 +39,7 @@ the counter cannot be used. It waits up to 5 s for a kernel that is still on
 *--check-config* [_FILE_]
 	Print the settings that the file and the flags come to, and exit.
 
-*--cpu*, *--counter*, *--epoch*, *--coarse-interval*, *--history*, *--max-drift*, *--source-error*
+*--cpu*, *--counter*, *--epoch*, *--coarse-interval*, *--history*, *--max-drift*, *--source-error*, *--time-source*
 	Override the keys of *fastclockd.conf*(5).
 
 *-h*, *--help*, *--version*
@@ -58,9 +58,14 @@ the counter cannot be used. It waits up to 5 s for a kernel that is still on
 
 Lines go to the journal, or else to standard error. The journal field
 *FASTCLOCK_EVENT* is one of *life*, *verdict*, *step*, *missed*, *counter_jump*,
-*restart*, *cpu* and *segment*. Each but the first is limited to 10 lines a
+*restart*, *cpu*, *segment* and *utc*. Each but the first is limited to 10 lines a
 minute. A log that is not read costs lines, which *fastclockctl status* counts,
 and never holds up the clock.
+
+# ENVIRONMENT
+
+*FASTCLOCK_CHRONY_PORT*
+	chrony's *cmdport*, if that is not 323. With 0, chrony is never asked.
 
 # EXIT STATUS
 
@@ -78,6 +83,10 @@ _/run/fastclock/clock_
 
 _/run/fastclock/clock.lock_
 	Keeps a second daemon out.
+
+_/dev/vmclock0_
+	Tells a guest of a restore or a migration. The daemon looks for it in its
+	first 30 s, and at each reload.
 
 # SEE ALSO
 
