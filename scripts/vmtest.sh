@@ -25,8 +25,8 @@ settings_of() {
     # One CPU, since Linux 6.12 can crash when it patches code that another emulated CPU is running.
     criu) system=trixie qemu='-cpu max' boots='criu rebooted' ;;
     paused) system=vmclock qemu='-cpu max -device vmclock' ;;
-    # Idle time is skipped, so that hours pass in minutes. With no hypervisor flag, MaxDrift= is 15 ppm.
-    chrony | timesyncd | ntpsec) qemu='-cpu max,-hypervisor -icount shift=0,sleep=off -rtc clock=vm' ;;
+    # Idle time is skipped, so that hours pass in minutes.
+    chrony | timesyncd | ntpsec) kernel+=' mitigations=off' qemu='-cpu max -icount shift=0,sleep=off -rtc clock=vm' ;;
     *) die "no guest is called $1" ;;
     esac
 }
@@ -91,6 +91,7 @@ obey_requests() {
     tail --follow --lines +1 --sleep-interval 0.2 "--pid=$3" "$1" | while read -r line; do
         case $line in
         '# hypervisor: stop'*) echo stop && sleep 5 && echo cont ;;
+        '# hypervisor: wake'*) sleep 3 && echo system_wakeup ;;
         '# hypervisor: restore'*) echo savevm saved && sleep 8 && echo loadvm saved ;;
         esac
     done >"$2"

@@ -6,7 +6,7 @@ UNIT=chrony
 PATIENCE=1200
 
 setup_file() {
-    start_world 180 Epoch=100ms
+    start_world 180 "${FOR_HOURS[@]}"
 }
 
 longest_poll_s() {

@@ -6,7 +6,7 @@ UNIT=ntpsec
 PATIENCE=9000
 
 setup_file() {
-    start_world 75 Epoch=100ms
+    start_world 75 "${FOR_HOURS[@]}"
 }
 
 @test "ntpsec is read through the kernel" {

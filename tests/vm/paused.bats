@@ -14,6 +14,12 @@ rtc_lead_s() {
     echo $(($(</sys/class/rtc/rtc0/since_epoch) - $(cut -d . -f 1 /proc/uptime)))
 }
 
+# Several times, since chrony takes the first answers for false ones, and may then step the clock.
+ask_the_servers() {
+    start_servers
+    chronyc burst 8/8
+}
+
 # loses_utc_within REQUEST TIME: the servers are away meanwhile, since only the RTC can tell us afterwards
 # how much time has passed.
 loses_utc_within() {
@@ -30,8 +36,7 @@ loses_utc_within() {
     "$TRUTH" skip $(($(rtc_lead_s) - lead_s))
     "$TRUTH" excuse 0
     sleep 2
-    start_servers
-    chronyc burst 1/4
+    ask_the_servers
 }
 
 @test "the udev rule and the unit let the daemon watch VMClock" {
@@ -48,6 +53,15 @@ loses_utc_within() {
     systemctl daemon-reload
     systemctl restart fastclockd
     loses_utc_within restore 0.03
+}
+
+@test "after a suspend whose length the kernel misjudges, it waits for a new sample" {
+    known_within 30 100ms
+    systemctl stop servers
+    rtcwake --mode mem --seconds 3
+    sleep 1
+    status_is '.utc.reason == "awaits_update"'
+    ask_the_servers
 }
 
 @test "no interval missed the truth" {

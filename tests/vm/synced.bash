@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # True time under Debian's real time daemons, each with its own unit and its shipped configuration but
 # for the servers' addresses. From start_world on, a watcher checks that every interval that is not
 # unknown holds the time that those servers give.
@@ -72,6 +72,9 @@ install_time_daemon() {
     esac
 }
 
+# Few wake-ups let QEMU skip more time. The drift is the default on a real host, or with VMClock.
+FOR_HOURS=(Epoch=100ms MaxDrift=15ppm)
+
 # start_world MINUTES-BEFORE-THE-LEAP-SECOND [SETTING]...
 start_world() {
     "$UPSET" guard
@@ -119,8 +122,12 @@ survives_a_step() {
     stays_known 'through a step' 400
 }
 
+# Where QEMU skips idle time, no time passes in a suspend, so no alarm can end it. paused.bats has one
+# that lasts.
 survives_a_suspend() {
-    rtcwake --mode mem --seconds 30 >/dev/null
+    note 'hypervisor: wake'
+    sleep 1 # for that line to get out
+    echo mem >/sys/power/state
     known_within "$PATIENCE"
 }
 

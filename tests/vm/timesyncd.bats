@@ -6,7 +6,7 @@ UNIT=systemd-timesyncd
 PATIENCE=4200
 
 setup_file() {
-    start_world 75 Epoch=100ms
+    start_world 75 "${FOR_HOURS[@]}"
 }
 
 @test "timesyncd is found, and needs no SourceError=" {

@@ -13,7 +13,7 @@
 #include "guest.h"
 #include "origin.h"
 
-#define READ_INTERVAL_US 47000
+#define READ_INTERVAL_US 197000
 
 static void move_rtc(time_t to_s, time_t by_s)
 {
