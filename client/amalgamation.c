@@ -30,6 +30,7 @@
 #include "client/core/true_time.c"
 #include "client/core/view.c"
 #include "conversion.c"
+#include "format.c"
 #include "gettime.c"
 #include "lifetime.c"
 #include "process.c"

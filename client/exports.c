@@ -2,3 +2,4 @@
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 #define FASTCLOCK_INLINE FASTCLOCK_EXPORT __attribute__((aligned(64)))
 #include "fastclock.h"
+#include "fastclock/format.h"

@@ -21,8 +21,8 @@ client_link_args = ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,--gc-sections']
 
 library_sources = [
   client_sources, convert_sources,
-  'conversion.c', 'exports.c', 'lifetime.c', 'release_0_1.c', 'saving.c', 'snapshot.c', 'testing.c',
-  'true_time.c',
+  'conversion.c', 'exports.c', 'format.c', 'lifetime.c', 'release_0_1.c', 'saving.c', 'snapshot.c',
+  'testing.c', 'true_time.c',
 ]
 
 # It exports nothing. Otherwise the loader would give another copy in the process some of its

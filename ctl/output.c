@@ -57,13 +57,12 @@ int flush_output(int status)
     return EXIT_FAILURE;
 }
 
-const char *rfc3339_text(int64_t ns, char out[RFC3339_BYTES])
+const char *rfc3339_text(int64_t ns, enum fastclock_precision precision,
+                         char out[FASTCLOCK_RFC3339_BYTES])
 {
-    const int64_t fraction_ns = (ns % NS_PER_S + NS_PER_S) % NS_PER_S;
-    const time_t seconds = (time_t)(ns / NS_PER_S - (ns % NS_PER_S < 0));
-    struct tm utc;
-    const size_t length = strftime(out, RFC3339_BYTES, "%FT%T", gmtime_r(&seconds, &utc));
+    static struct fastclock_formatter formatter;
 
-    snprintf(out + length, RFC3339_BYTES - length, ".%09" PRId64 "Z", fraction_ns);
+    formatter.options.precision = precision;
+    fastclock_format_rfc3339(&formatter, ns, out);
     return out;
 }

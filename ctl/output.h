@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "common/ns.h"
+#include "fastclock/format.h"
 
 #define EXIT_USAGE 2
 
@@ -29,7 +30,7 @@ __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
 /* The same, for wrong usage, after which the process ends. */
 #define refuse(...) (complain(__VA_ARGS__), exit(EXIT_USAGE))
 
-#define RFC3339_BYTES 40
-const char *rfc3339_text(int64_t ns, char out[RFC3339_BYTES]);
+const char *rfc3339_text(int64_t ns, enum fastclock_precision precision,
+                         char out[FASTCLOCK_RFC3339_BYTES]);
 
 #endif

@@ -49,14 +49,14 @@ static int64_t time_of(const struct conversion *conversion, uint64_t counter)
 static void answer_value(struct conversion *conversion, const struct list_line *line)
 {
     const int64_t ns = time_of(conversion, line->value);
-    char text[RFC3339_BYTES];
+    char text[FASTCLOCK_RFC3339_BYTES];
 
     if (ns == FASTCLOCK_UNKNOWN_NS)
         count_line(&conversion->unknown, line, "unknown");
     else if (ns == FASTCLOCK_AMBIGUOUS_NS)
         count_line(&conversion->ambiguous, line, "ambiguous");
     else if (conversion->as_rfc3339)
-        puts(rfc3339_text(ns, text));
+        puts(rfc3339_text(ns, FASTCLOCK_NANOSECONDS, text));
     else
         printf("%" PRId64 "\n", ns);
 }

@@ -27,12 +27,12 @@ const char *calibration_error_text(int error)
 
 static void name_damage(const struct fastclock_damage *damage, const char *path)
 {
-    char after[RFC3339_BYTES] = "its start", before[RFC3339_BYTES] = "its end";
+    char after[FASTCLOCK_RFC3339_BYTES] = "its start", before[FASTCLOCK_RFC3339_BYTES] = "its end";
 
     if (damage->after_realtime_ns != FASTCLOCK_UNKNOWN_NS)
-        rfc3339_text(damage->after_realtime_ns, after);
+        rfc3339_text(damage->after_realtime_ns, FASTCLOCK_NANOSECONDS, after);
     if (damage->before_realtime_ns != FASTCLOCK_UNKNOWN_NS)
-        rfc3339_text(damage->before_realtime_ns, before);
+        rfc3339_text(damage->before_realtime_ns, FASTCLOCK_NANOSECONDS, before);
     complain("%s: %" PRIu64 " bytes from byte %" PRIu64 " are damaged, between %s and %s", path,
              damage->bytes, damage->offset, after, before);
 }

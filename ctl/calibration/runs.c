@@ -19,14 +19,14 @@ void print_runs(const struct fastclock_calibration *calibration, FILE *stream)
 {
     const struct fastclock_run *run;
     char host[4 * sizeof run->host], boot[SD_ID128_STRING_MAX];
-    char from[RFC3339_BYTES], to[RFC3339_BYTES];
+    char from[FASTCLOCK_RFC3339_BYTES], to[FASTCLOCK_RFC3339_BYTES];
 
     for (size_t i = 1; (run = fastclock_calibration_run(calibration, i)); i++)
         fprintf(stream,
                 "run %zu: %s to %s on %s\n  boot %s, counter %" PRIu64 " to %" PRIu64
                 ", within %" PRIu64 " ns\n",
-                i, rfc3339_text(run->first_realtime_ns, from),
-                rfc3339_text(run->end_realtime_ns, to),
+                i, rfc3339_text(run->first_realtime_ns, FASTCLOCK_NANOSECONDS, from),
+                rfc3339_text(run->end_realtime_ns, FASTCLOCK_NANOSECONDS, to),
                 printable_text(run->host, host, sizeof host), boot_text(run, boot),
                 run->first_counter, run->end_counter, run->tolerance_ns);
 }

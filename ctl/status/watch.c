@@ -138,15 +138,6 @@ static void print_sample_line(const char *time, const struct observation *seen, 
     puts(events);
 }
 
-static void format_now(char *out, size_t size)
-{
-    const struct timespec now = ns_timespec(host_clock_ns(CLOCK_REALTIME));
-    struct tm fields;
-    const size_t used = strftime(out, size, "%FT%T", gmtime_r(&now.tv_sec, &fields));
-
-    snprintf(out + used, size - used, ".%03dZ", (int)(now.tv_nsec / NS_PER_MS));
-}
-
 static bool locale_is_utf8(void)
 {
     return setlocale(LC_CTYPE, "") && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
@@ -170,7 +161,7 @@ static int run_watch(const struct arguments *arguments)
         if (taken > 0)
             nanosleep(&interval, NULL);
         observe(arguments->segment_path, &seen);
-        format_now(time, sizeof time);
+        rfc3339_text(host_clock_ns(CLOCK_REALTIME), FASTCLOCK_MILLISECONDS, time);
         describe_events(&seen.segment.report, taken > 0 ? &before : &seen.segment.report, events,
                         sizeof events);
         before = seen.segment.report;

@@ -17,7 +17,7 @@ cc ... $(pkg-config --cflags --libs fastclock-client)
 Times are *int64_t* nanoseconds. No call needs set-up, and with no daemon every
 call answers from the kernel's clock. A process finds a daemon within 0.4 s of
 its start. Calls are safe in threads, in signal handlers and after *fork*(2).
-None is a cancellation point, and only *fastclock_gettime* can change *errno*.
+None is a cancellation point, and none changes *errno* unless it fails.
 Every inline call is also a symbol of the library.
 
 ## The time
@@ -49,6 +49,22 @@ enum fastclock_sync *fastclock_true_time*(struct fastclock_interval \*_interval_
 bool *fastclock_wait_until_past*(_realtime_ns_, _timeout_ns_)
 	A commit wait: true as soon as UTC is certainly later than that, or false
 	at the timeout. It waits out an unknown state, and a signal does not end it.
+
+## Text
+
+size_t *fastclock_format_rfc3339*(&_formatter_, _realtime_ns_, _text_)
+	In *<fastclock/format.h>*. Writes any time as RFC 3339, with a zero byte
+	after it, and returns the length. _text_ has room for
+	*FASTCLOCK_RFC3339_BYTES*. A *struct fastclock_formatter* belongs to one
+	thread, and zeros mean UTC and nine digits. Its *options.precision* may be
+	*FASTCLOCK_NANOSECONDS*, *FASTCLOCK_MICROSECONDS*, *FASTCLOCK_MILLISECONDS* or
+	*FASTCLOCK_SECONDS*. Its *options.offset_minutes* is east of UTC, from -1439
+	to 1439, or *FASTCLOCK_LOCAL_ZONE*. A signal handler needs a formatter of its
+	own, and must not use the local zone.
+
+*fastclock_formatter_fault*(&_formatter_)
+	Null, or a sentence that names a bad option. With one, the call above gives
+	an empty text and sets *errno* to *EINVAL*.
 
 ## Durations
 
@@ -168,7 +184,9 @@ the standard clocks' own. The first is a plain read, and the others are ordered.
 *fastclock::make_scoped_span*(_report_) calls _report_(start, elapsed) when its
 scope ends. *fastclock::scoped_test_clock* runs the tests' clock for a scope, and
 has *advance*(), *step*() and *set_sync*(). *fastclock::true_time*() and
-*fastclock::wait_until_past*() work in time points.
+*fastclock::wait_until_past*() work in time points. In *<fastclock/format.hpp>*,
+*fastclock::rfc3339_formatter*(_precision_, _offset_) turns one into text; the
+offset is a duration, or *fastclock::local_zone*.
 
 # ENVIRONMENT
 

@@ -6,7 +6,7 @@
 STRICT=(-O2 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Wcast-qual -Werror "-I$SOURCE/include")
 
 @test "the header compiles without warnings as C11 and C17" {
-    echo '#include <fastclock.h>
+    echo '#include <fastclock/format.h>
         int main(void) { return fastclock_realtime_ns() < 0; }' >user.c
     for compiler in gcc clang aarch64-linux-gnu-gcc arm-linux-gnueabihf-gcc; do
         for standard in c11 c17; do
@@ -70,7 +70,7 @@ symbols_of() {
 @test "every public call is a versioned symbol, nothing else is, and only libc is needed" {
     library=$BUILD/client/libfastclock-client.so
     cat "$SOURCE"/include/fastclock{.h,/*.h} |
-        grep -zoP '(?m)^(extern )?FASTCLOCK_(INLINE|EXPORT) [^(;]*?\Kfastclock_[a-z_]+(?=[(;]|\s+__attribute__)' |
+        grep -zoP '(?m)^(extern )?FASTCLOCK_(INLINE|EXPORT) [^(;]*?\Kfastclock_[a-z0-9_]+(?=[(;]|\s+__attribute__)' |
         tr '\0' '\n' | LC_ALL=C sort >declared
     symbols_of "$library" | diff declared -
     [[ $(nm --dynamic "$library" | grep -c '@@FASTCLOCK_1') == "$(wc -l <declared)" ]]

@@ -3,9 +3,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <string>
 #include <thread>
 
 #include <fastclock.hpp>
+#include <fastclock/format.hpp>
 #include <fastclock/testing.h>
 
 #define EXPECT(condition) \
@@ -80,13 +82,41 @@ static void test_clock_holds_for_its_scope()
     mixes_with_standard<fastclock::system_clock, std::chrono::system_clock>();
 }
 
-int main()
+static void formats_in_any_zone()
+{
+    const fastclock::system_clock::time_point time(nanoseconds(-1));
+    const auto text_of = [time](fastclock::rfc3339_formatter formatter) {
+        const fastclock::time_text text = formatter(time);
+        return std::string(text.begin(), text.end()) + text.c_str();
+    };
+    using fastclock::precision;
+    using fastclock::rfc3339_formatter;
+
+    EXPECT(rfc3339_formatter()(time).size() == 30);
+    EXPECT(text_of(rfc3339_formatter(precision::seconds, std::chrono::hours(-5))) ==
+           "1969-12-31T18:59:59-05:001969-12-31T18:59:59-05:00");
+    setenv("TZ", "IST-5:30", 1);
+    tzset();
+    EXPECT(text_of({precision::milliseconds, fastclock::local_zone})
+               .find("1970-01-01T05:29:59.999+05:30") == 0);
+    for (const long minutes : {1440L, static_cast<long>(INT32_MIN), 1L << 32}) {
+        try {
+            text_of(rfc3339_formatter(precision::seconds, std::chrono::minutes(minutes)));
+            EXPECT(minutes == 0);
+        } catch (const std::invalid_argument &fault) {
+            EXPECT(std::string(fault.what()).find("24 hours") != std::string::npos);
+        }
+    }
+}
+
+int main() // NOLINT(bugprone-exception-escape)
 {
     mixes_with_standard<fastclock::system_clock, std::chrono::system_clock>();
     mixes_with_standard<fastclock::ordered_system_clock, std::chrono::system_clock>();
     mixes_with_standard<fastclock::steady_clock, std::chrono::steady_clock>();
     EXPECT(fastclock::system_clock::to_time_t(fastclock::system_clock::from_time_t(1234)) == 1234);
     test_clock_holds_for_its_scope();
+    formats_in_any_zone();
     serves_as_a_deadline();
     scoped_span_reports_once();
 }

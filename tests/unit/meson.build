@@ -4,6 +4,7 @@ unit_tests = {
   'config': [[], [config_dep]],
   'cores': [['../../host/affinity.c', '../../host/cores.c', '../../host/kernel_file.c'], [support_dep, threads_dep]],
   'fitness': [[], [ctl_dep]],
+  'format': [[], [client_static_dep]],
   'ring': [[], [threads_dep]],
 }
 
