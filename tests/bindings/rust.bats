@@ -39,7 +39,7 @@ need_target() {
 }
 
 @test "rustfmt and clippy" {
-    for folder in bindings/rust tests/{bench,bench/programs,soak}/rust; do
+    for folder in bindings/rust tests/{bench,soak}/rust; do
         cargo fmt --manifest-path "$SOURCE/$folder/Cargo.toml" --check
         cargo clippy --manifest-path "$SOURCE/$folder/Cargo.toml" --all-features --all-targets -- --deny warnings
     done

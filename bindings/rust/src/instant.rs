@@ -1,4 +1,5 @@
 use std::ops::{Add, AddAssign, Sub, SubAssign};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 /// A point on the monotonic clock, with the interface of [`std::time::Instant`].
@@ -79,6 +80,45 @@ impl Instant {
         self.0
             .checked_sub_unsigned(duration.as_nanos().try_into().ok()?)
             .map(Instant)
+    }
+}
+
+/// One instant on both clocks. `std` does not show its numbers, so this is measured once, and is then
+/// within about 100 ns. Being fixed, it makes every conversion exact in its order and its distances.
+fn meeting_point() -> (Instant, std::time::Instant) {
+    static POINT: OnceLock<(Instant, std::time::Instant)> = OnceLock::new();
+
+    *POINT.get_or_init(|| {
+        let bracket = |_| {
+            let (before, standard) = (crate::system::standard_ns(), std::time::Instant::now());
+            let width = crate::system::standard_ns() - before;
+            (width, Instant(before + width / 2), standard)
+        };
+        let (_, ours, standard) = (0..8).map(bracket).fold(bracket(0), Ord::min);
+        (ours, standard)
+    })
+}
+
+impl From<std::time::Instant> for Instant {
+    /// It stops at the ends of the range.
+    fn from(instant: std::time::Instant) -> Instant {
+        let (ours, standard) = meeting_point();
+        match instant.checked_duration_since(standard) {
+            Some(after) => ours.checked_add(after).unwrap_or(Instant(i64::MAX)),
+            None => ours
+                .checked_sub(standard - instant)
+                .unwrap_or(Instant(i64::MIN)),
+        }
+    }
+}
+
+impl From<Instant> for std::time::Instant {
+    /// # Panics
+    ///
+    /// If `std` cannot hold it, which on Linux it always can.
+    fn from(instant: Instant) -> std::time::Instant {
+        let (ours, standard) = meeting_point();
+        standard + (instant - ours) - (ours - instant)
     }
 }
 

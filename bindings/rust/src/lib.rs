@@ -16,6 +16,7 @@
 //! thread. An ordered read costs about twice as much, and can be compared across threads and
 //! processes.
 
+mod format;
 mod instant;
 #[cfg_attr(native, path = "native.rs")]
 #[cfg_attr(not(native), path = "portable.rs")]
@@ -27,6 +28,7 @@ mod true_time;
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+pub use format::{Formatter, Precision, Zone, ZoneError};
 pub use instant::Instant;
 pub use true_time::{true_time, wait_until_past, Interval, SyncState};
 

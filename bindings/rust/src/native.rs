@@ -258,6 +258,18 @@ pub(crate) fn set_test_sync(state: SyncState, error_ns: i64) {
     unsafe { fastclock_rust_test_clock_set_sync(state as c_int, error_ns) }
 }
 
+/// The clock behind `std`'s `Instant`, whatever a test has done to ours.
+pub(crate) fn standard_ns() -> i64 {
+    const CLOCK_MONOTONIC: c_int = 1;
+    extern "C" {
+        fn clock_gettime(clock: c_int, time: &mut [i64; 2]) -> c_int;
+    }
+    let mut time = [0; 2];
+    // SAFETY: the array has the layout of struct timespec on 64-bit Linux.
+    unsafe { clock_gettime(CLOCK_MONOTONIC, &mut time) };
+    time[0] * 1_000_000_000 + time[1]
+}
+
 pub(crate) fn is_fast() -> bool {
     // SAFETY: as for `missed`.
     unsafe { fastclock_rust_is_fast() }

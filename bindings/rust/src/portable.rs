@@ -11,15 +11,19 @@ static TEST_NS: [AtomicI64; 2] = [AtomicI64::new(0), AtomicI64::new(0)];
 static TEST_SYNC: AtomicI64 = AtomicI64::new(0);
 static TEST_ERROR_NS: AtomicI64 = AtomicI64::new(0);
 
-/// Monotonic counts from the first read.
-pub(crate) fn read(clock: Clock, _ordered: bool) -> i64 {
+/// The clock behind `std`'s `Instant`, counted from the first read.
+pub(crate) fn standard_ns() -> i64 {
     static STARTED: OnceLock<Instant> = OnceLock::new();
 
+    STARTED.get_or_init(Instant::now).elapsed().as_nanos() as i64
+}
+
+pub(crate) fn read(clock: Clock, _ordered: bool) -> i64 {
     if IS_TESTING.load(SeqCst) {
         return TEST_NS[clock as usize].load(SeqCst);
     }
     match clock {
-        Clock::Monotonic => STARTED.get_or_init(Instant::now).elapsed().as_nanos() as i64,
+        Clock::Monotonic => standard_ns(),
         Clock::Realtime => match SystemTime::now().duration_since(UNIX_EPOCH) {
             Ok(after) => after.as_nanos() as i64,
             Err(before) => -(before.duration().as_nanos() as i64),

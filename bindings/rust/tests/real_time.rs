@@ -25,6 +25,30 @@ fn status_gives_the_expected_reason() {
 }
 
 #[test]
+fn an_instant_converts_to_the_standard_one_and_back() {
+    let before = std::time::Instant::now();
+    let now = fastclock::Instant::now();
+    let converted = std::time::Instant::from(now);
+    assert!(
+        before - MILLISECOND < converted && converted < std::time::Instant::now() + MILLISECOND
+    );
+    for instant in [
+        now - 1000 * MILLISECOND,
+        now,
+        now + 86_400_000 * MILLISECOND,
+    ] {
+        assert_eq!(
+            fastclock::Instant::from(std::time::Instant::from(instant)),
+            instant
+        );
+    }
+    assert_eq!(
+        std::time::Instant::from(now + MILLISECOND) - converted,
+        MILLISECOND
+    );
+}
+
+#[test]
 fn wall_clocks_are_the_standard_ones() {
     let at = |ns: i64| UNIX_EPOCH + Duration::from_nanos(ns as u64);
     for _ in 0..100_000 {
