@@ -22,7 +22,7 @@ custom_target(
   depend_files: files(
     'build-native.sh', 'src/main/c/jni.c', 'src/main/java/fastclock/FastClock.java',
     'src/main/java/fastclock/Memory.java', 'src/main/java/fastclock/NativeLibrary.java',
-    'src/main/java/fastclock/TestClock.java',
+    'src/main/java/fastclock/Rfc3339.java', 'src/main/java/fastclock/TestClock.java',
   ),
   install: true,
   install_dir: get_option('datadir') / 'java',

@@ -124,6 +124,10 @@ need_jdk_25() {
     java -cp "$BATS_FILE_TMPDIR/bare.jar:$BATS_FILE_TMPDIR" TestClockCheck
 }
 
+@test "its text is java.time's" {
+    java -cp "$CLASSES" Rfc3339Check
+}
+
 @test "two class loaders are both fast" {
     start_daemon
     eventually says 'fast fast' java -cp "$BATS_FILE_TMPDIR" TwoLoaders "$JAR"
