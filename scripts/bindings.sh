@@ -24,7 +24,8 @@ package_rust() {
 
 package_python() {
     [[ -x $WORK/venv/bin/pip ]] || quietly python3 -m venv "$WORK/venv"
-    quietly "$WORK/venv/bin/pip" wheel --no-deps --wheel-dir "$folder" ./bindings/python
+    quietly "$WORK/venv/bin/pip" wheel --no-deps --wheel-dir "$folder" \
+        --config-settings setup-args=-Dpython.allow_limited_api=true ./bindings/python
 }
 
 package_java() {

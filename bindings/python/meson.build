@@ -1,5 +1,6 @@
 # A project of its own, for meson-python. It carries the client library, so nothing need be installed.
-project('fastclock', 'c', meson_version: '>= 1.3', default_options: ['c_std=c11'])
+# A free-threaded Python has no limited API, so only the wheel that is meant for every version asks for it.
+project('fastclock', 'c', meson_version: '>= 1.3', default_options: ['c_std=c11', 'python.allow_limited_api=false'])
 
 python = import('python').find_installation(pure: false)
 python.extension_module(
@@ -13,6 +14,6 @@ python.extension_module(
 )
 python.install_sources(
   'fastclock/__init__.py', 'fastclock/_conversion.py', 'fastclock/_native.pyi', 'fastclock/py.typed',
-  'fastclock/testing.py',
+  'fastclock/_format.py', 'fastclock/testing.py',
   subdir: 'fastclock',
 )

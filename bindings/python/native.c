@@ -3,6 +3,7 @@
 #include <Python.h>
 
 #include <fastclock/calibration.h>
+#include <fastclock/format.h>
 #include <fastclock/testing.h>
 
 #define CLOCK(name, result)                                                             \
@@ -66,6 +67,34 @@ static PyObject *wait_until_past(PyObject *Py_UNUSED(module), PyObject *argument
     const bool is_past = fastclock_wait_until_past(realtime_ns, timeout_ns);
     PyEval_RestoreThread(thread);
     return PyBool_FromLong(is_past);
+}
+
+/* Its arguments are the time or None, the digits, and the offset in minutes or None for local. */
+static PyObject *rfc3339(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
+{
+    if (count != 3)
+        return PyErr_Format(PyExc_TypeError, "rfc3339 takes 3 arguments");
+
+    const long digits = PyLong_AsLong(arguments[1]);
+    if (digits < 0 || digits > 9 || digits % 3 != 0)
+        return PyErr_Occurred()
+                   ? NULL
+                   : PyErr_Format(PyExc_ValueError, "digits must be 0, 3, 6 or 9, not %ld", digits);
+
+    const int64_t ns =
+        arguments[0] == Py_None ? fastclock_realtime_ns() : PyLong_AsLongLong(arguments[0]);
+    if (ns == -1 && PyErr_Occurred())
+        return NULL;
+
+    /* On the stack, so that no two threads share one. */
+    struct fastclock_formatter formatter = {
+        {(int32_t)(FASTCLOCK_SECONDS - digits / 3),
+         arguments[2] == Py_None ? FASTCLOCK_LOCAL_ZONE : (int32_t)PyLong_AsLong(arguments[2])}};
+    char text[FASTCLOCK_RFC3339_BYTES];
+    const size_t length = fastclock_format_rfc3339(&formatter, ns, text);
+    if (length == 0)
+        PyErr_SetString(PyExc_ValueError, fastclock_formatter_fault(&formatter));
+    return PyErr_Occurred() ? NULL : PyUnicode_DecodeASCII(text, (Py_ssize_t)length, NULL);
 }
 
 /* A call that takes two integers, and returns None. */
@@ -208,6 +237,8 @@ static PyMethodDef methods[] = {
      "move_test_clock($module, advance_ns, step_ns, /)\n--\n\n"},
     {"set_test_sync", set_test_sync, METH_VARARGS,
      "set_test_sync($module, state, error_ns, /)\n--\n\n"},
+    {"rfc3339", (PyCFunction)(void (*)(void))rfc3339, METH_FASTCALL,
+     "rfc3339($module, ns, digits, offset_minutes, /)\n--\n\n"},
     METHOD(stop_test_clock, "Returns to the real time."),
     METHOD(new_calibration, "An empty one. The caller keeps two threads from using it at once."),
     {"add_source", add_source, METH_VARARGS,
@@ -221,12 +252,26 @@ static PyMethodDef methods[] = {
     {NULL, NULL, 0, NULL},
 };
 
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "fastclock._native",
-                                 .m_methods = methods};
+/* The module has no Python state, and the library is safe in any thread. So it allows
+ * subinterpreters with their own GIL from 3.12, and needs no GIL from 3.13. One abi3 build serves
+ * older versions too, whose headers lack these numbers and whose interpreters refuse them. */
+enum {
+    SLOT_INTERPRETERS = 3,
+    SLOT_GIL = 4
+};
+static PyModuleDef_Slot slots[] = {
+    {SLOT_GIL, (void *)1}, {SLOT_INTERPRETERS, (void *)2}, {0, NULL}};
+
+#define DEFINITION(first_slot)                                                      \
+    {                                                                               \
+        PyModuleDef_HEAD_INIT, .m_name = "fastclock._native", .m_methods = methods, \
+                               .m_slots = slots + (first_slot)                      \
+    }
+static PyModuleDef definitions[] = {DEFINITION(0), DEFINITION(1), DEFINITION(2)};
 
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void)
 {
-    return PyModuleDef_Init(&definition);
+    return PyModuleDef_Init(&definitions[(Py_Version < 0x030d0000) + (Py_Version < 0x030c0000)]);
 }

@@ -23,6 +23,21 @@ setup_file() {
     is_fast_only_with_a_daemon venv/bin/python hello.py
 }
 
+@test "it installs on free-threaded 3.14, leaves the GIL off, and imports in a subinterpreter" {
+    command -v micromamba >/dev/null || skip 'needs micromamba, to fetch that Python'
+    "$SOURCE/scripts/fetch.sh" conda python python-freethreading=3.14
+    "$SOURCE/build-dev/conda/python/bin/python" -m venv venv
+    venv/bin/pip install "$SOURCE/bindings/python"
+    start_daemon
+    is_silent venv/bin/python -W error -c '
+import sys, fastclock
+from concurrent import futures, interpreters
+assert not sys._is_gil_enabled()
+interpreters.create().exec("import fastclock; assert fastclock.rfc3339(0, digits=0) == \"1970-01-01T00:00:00Z\"")
+def write(day): return {fastclock.rfc3339(day * 86400 * 10**9) for _ in range(20000)}
+assert [len(texts) for texts in futures.ThreadPoolExecutor(4).map(write, range(4))] == [1] * 4'
+}
+
 @test "its tests pass with no daemon, and with one" {
     FASTCLOCK_EXPECT=segment_missing "$PYTHON" -B "$SOURCE/tests/bindings/python_test.py"
     start_synchronized_daemon --coarse-interval 1ms

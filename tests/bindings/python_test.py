@@ -2,8 +2,10 @@
 
 import array
 import base64
+import datetime
 import os
 import pathlib
+import random
 import subprocess
 import time
 import unittest
@@ -114,6 +116,32 @@ class Clocks(unittest.TestCase):
             self.assertFalse(fastclock.wait_until_past(0, timeout=60))
             self.assertEqual(fastclock.monotonic_ns(), 7 + 61 + 60 * 10**9)
         self.assertAlmostEqual(fastclock.time(), time.time(), delta=60)
+
+    def test_text_is_datetimes_for_any_time_and_any_options(self) -> None:
+        os.environ["TZ"] = "CET-1CEST,M3.5.0,M10.5.0/3"
+        time.tzset()
+        draw = random.Random(1)
+        summer = 1806195600 * 10**9
+        times = [-(2**63), 2**63 - 1, -1, 0, summer - 1, summer]
+        epoch = datetime.datetime.fromtimestamp(0, datetime.UTC)
+        zones = datetime.UTC, None, datetime.timezone(datetime.timedelta(minutes=-1439))
+        for ns in times + [draw.randrange(-(2**63), 2**63) for _ in range(2000)]:
+            second, fraction = divmod(ns, 10**9)
+            for tz in zones:
+                whole = (epoch + datetime.timedelta(seconds=second)).astimezone(tz).isoformat()
+                for digits in 0, 3, 6, 9:
+                    point = f".{fraction:09}"[: digits + (digits > 0)]
+                    wanted = whole[:19] + point + whole[19:].replace("+00:00", "Z")
+                    self.assertEqual(fastclock.rfc3339(ns, digits=digits, tz=tz), wanted)
+        now = datetime.datetime.fromisoformat(fastclock.rfc3339())
+        self.assertAlmostEqual(now.timestamp(), time.time(), delta=60)
+
+    def test_a_bad_option_or_time_is_named(self) -> None:
+        for digits in -3, -1, 4, 12:
+            self.assertRaisesRegex(ValueError, "digits", fastclock.rfc3339, digits=digits)
+        self.assertRaises(OverflowError, fastclock.rfc3339, 2**63)
+        self.assertRaises(TypeError, fastclock.rfc3339, 1.5)
+        self.assertRaises(TypeError, fastclock.rfc3339, tz="UTC")
 
     def test_a_forked_child_does_not_go_back(self) -> None:
         before = fastclock.monotonic_ns()

@@ -10,6 +10,7 @@ import typing
 
 from . import _native
 from ._conversion import UNKNOWN_NS, Calibration, Run, counters_to_ns
+from ._format import rfc3339
 from ._native import (
     counter,
     is_fast,
@@ -36,6 +37,7 @@ __all__ = [
     "monotonic",
     "monotonic_coarse_ns",
     "monotonic_ns",
+    "rfc3339",
     "status",
     "time",
     "time_coarse_ns",
