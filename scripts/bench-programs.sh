@@ -27,8 +27,6 @@ cp "$1/bindings/java/fastclock.jar" "$WORK"/jars/opentelemetry-*.jar "$scratch/j
 cp "$programs/Spans.java" "$1/tests/bench/libbare_counter.so" "$scratch"
 # shellcheck disable=SC2046
 quietly c++ -O2 "$programs/logging.cpp" -o "$scratch/logging" $(pkg-config --cflags --libs spdlog)
-quietly cargo build --release --manifest-path "$programs/rust/Cargo.toml"
-cp "$CARGO_TARGET_DIR/release/events" "$scratch"
 (cd "$programs/go" && CGO_ENABLED=0 quietly go build -o "$scratch/spans")
 
 chmod 755 "${FASTCLOCK_SEGMENT%/*}"

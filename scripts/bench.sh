@@ -68,16 +68,31 @@ bench_python() {
     "$WORK/venv/bin/python" tests/bench/python.py
 }
 
+bench_recipes() (
+    printf '\n== The recipes for logging and tracing\n'
+    rm -rf "$BUILD/recipes"
+    for language in cpp go java rust python; do
+        if [[ $language != cpp ]] || command -v micromamba >/dev/null; then
+            scripts/recipes.sh "$BUILD" "$BUILD/recipes" "$language"
+        else
+            echo '  Those for C and C++ need micromamba, to fetch their libraries.'
+        fi
+    done
+    start_private_daemon
+    python3 -B tests/bench/programs/recipes.py "$BUILD/recipes"
+)
+
 scripts/packages.sh install bench
 build bench -Dbench=true -Djava=enabled -Dman=disabled
 
-parts=() languages=() programs='' size=''
+parts=() languages=() programs='' size='' recipes=''
 for part in "$@"; do
     [[ $part == size ]] && size=yes && continue
+    [[ $part == recipes ]] && recipes=yes && continue
     [[ $part == programs ]] && programs=yes && continue
     if [[ $part =~ ^(go|rust|python|java)$ ]]; then languages+=("$part"); else parts+=("$part"); fi
 done
-(($# > 0)) || languages=(go rust python java) programs=yes size=yes
+(($# > 0)) || languages=(go rust python java) programs=yes size=yes recipes=yes
 [[ ! $size ]] || bench_size
 if (($# == 0 || ${#parts[@]} > 0)); then
     bench_native "${parts[@]}"
@@ -86,6 +101,7 @@ if [[ $programs ]]; then
     printf '\n== Whole programs, on %s\n' "$(grep -m 3 -E '^(cpu family|model)' /proc/cpuinfo | xargs)"
     (start_private_daemon && scripts/bench-programs.sh "$BUILD")
 fi
+[[ ! $recipes ]] || bench_recipes
 ((${#languages[@]} == 0)) || start_private_daemon --coarse-interval 1ms
 for language in "${languages[@]}"; do
     printf '\n== %s, with CoarseInterval=1ms\n' "$language"

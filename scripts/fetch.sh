@@ -3,6 +3,7 @@
 #   fetch.sh debs NAME ARCHITECTURE PACKAGE...  those and all they depend on, in NAME/debs/;
 #                                               from Debian's $SUITES if that is set
 #   fetch.sh promtool                           without the Prometheus service that comes with it
+#   fetch.sh conda NAME PACKAGE...              from conda-forge, in conda/NAME/
 #   fetch.sh jars                               those of tests/java/pom.xml
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
@@ -52,6 +53,13 @@ promtool)
     private_apt "$(dpkg --print-architecture)" download promtool 2>/dev/null ||
         private_apt "$(dpkg --print-architecture)" download prometheus
     dpkg -x prom*.deb .
+    ;;
+conda)
+    folder=$WORK/conda/$2
+    [[ -f $folder/wanted && $(cat "$folder/wanted") == "${*:3}" ]] && exit
+    rm -rf "$folder"
+    quietly micromamba create --yes --prefix "$folder" --override-channels --channel conda-forge "${@:3}"
+    echo "${*:3}" >"$folder/wanted"
     ;;
 jars)
     [[ $WORK/jars/fetched -nt tests/java/pom.xml ]] && exit

@@ -85,7 +85,7 @@ bats = find_program('bats')
 bats_files = {
   'system': ['config', 'conversion', 'ctl', 'daemon', 'host', 'sources'],
   'model': ['model'],
-  'bindings': ['go', 'java', 'python', 'rust', 'soak'],
+  'bindings': ['go', 'java', 'python', 'recipes', 'rust', 'soak'],
   'project': ['compat', 'header', 'helpers', 'install', 'layers', 'unit'],
   'lint': ['lint'],
   'package': ['package'],

@@ -1,8 +1,10 @@
 package bench;
 
 import fastclock.FastClock;
+import fastclock.Rfc3339;
 import java.time.Clock;
 import java.time.Instant;
+import java.time.format.DateTimeFormatter;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
@@ -42,6 +44,16 @@ public class ClockBench {
     @Benchmark
     public Instant fastClockOrderedInstant() {
         return ORDERED.instant();
+    }
+
+    @Benchmark
+    public String fastClockText() {
+        return Rfc3339.UTC.format(FastClock.realtimeNanos());
+    }
+
+    @Benchmark
+    public String isoInstant() {
+        return DateTimeFormatter.ISO_INSTANT.format(Instant.now());
     }
 
     @Benchmark
@@ -110,6 +122,8 @@ public class ClockBench {
             show("the slower fine clock / System.nanoTime", slowerFineClock(nanos), "x", 0.7);
             show("realtimeOrderedNanos / Instant.now",
                 nanos.get("fastClockRealtimeOrdered") / nanos.get("instantNow"), "x", 0.75);
+            show("a read and its text, as a String / Instant.now with ISO_INSTANT",
+                nanos.get("fastClockText") / nanos.get("isoInstant"), "x", 0.3);
             show("coarse", nanos.get("fastClockCoarse"), "ns", 2);
         }
     }

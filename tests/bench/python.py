@@ -16,9 +16,13 @@ cases = {
     "time.time_ns": time.time_ns,
     "monotonic_ns": fastclock.monotonic_ns,
     "time.monotonic_ns": time.monotonic_ns,
+    "rfc3339": fastclock.rfc3339,
 }
 timers = {name: timeit.Timer(read) for name, read in cases.items()}
-ns: dict[str, list[float]] = {name: [] for name in cases}
+timers["isoformat"] = timeit.Timer(
+    "datetime.now(UTC).isoformat()", "from datetime import UTC, datetime"
+)
+ns: dict[str, list[float]] = {name: [] for name in timers}
 slow_rounds = 0
 for _ in range(ROUNDS):
     for name, timer in timers.items():
@@ -29,8 +33,9 @@ if slow_rounds > ROUNDS / 20:
 
 for name, costs in ns.items():
     print(f"  {name:<58} {statistics.median(costs):9.3f} ns")
-for name, target in ("time_ns", 0.8), ("monotonic_ns", 1):
+targets = [("time_ns", "time.time_ns", 0.8), ("monotonic_ns", "time.monotonic_ns", 1)]
+for name, peer, target in targets + [("rfc3339", "isoformat", 0.2)]:
     target = target if want_fast else 1.25
-    ratio = statistics.median(ours / its for ours, its in zip(ns[name], ns["time." + name]))
+    ratio = statistics.median(ours / its for ours, its in zip(ns[name], ns[peer]))
     verdict = "met" if ratio <= target else "MISSED"
-    print(f"  {name + ' / time.' + name:<58} {ratio:9.3f} x   target {target:<5} {verdict}")
+    print(f"  {name + ' / ' + peer:<58} {ratio:9.3f} x   target {target:<5} {verdict}")

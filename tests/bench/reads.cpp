@@ -9,6 +9,7 @@
 #include <benchmark/benchmark.h>
 
 #include "bench.hpp"
+#include "fastclock/format.h"
 
 // The library's symbol for the call that the header has inline.
 extern "C" int64_t exported_realtime_ns() __asm__("fastclock_realtime_ns");
@@ -119,6 +120,12 @@ void add_reads()
             return fastclock_realtime_ns();
         },
         reads_a_round / 4);
+    add("reads:a read, and its text", [formatter = fastclock_formatter{}]() mutable {
+        char text[FASTCLOCK_RFC3339_BYTES];
+        fastclock_format_rfc3339(&formatter, fastclock_realtime_ns(), text);
+        keep(reinterpret_cast<int64_t>(text));
+        return 0;
+    });
     add("reads:two rdtsc", [] { return -bare_counter() + bare_counter(); });
     add("reads:span", [=] { return our_span(nothing); });
     add("reads:three clock_gettime", [=] { return kernel_span(nothing); });
@@ -158,6 +165,8 @@ void bench_reads()
     show("exported / rdtsc", run.ratio("exported", "rdtsc"), "x", 1.15);
     show("ordered / " + bare_ordered, run.ratio("ordered", bare_ordered), "x", 1.15);
     show("ordered / clock_gettime", run.ratio("ordered", "clock_gettime"), "x", 1);
+    show("a read and its text / clock_gettime", run.ratio("a read, and its text", "clock_gettime"),
+         "x", 0.6);
     show("a renewal / clock_gettime", run.ratio("a read that renews the lease", "clock_gettime"),
          "x", 3);
     show("chained plain / chained rdtsc", run.ratio("chained plain", "chained rdtsc"), "x");

@@ -94,7 +94,7 @@ compile() {
     is_tiny static/hello
 }
 
-@test "the C, C++ and spdlog examples" {
+@test "the C and C++ examples" {
     start_installed_daemon
     example timers.c docs/using.md
     compile cc timers.c
@@ -113,9 +113,6 @@ compile() {
     [[ $output =~ ^(refused|committed|timed) ]]
     example chrono.cpp docs/using.md
     compile c++ chrono.cpp
-    tells_the_time ./example
-    example logging.cpp docs/using.md
-    compile c++ logging.cpp spdlog
     tells_the_time ./example
 }
 

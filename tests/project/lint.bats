@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# Each language's formatter and linter, over every file outside the build folders.
+# Each language's formatter and linter, over every file outside the build folders. tests/recipes compiles
+# only with the docs' recipes, so recipes.bats runs the linters that need to compile it.
 
 setup() {
     cd "$SOURCE" || return
@@ -12,7 +13,7 @@ each() {
         patterns+=(-o -name "$1")
         shift
     done
-    path=$(find . \( -name .git -o -path './build*' -o -name target -o -name '.mesonpy-*' \) -prune -o -type f \( -false "${patterns[@]}" \) -print)
+    path=$(find . \( -name .git -o -path './build*' -o -name target -o -name '.mesonpy-*' -o -path "${SKIPPED:-}" \) -prune -o -type f \( -false "${patterns[@]}" \) -print)
     [[ $path ]]
     xargs "${@:2}" <<<"$path"
 }
@@ -28,7 +29,7 @@ each() {
     # Only the preload library's own differ enough for that.
     jq 'unique_by([.file, (.command | test("COUNT_CALLS"))])' "$BUILD/compile_commands.json" \
         >"$BATS_TEST_TMPDIR/compile_commands.json"
-    each '*.c' '*.cpp' -- -P "$(nproc)" -n 1 clang-tidy --quiet -p "$BATS_TEST_TMPDIR" \
+    SKIPPED=./tests/recipes each '*.c' '*.cpp' -- -P "$(nproc)" -n 1 clang-tidy --quiet -p "$BATS_TEST_TMPDIR" \
         "--extra-arg=-I$SOURCE/"{.,include,tests/sim} \
         --extra-arg={-isystem/usr/include/json-c,"-isystem$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')",-Wno-unknown-warning-option,-fno-caret-diagnostics}
 }
@@ -39,11 +40,11 @@ each() {
 
 @test "flake8 and mypy" {
     each '*.py' '*.pyi' -- flake8 --max-line-length 100
-    MYPYPATH=bindings/python each '*.py' -- mypy --strict --cache-dir "$BATS_TEST_TMPDIR"
+    SKIPPED=./tests/recipes MYPYPATH=bindings/python each '*.py' -- mypy --strict --cache-dir "$BATS_TEST_TMPDIR"
 }
 
 @test "checkstyle and javac" {
     # This checkstyle cannot parse module-info.java, and the tests are outside the module.
     each '[A-Z]*.java' -- checkstyle -c tests/java/checkstyle.xml
-    each '[A-Z]*.java' -- javac -proc:none -Xlint:all -Werror -cp 'build-dev/jars/*' -d "$BATS_TEST_TMPDIR"
+    SKIPPED=./tests/recipes each '[A-Z]*.java' -- javac -proc:none -Xlint:all -Werror -cp 'build-dev/jars/*' -d "$BATS_TEST_TMPDIR"
 }

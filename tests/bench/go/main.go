@@ -18,6 +18,7 @@ func bareCounter() uint64
 
 var (
 	sink  int64
+	text  []byte
 	epoch = time.Now()
 )
 
@@ -54,6 +55,16 @@ var cases = []struct {
 	{"time.Now", func() {
 		for i := 0; i < calls; i++ {
 			sink = int64(time.Now().Nanosecond())
+		}
+	}},
+	{"a read, and its text", func() {
+		for i := 0; i < calls; i++ {
+			text = fastclock.Formatter{}.Append(text[:0], fastclock.RealtimeNanos())
+		}
+	}},
+	{"time.Now().AppendFormat", func() {
+		for i := 0; i < calls; i++ {
+			text = time.Now().AppendFormat(text[:0], time.RFC3339Nano)
 		}
 	}},
 	{"time.Since", func() {
@@ -104,6 +115,7 @@ func main() {
 	if wantFast {
 		ratio("RealtimeNanos", "rdtsc", 1.15)
 		ratio("Now", "time.Now", 0.3)
+		ratio("a read, and its text", "time.Now().AppendFormat", 0.25)
 	} else {
 		ratio("Now", "time.Now", 1.25)
 		ratio("MonotonicOrderedNanos", "time.Since", 1.25)

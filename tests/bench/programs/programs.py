@@ -128,7 +128,6 @@ def main() -> None:
     # These two gain little beside the noise, and so need more starts.
     bench_unmodified("Redis, a pipelined SET", servers.redis, servers.REQUESTS, CHOICES, 8 * STARTS)
     bench_unmodified("spdlog, a formatted line", logger, LOG_LINES, ("mixed",), 4 * STARTS)
-    bench_binding("Rust tracing, a formatted event", ["./events"], {})
     bench_binding(
         "OpenTelemetry Go, a recorded span",
         ["./spans"],

@@ -8,7 +8,7 @@ const ROUNDS: usize = 400;
 const CALLS: u32 = 10_000;
 
 #[inline(never)]
-fn cost_ns<T>(read: impl Fn() -> T) -> f64 {
+fn cost_ns<T>(mut read: impl FnMut() -> T) -> f64 {
     let start = Instant::now();
     for _ in 0..CALLS {
         black_box(read());
@@ -73,12 +73,17 @@ fn main() {
     let want_fast = std::env::var("FASTCLOCK_SEGMENT").as_deref() != Ok("/nonexistent");
     let quanta = quanta::Clock::new();
     let mut ns: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
+    let mut formatter = fastclock::Formatter::default();
     let mut slow_rounds = 0;
 
     for _ in 0..ROUNDS {
         for (name, cost) in [
             ("rdtsc", cost_ns(bare_counter)),
             ("plain", cost_ns(fastclock::realtime_ns)),
+            (
+                "a read, and its text",
+                cost_ns(|| black_box(formatter.format(fastclock::realtime_ns())).len()),
+            ),
             ("quanta", cost_ns(|| quanta.now())),
             ("fastant", cost_ns(fastant::Instant::now)),
             ("Instant::now", cost_ns(fastclock::Instant::now)),
@@ -99,12 +104,13 @@ fn main() {
         println!("  {name:<58} {:9.3} ns", median(costs.clone()));
     }
     let targets = if want_fast {
-        [
+        vec![
             ("plain", "rdtsc", 1.03),
+            ("a read, and its text", "std SystemTime::now", 0.7),
             ("Instant::now", "std Instant::now", 1.0),
         ]
     } else {
-        [
+        vec![
             ("system_time", "std SystemTime::now", 1.25),
             ("Instant::now", "std Instant::now", 1.25),
         ]

@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# recipes.sh BUILD FOLDER LANGUAGE: builds the recipes of docs/logging.md, as they stand there, into a
+# program FOLDER/LANGUAGE. tests/bench/programs/recipes.py says how such a program is run.
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/common.sh"
+
+BUILD=$1 program=$2/$3 folder=$2/$3-source
+
+# take NAME...: each example, into the present folder.
+take() {
+    for name in "$@"; do
+        sed -n "/^<!-- example: $name -->/,/^\`\`\`\$/p" "$SOURCE/docs/logging.md" | sed '1,2d;$d' >"$name"
+    done
+}
+
+# wrap COMMAND: the program is that line of shell.
+wrap() {
+    printf '#!/bin/sh\nexec %s "$@"\n' "$1" >"$program"
+    chmod +x "$program"
+}
+
+build_cpp() {
+    local conda=$WORK/conda/cpp flags
+    "$SOURCE/scripts/fetch.sh" conda cpp quill=7.3 libopentelemetry-cpp=1.27
+    take stamp.h quill_clock.hpp spdlog_time.hpp traced.hpp
+    read -ra flags < <(pkg-config --cflags spdlog)
+    printf '%s\n' -std=c++17 "-I$PWD" "-I$SOURCE/include" "-idirafter$conda/include" "${flags[@]}" >compile_flags.txt
+    quietly c++ -O2 -DNDEBUG -Wall -Werror @compile_flags.txt "$SOURCE/tests/recipes/recipes.cpp" -o "$program" \
+        "$BUILD/client/libfastclock-client.a" -lspdlog -lfmt "$conda"/lib/lib{opentelemetry_{trace,common,resources},stdc++}.so \
+        "-Wl,-rpath,$conda/lib"
+}
+
+build_go() {
+    cp "$SOURCE"/tests/recipes/go/* .
+    take zerolog.go zap.go
+    go mod edit -replace "git.example.com/fastclock.git/bindings/go=$SOURCE/bindings/go"
+    CGO_ENABLED=0 quietly go build -buildvcs=false -o "$program"
+}
+
+build_java() {
+    local jars="$BUILD/bindings/java/fastclock.jar:$WORK/jars/*"
+    "$SOURCE/scripts/fetch.sh" jars
+    take Log4jTime.java Clocks.java
+    quietly javac -cp "$jars" -Xlint:all,-processing,-classfile,-path -Werror -d . ./*.java "$SOURCE/tests/recipes/Recipes.java" \
+        -processor org.apache.logging.log4j.core.config.plugins.processor.PluginProcessor
+    wrap "java -cp '$PWD:$jars' Recipes"
+}
+
+build_rust() {
+    cp -r "$SOURCE"/tests/recipes/rust/* .
+    (cd src && take recipes.rs)
+    sed -i "s|\.\./\.\./\.\./bindings|$SOURCE/bindings|" Cargo.toml
+    quietly cargo build --release
+    cp "$CARGO_TARGET_DIR/release/recipes" "$program"
+}
+
+build_python() {
+    cp "$SOURCE/tests/recipes/with_logging.py" .
+    take stamp.py
+    quietly python3 -m venv --system-site-packages venv
+    quietly venv/bin/pip install "$SOURCE/bindings/python"
+    wrap "'$PWD/venv/bin/python' '$PWD/with_logging.py'"
+}
+
+rm -rf "$folder"
+mkdir -p "$folder"
+cd "$folder"
+"build_$3"
