@@ -128,6 +128,7 @@ survives_a_suspend() {
     note 'hypervisor: wake'
     sleep 1 # for that line to get out
     echo mem >/sys/power/state
+    sleep 1 # for the daemon to see it
     known_within "$PATIENCE"
 }
 
@@ -163,7 +164,7 @@ survives_a_kill() {
 
 # In an order that the seed chooses.
 survives_everything() {
-    for event in $(shuf --random-source=<(yes "$SEED") --echo a_step a_suspend a_pause a_change_of_rate \
+    for event in $(shuf --random-source=<(yes "$SEED" 2>/dev/null) --echo a_step a_suspend a_pause a_change_of_rate \
         losing_the_servers a_kill); do
         known_within "$PATIENCE"
         "survives_$event"
