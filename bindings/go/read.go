@@ -8,8 +8,9 @@ var process = newReader()
 // little earlier than a time that another goroutine has just handed over.
 func RealtimeNanos() int64 {
 	if g := process.gate.Load(); g.epochCycles != 0 {
-		at := g.slotAt(counter())
-		if ns, ok := at.read(realtime); ok && at.isLeased() && process.gate.Load() == g {
+		now := counter()
+		at := g.slotAt(now)
+		if ns, ok := at.read(now, realtime); ok && at.isLeased() && process.gate.Load() == g {
 			return ns
 		}
 	}
@@ -24,8 +25,9 @@ func RealtimeOrderedNanos() int64 {
 // MonotonicNanos returns CLOCK_MONOTONIC, from a plain read.
 func MonotonicNanos() int64 {
 	if g := process.gate.Load(); g.epochCycles != 0 {
-		at := g.slotAt(counter())
-		if ns, ok := at.read(monotonic); ok && at.isLeased() && process.gate.Load() == g {
+		now := counter()
+		at := g.slotAt(now)
+		if ns, ok := at.read(now, monotonic); ok && at.isLeased() && process.gate.Load() == g {
 			return ns
 		}
 	}
@@ -70,8 +72,9 @@ func closeFastPath() {
 
 func ordered(c clock) int64 {
 	if g := process.gate.Load(); g.epochCycles != 0 {
-		at := g.slotAt(orderedCounter())
-		if ns, ok := at.read(c); ok && at.isLeased() && process.gate.Load() == g {
+		now := orderedCounter()
+		at := g.slotAt(now)
+		if ns, ok := at.read(now, c); ok && at.isLeased() && process.gate.Load() == g {
 			return ns
 		}
 	}
@@ -80,9 +83,10 @@ func ordered(c clock) int64 {
 
 func startSpan() Span {
 	if g := process.gate.Load(); g.epochCycles != 0 {
-		at := g.slotAt(counter())
-		wall, wallOK := at.read(realtime)
-		steady, steadyOK := at.read(monotonic)
+		now := counter()
+		at := g.slotAt(now)
+		wall, wallOK := at.read(now, realtime)
+		steady, steadyOK := at.read(now, monotonic)
 		if wallOK && steadyOK && at.isLeased() && process.gate.Load() == g {
 			return Span{wall, steady}
 		}

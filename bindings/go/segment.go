@@ -96,21 +96,15 @@ func (s *segment) isTicking() bool {
 	return s.tick.owner.Load()&ownerAlive != 0
 }
 
-// A position is a counter value, and the slot that should cover it.
-type position struct {
-	slot    *sharedSlot
-	counter uint64
-}
-
 // read fails unless the slot is whole and covers the counter, so the product cannot overflow.
-func (p position) read(c clock) (int64, bool) {
-	end, begin := p.slot.end.Load(), p.slot.begin.Load()
-	ns := p.slot.bases[c].Load() + int64((p.counter-begin)*p.slot.mult.Load()>>32)
-	return ns, p.counter < end && p.counter >= begin && p.slot.end.Load() == end
+func (shared *sharedSlot) read(counter uint64, c clock) (int64, bool) {
+	end, begin := shared.end.Load(), shared.begin.Load()
+	ns := shared.bases[c].Load() + int64((counter-begin)*shared.mult.Load()>>32)
+	return ns, counter < end && counter >= begin && shared.end.Load() == end
 }
 
-func (p position) isLeased() bool {
-	return process.lease.covers(p.slot.bases[realtime].Load())
+func (shared *sharedSlot) isLeased() bool {
+	return process.lease.covers(shared.bases[realtime].Load())
 }
 
 // A slot is a private copy of a sharedSlot.

@@ -41,11 +41,11 @@ func (g *gate) followsSegment() bool { return g.state == following || g.state ==
 
 func (g *gate) mayOpen() bool { return g.state == following && testClock.Load() == nil }
 
-func (g *gate) slotAt(counter uint64) position {
+func (g *gate) slotAt(counter uint64) *sharedSlot {
 	if counter&g.epochCycles != 0 {
-		return position{&g.segment.ring[1], counter}
+		return &g.segment.ring[1]
 	}
-	return position{&g.segment.ring[0], counter}
+	return &g.segment.ring[0]
 }
 
 type reader struct {

@@ -38,6 +38,12 @@ in_module() {
     done
 }
 
+@test "a fast read calls nothing but the counter" {
+    in_module go test -c -o "$PWD/tests"
+    go tool objdump -s '\.RealtimeNanos$' tests | awk '$4 == "CALL" { sub(/.*\/go\./, "", $5); print $5 }' >calls
+    [[ $(grep -v morestack calls | xargs) == 'counter.abi0(SB) missed(SB)' ]]
+}
+
 @test "elsewhere it is the standard clock" {
     GOARCH=arm in_module go test -exec qemu-arm -count=1
     GOOS=darwin in_module go build
