@@ -27,12 +27,18 @@ void estimator_configure(struct estimator *estimator, const struct utc_settings 
     estimator->settings = *settings;
 }
 
+static void note_disturbance(struct estimator *estimator, int64_t raw_ns)
+{
+    estimator->disturbed_at_ns = raw_ns;
+    estimator->gap_then_ns = estimator->longest_gap_ns;
+}
+
 void estimator_disturb(struct estimator *estimator, enum disturbance disturbance, int64_t raw_ns)
 {
     /* The kernel's own leap is a step too, but misleads no time daemon, which has ordered it. */
     if (disturbance == UNDISTURBED || (disturbance == STEPPED && raw_ns < estimator->leap_over_ns))
         return;
-    estimator->disturbed_at_ns = raw_ns;
+    note_disturbance(estimator, raw_ns);
     if (disturbance == INTERRUPTED || estimator->state == SEARCHING)
         search(estimator, FASTCLOCK_DOUBT_AWAITS_UPDATE);
 }
@@ -48,9 +54,8 @@ static bool is_from_after_disturbance(const struct estimator *estimator,
                                       bool rests_on_past_samples)
 {
     const int64_t hold_off_ns =
-        rests_on_past_samples
-            ? later_of(HOLD_OFF_GAPS * estimator->longest_gap_ns, LEAST_HOLD_OFF_NS)
-            : 0;
+        rests_on_past_samples ? later_of(HOLD_OFF_GAPS * estimator->gap_then_ns, LEAST_HOLD_OFF_NS)
+                              : 0;
 
     return is_after(measurement->taken_after_ns, estimator->leap_over_ns) &&
            is_after(measurement->taken_after_ns - hold_off_ns, estimator->disturbed_at_ns);
@@ -69,16 +74,21 @@ static void take_measurement(struct estimator *estimator, struct measurement mea
     } else if (!anchor_narrow(&estimator->anchor, &measurement, settings->max_drift)) {
         /* An assumption has failed, and there is no telling which of the two is wrong. */
         search(estimator, FASTCLOCK_DOUBT_CONTRADICTED);
-        estimator->disturbed_at_ns = measurement.raw_ns;
+        note_disturbance(estimator, measurement.raw_ns);
     }
 }
 
+/* A gap that began after the disturbance does not lengthen its hold-off, unless no other is known.
+ * ntpd's gaps grow as it settles, and would keep the end ever ahead. */
 static void note_gap(struct estimator *estimator, int64_t raw_ns)
 {
-    if (estimator->concluded_at_ns != 0)
+    const int64_t began_ns = estimator->concluded_at_ns;
+
+    if (began_ns != 0)
         estimator->longest_gap_ns =
-            later_of(estimator->longest_gap_ns,
-                     earlier_of(raw_ns - estimator->concluded_at_ns, LONGEST_GAP_NS));
+            later_of(estimator->longest_gap_ns, earlier_of(raw_ns - began_ns, LONGEST_GAP_NS));
+    if (began_ns <= estimator->disturbed_at_ns || estimator->gap_then_ns == 0)
+        estimator->gap_then_ns = estimator->longest_gap_ns;
     estimator->concluded_at_ns = raw_ns;
 }
 

@@ -33,6 +33,7 @@ struct estimator {
     int64_t in_touch_at_ns;  /* when the time daemon was last hearing from its sources */
     int64_t concluded_at_ns; /* the last measurement that rested on past samples */
     int64_t longest_gap_ns;  /* between two of those */
+    int64_t gap_then_ns;     /* the same, as it was at the last disturbance */
     int64_t leap_utc_ns;     /* the midnight of an announced leap second, or 0 */
     int64_t leap_over_ns;    /* by when the last one had certainly passed */
 };

@@ -230,6 +230,21 @@ TEST(the_hold_off_is_eight_of_the_longest_gaps_even_for_a_successor)
     assert_int_equal(world.known_reads, 0);
 }
 
+TEST(but_gaps_that_grow_afterwards_do_not_bring_it_back)
+{
+    begin_known((struct setup){0}, NTPD);
+    live_for(10 * MINUTE_NS);
+    step_by_hand(NS_PER_MS);
+    expect_known_throughout(20 * MINUTE_NS);
+    world.poll_ns = 128 * NS_PER_S;
+    model.has_rising_delays = true;
+    live_for(70 * MINUTE_NS);
+    forget_intervals();
+    live_for(20 * MINUTE_NS);
+    /* With no new measurement for all that time, it would have grown to 350 ms. */
+    assert_in_range(world.total_width_ns / (double)world.known_reads, 1, 200 * NS_PER_MS);
+}
+
 TEST(an_rtc_that_the_kernel_sets_to_realtime_is_no_pause)
 {
     begin_known((struct setup){.has_rtc = true}, CHRONY);
