@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "host/namespaces.h"
 #include "hypervisor.h"
 #include "log.h"
 #include "priority.h"
@@ -11,6 +12,7 @@
 
 #define FILE_INTERVAL_NS NS_PER_S
 #define RTC_INTERVAL_NS NS_PER_S
+#define QUOTA_BLAMED_NS (60 * NS_PER_S)
 /* At boot, udev may load VMClock's driver after the daemon has started. */
 #define VMCLOCK_SEARCH_NS (30 * NS_PER_S)
 /* MaxDrift=auto. The first is what NTP assumes. An unseen migration puts a guest on another
@@ -137,6 +139,11 @@ static void log_verdict(const struct housekeeping *housekeeping)
     if (housekeeping->counter_check.cores.unanswered > 0)
         log_event(EVENT_CPU, LOG_NOTICE, "%d CPUs were too busy to have their counters compared",
                   housekeeping->counter_check.cores.unanswered);
+    if (housekeeping->counter_check.cores.forbidden > 0)
+        log_event(EVENT_CPU, LOG_WARNING,
+                  "%d CPUs go unchecked, since they are outside its cpuset; run 'fastclockctl "
+                  "check' once on the host",
+                  housekeeping->counter_check.cores.forbidden);
 }
 
 static void copy_settings(struct housekeeping *housekeeping)
@@ -185,6 +192,26 @@ static void post_rtc(struct housekeeping *housekeeping, int64_t now_ns)
     FASTCLOCK_STORE(mailbox->has_rtc, mailbox->rtc.raw_ns != 0);
 }
 
+static void look_for_cause_of_lateness(struct housekeeping *housekeeping, int64_t now_ns)
+{
+    struct mailbox *mailbox = housekeeping->mailbox;
+    const struct cpu_quota quota = __atomic_exchange_n(&mailbox->was_late, false, __ATOMIC_ACQ_REL)
+                                       ? read_cpu_quota()
+                                       : housekeeping->quota;
+
+    if (quota.throttlings > housekeeping->quota.throttlings) {
+        if (mailbox->quota_ppm == 0)
+            log_event(EVENT_CPU, LOG_WARNING,
+                      "a CPU quota of %.3g%% of a core is stopping it; take the limit off",
+                      (double)quota.ppm / 1e4);
+        housekeeping->throttled_ns = now_ns;
+        FASTCLOCK_STORE(mailbox->quota_ppm, quota.ppm);
+    } else if (now_ns - housekeeping->throttled_ns > QUOTA_BLAMED_NS) {
+        FASTCLOCK_STORE(mailbox->quota_ppm, 0);
+    }
+    housekeeping->quota = quota;
+}
+
 static void refresh_parameters(struct housekeeping *housekeeping, int64_t now_ns, bool reloaded)
 {
     struct parameters *parameters = &housekeeping->parameters;
@@ -214,6 +241,7 @@ void *housekeeping_run(void *argument)
     warn_if_tick_is_refused(housekeeping);
     housekeeping->started_ns = host_clock_ns(CLOCK_MONOTONIC);
     housekeeping->parameters.pid = getpid();
+    housekeeping->parameters.pid_namespace = pid_namespace_of("self");
     housekeeping->parameters.tick_owner = housekeeping->watchdog->tick_owner;
     housekeeping->parameters.fitness = fitness_pending();
     housekeeping->is_guest = cpu_reports_hypervisor();
@@ -231,6 +259,7 @@ void *housekeeping_run(void *argument)
                                reload(housekeeping));
         keep_file_in_place(housekeeping, now_ns);
         post_rtc(housekeeping, now_ns);
+        look_for_cause_of_lateness(housekeeping, now_ns);
         if (FASTCLOCK_LOAD(mailbox->is_settled) ||
             (housekeeping->parameters.fitness.verdict == FASTCLOCK_VERDICT_PENDING &&
              now_ns > housekeeping->started_ns + READY_TIMEOUT_NS))

@@ -4,6 +4,7 @@
 #define FASTCLOCK_DAEMON_HOUSEKEEPING_H
 
 #include "counter_check.h"
+#include "cpu_quota.h"
 #include "options.h"
 #include "segment_file.h"
 #include "watchdog.h"
@@ -21,6 +22,8 @@ struct housekeeping {
     int64_t started_ns;  /* monotonic */
     int64_t file_due_ns; /* when to check the file next */
     int64_t rtc_due_ns;
+    struct cpu_quota quota;
+    int64_t throttled_ns; /* when that was last seen to have stopped the daemon */
     bool is_guest;
     int failed_opens; /* in a row */
 };

@@ -15,6 +15,7 @@ struct parameters {
     struct fastclock_segment *segment; /* null while there is none */
     uint32_t history_capacity;         /* the file has room for this many records */
     int32_t pid;
+    uint64_t pid_namespace;
     uint32_t tick_owner; /* the thread at whose death the kernel frees the coarse line, or 0 */
     int64_t tick_ns;     /* 0 for no tick */
     bool can_tick;       /* not on a kernel whose fine clock is no finer than its coarse one */
@@ -41,6 +42,7 @@ struct mailbox {
     int wanted_cpu;
     enum fastclock_time_source wanted_source;
     uint64_t settings_loads;
+    uint64_t quota_ppm; /* as in the segment's report */
 
     /* From the source thread, likewise. */
     struct source_report report;
@@ -50,6 +52,7 @@ struct mailbox {
     int64_t due_ns; /* monotonic: when it means to wake next */
     int last_ran_on;
     uint64_t jumps;
+    bool was_late; /* housekeeping clears it */
     bool is_ticking;
     bool is_settled; /* under the last parameters, clients are fast or are known not to be */
     bool reload_asked;

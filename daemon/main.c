@@ -5,6 +5,7 @@
 #include <sysexits.h>
 
 #include "daemon/core/commit.h"
+#include "host/namespaces.h"
 #include "housekeeping.h"
 #include "log.h"
 #include "main_loop.h"
@@ -49,10 +50,13 @@ static void publish_until_stopped(void)
             .cpu = sched_getcpu(),
             .uses_io_uring = waiter.uses_io_uring,
             .dropped_log_lines = log_dropped_lines(),
+            .quota_ppm = FASTCLOCK_LOAD(mailbox.quota_ppm),
         };
         const struct iteration iteration = main_loop_iterate(&main_loop, &mailbox, &wake);
 
         log_events(&iteration.events);
+        if (iteration.events.missed_epochs > 0)
+            FASTCLOCK_STORE(mailbox.was_late, true);
         if (iteration.wakes_housekeeping)
             wakeup_send(mailbox.housekeeping_wakeup);
         wakes = waiter_wait(&waiter, iteration.due_ns - host_clock_ns(CLOCK_MONOTONIC));
@@ -76,6 +80,17 @@ static int open_wakeups(void)
         if ((*wakeups[i] = wakeup_open()) < 0)
             return errno;
     return 0;
+}
+
+/* Its slots would hold times that no process outside shares, and the next daemon would have to
+ * carry on from them. */
+static bool has_hosts_clocks(void)
+{
+    if (housekeeping.settings.policy == POLICY_FORCE || !time_namespace_has_offset())
+        return true;
+    log_error("this time namespace has an offset, so no client outside it could use the segment; "
+              "run in the host's, or set Counter=force to serve only this one");
+    return false;
 }
 
 static bool start(void)
@@ -113,7 +128,7 @@ int main(int argc, char **argv)
         settings_print(&housekeeping.settings, stdout);
         exit_after_output();
     }
-    if (!start())
+    if (!has_hosts_clocks() || !start())
         return EXIT_FAILURE;
     publish_until_stopped();
     service_stopping();

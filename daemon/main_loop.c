@@ -19,6 +19,7 @@ static void enter_segment(struct main_loop *loop)
     ticker_stop(segment);
     calibrator_start(&loop->calibrator, segment);
     FASTCLOCK_STORE(segment->minor, FASTCLOCK_LAYOUT_MINOR);
+    FASTCLOCK_STORE(segment->report.pid_namespace, loop->parameters.pid_namespace);
     FASTCLOCK_STORE(segment->report.pid, loop->parameters.pid);
 }
 
@@ -143,6 +144,7 @@ static void update_report(struct fastclock_report *report, const struct wake_inf
     FASTCLOCK_STORE(report->cpu, wake->cpu);
     FASTCLOCK_STORE(report->uses_io_uring, wake->uses_io_uring);
     FASTCLOCK_STORE(report->dropped_log_lines, wake->dropped_log_lines);
+    FASTCLOCK_STORE(report->quota_ppm, wake->quota_ppm);
 }
 
 struct iteration main_loop_iterate(struct main_loop *loop, struct mailbox *mailbox,

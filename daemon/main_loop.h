@@ -25,6 +25,7 @@ struct wake_info {
     int cpu;
     bool uses_io_uring;
     uint64_t dropped_log_lines;
+    uint64_t quota_ppm;
 };
 
 struct iteration {

@@ -18,9 +18,9 @@ config_dep = declare_dependency(
 )
 fastclockd = executable(
   'fastclockd',
-  'chrony_socket.c', 'commit.c', 'housekeeping.c', 'hypervisor.c', 'log.c', 'main.c', 'options.c',
-  'placement.c', 'priority.c', 'process_reset.c', 'segment_file.c', 'service.c', 'source_thread.c',
-  'timesyncd_bus.c', 'wait.c', 'watchdog.c',
+  'chrony_socket.c', 'commit.c', 'cpu_quota.c', 'housekeeping.c', 'hypervisor.c', 'log.c', 'main.c',
+  'options.c', 'placement.c', 'priority.c', 'process_reset.c', 'segment_file.c', 'service.c',
+  'source_thread.c', 'timesyncd_bus.c', 'wait.c', 'watchdog.c',
   dependencies: [config_dep, daemon_core_dep, host_dep, systemd_dep, uring_dep],
   install: true,
   install_dir: get_option('sbindir'),

@@ -4,6 +4,7 @@
  * caller does not go there itself, because a core that runs a real-time task may never let it
  * leave. */
 #include <semaphore.h>
+#include <unistd.h>
 
 #include "affinity.h"
 #include "host.h"
@@ -118,7 +119,11 @@ void host_compare_cores(struct core_comparison *comparison)
         sched_getscheduler(0) == SCHED_OTHER &&
         sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1}) == 0;
 
-    *comparison = (struct core_comparison){.home_cpu = sched_getcpu(), .skewed_cpu = -1};
+    *comparison = (struct core_comparison){
+        .forbidden = (int)sysconf(_SC_NPROCESSORS_ONLN) - count_cpus(&permitted),
+        .home_cpu = sched_getcpu(),
+        .skewed_cpu = -1,
+    };
 
     const struct cpus home = only_cpu(comparison->home_cpu);
     if (confine_thread(pthread_self(), &home) == 0)

@@ -78,6 +78,12 @@ struct fitness fitness_judge(enum counter_policy policy, const struct survey *su
                        "CPU %d's counter is %+" PRId64 " cycles from CPU %d's; reboot, update the "
                        "firmware, or take that CPU offline",
                        cores->skewed_cpu, cores->skew_cycles, cores->home_cpu);
+    if (survey->counter_is_slow && policy != POLICY_FORCE)
+        return verdict(
+            FASTCLOCK_VERDICT_COUNTER_SLOW,
+            "a read of %s costs more than the kernel's own call, as when each is trapped "
+            "for an erratum; there is nothing to gain",
+            survey->counter_name);
     if (strcmp(survey->current, survey->counter_name) == 0)
         return verdict(FASTCLOCK_VERDICT_CLOCKSOURCE, "%s is the kernel's own clocksource",
                        survey->counter_name);

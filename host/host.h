@@ -38,6 +38,7 @@ void host_time_daemon(struct time_daemon_state *state);
 struct survey {
     bool has_counter;
     bool invariant;               /* the CPU says that the rate holds in every power state */
+    bool counter_is_slow;         /* a read of it costs more than the kernel's clock_gettime */
     bool kernel_moves_in_jiffies; /* its fine clocks were seen to stand still for a jiffy */
     const char *counter_name;     /* the counter's name as a clocksource */
     char current[CLOCKSOURCE_NAME_BYTES];       /* empty where sysfs is hidden */
@@ -50,6 +51,7 @@ void host_survey(struct survey *survey);
 struct core_comparison {
     int compared;   /* cores beside the caller's that answered */
     int unanswered; /* cores too busy to */
+    int forbidden;  /* online cores outside the caller's cpuset */
     int home_cpu;
     int skewed_cpu;         /* -1 if none */
     int64_t skew_cycles;    /* the least that it differs by */

@@ -86,6 +86,10 @@ static struct finding assess_cores(const struct host_facts *facts)
     if (cores->unanswered > 0)
         return finding(LEVEL_WARN, "run this again when they are idle",
                        "%d CPUs were too busy to be compared", cores->unanswered);
+    if (cores->forbidden > 0)
+        return finding(LEVEL_WARN, "run this once on the host, outside any cpuset",
+                       "%d CPUs go unchecked, since they are outside this process's cpuset",
+                       cores->forbidden);
     if (cores->compared == 0)
         return finding(LEVEL_OK, "", "no other CPU to compare with");
     return finding(LEVEL_OK, "", "the counters of %d CPUs agree to within %" PRIu64 " cycles",

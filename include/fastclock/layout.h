@@ -66,7 +66,8 @@ enum fastclock_verdict {
     FASTCLOCK_VERDICT_NOT_INVARIANT,
     FASTCLOCK_VERDICT_UNSTABLE,
     FASTCLOCK_VERDICT_CORES_DIFFER,
-    FASTCLOCK_VERDICT_KERNEL_TOO_COARSE
+    FASTCLOCK_VERDICT_KERNEL_TOO_COARSE,
+    FASTCLOCK_VERDICT_COUNTER_SLOW
 };
 
 /* The daemon's account of itself. No time is computed from it but a snapshot's. */
@@ -85,7 +86,9 @@ struct fastclock_report {
     uint8_t uses_io_uring;
     uint8_t reserved_flags[2];
     uint64_t dropped_log_lines; /* by the present daemon; from layout 1.1 */
-    uint8_t reserved[112];
+    uint64_t pid_namespace;     /* the inode of the one that `pid` is in, or 0; from layout 1.2 */
+    uint64_t quota_ppm; /* of a core: a CPU quota that has lately stopped it, or 0; likewise */
+    uint8_t reserved[96];
     char reason[FASTCLOCK_REASON_BYTES];
 };
 

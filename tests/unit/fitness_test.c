@@ -65,6 +65,17 @@ TEST(no_policy_follows_a_kernel_whose_clock_moves_in_jiffies)
                              FASTCLOCK_VERDICT_KERNEL_TOO_COARSE);
 }
 
+TEST(a_counter_whose_reads_are_trapped_is_unfit_unless_forced)
+{
+    struct host_facts facts = host(true, "tsc", "tsc");
+
+    facts.survey.counter_is_slow = true;
+    const struct fitness fitness = fitness_judge(POLICY_AUTO, &facts.survey, &facts.cores);
+    assert_int_equal(fitness.verdict, FASTCLOCK_VERDICT_COUNTER_SLOW);
+    assert_false(fitness.usable);
+    assert_true(fitness_judge(POLICY_FORCE, &facts.survey, &facts.cores).usable);
+}
+
 TEST(force_cannot_make_a_counter)
 {
     struct host_facts facts = host(true, "riscv_clocksource", "riscv_clocksource");
@@ -129,4 +140,14 @@ TEST(check_names_a_skewed_core_and_only_notes_what_does_no_harm)
     const struct finding cores = finding_on(TOPIC_CORES, facts);
     assert_contains(cores.text, "CPU 5");
     assert_int_equal(finding_on(TOPIC_VERDICT, facts).level, LEVEL_FAIL);
+}
+
+TEST(check_warns_of_cores_that_a_cpuset_hides)
+{
+    struct host_facts facts = host(true, "tsc", "tsc");
+
+    facts.cores = (struct core_comparison){.forbidden = 7, .skewed_cpu = -1};
+    const struct finding cores = finding_on(TOPIC_CORES, facts);
+    assert_int_equal(cores.level, LEVEL_WARN);
+    assert_contains(cores.text, "7 CPUs go unchecked");
 }
