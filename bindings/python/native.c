@@ -211,6 +211,8 @@ static PyObject *convert(PyObject *Py_UNUSED(module), PyObject *arguments)
         is_ambiguous |= ((const int64_t *)values.buf)[i] == FASTCLOCK_AMBIGUOUS_NS;
     PyEval_RestoreThread(thread);
     PyBuffer_Release(&values);
+    if (calibration && (errno = fastclock_calibration_read_error(calibration)) != 0)
+        return PyErr_SetFromErrno(PyExc_OSError);
     return PyBool_FromLong(is_ambiguous);
 }
 

@@ -21,18 +21,20 @@ enum {
 
 #define CRC_BIT(c) ((c) >> 1 ^ ((c)&1 ? UINT32_C(0xedb88320) : 0))
 #define CRC_NIBBLE(c) CRC_BIT(CRC_BIT(CRC_BIT(CRC_BIT((uint32_t)(c)))))
-#define CRC_FOUR(c) CRC_NIBBLE(c), CRC_NIBBLE((c) + 1), CRC_NIBBLE((c) + 2), CRC_NIBBLE((c) + 3)
+#define CRC_BYTE(c) CRC_NIBBLE(CRC_NIBBLE(c))
+#define FOUR_OF(f, c) f(c), f((c) + 1), f((c) + 2), f((c) + 3)
+#define SIXTEEN_OF(f) FOUR_OF(f, 0), FOUR_OF(f, 4), FOUR_OF(f, 8), FOUR_OF(f, 12)
 
-/* zlib's CRC-32, which goes on from `crc`. */
+/* zlib's CRC-32, which goes on from `crc`. A CRC is linear, so each half of a byte has a small
+ * table of its own, and the two look-ups do not wait for each other. */
 static uint32_t crc_of(uint32_t crc, const uint8_t *bytes, size_t size)
 {
-    static const uint32_t table[16] = {CRC_FOUR(0), CRC_FOUR(4), CRC_FOUR(8), CRC_FOUR(12)};
+    static const uint32_t low[] = {SIXTEEN_OF(CRC_BYTE)}, high[] = {SIXTEEN_OF(CRC_NIBBLE)};
 
     crc = ~crc;
     for (size_t i = 0; i < size; i++) {
         crc ^= bytes[i];
-        crc = crc >> 4 ^ table[crc & 15];
-        crc = crc >> 4 ^ table[crc & 15];
+        crc = crc >> 8 ^ low[crc & 15] ^ high[crc >> 4 & 15];
     }
     return ~crc;
 }

@@ -3,6 +3,9 @@
 #include "client/core/fine.h"
 #include "common/slot.h"
 
+/* The longest Epoch= is 50 times the shortest. */
+#define MOST_CHANGE_OF_SHIFT 6
+
 bool fastclock_open_history(struct reader *reader, struct history *history)
 {
     struct reading reading;
@@ -55,6 +58,39 @@ static bool is_near(uint64_t a, uint64_t b, uint64_t cycles)
     return (a > b ? a - b : b - a) < cycles;
 }
 
+/* Where the newest slot that has its record ends, or 0. The daemon records a slot last, after it
+ * has bridged the gap before it, so no earlier record is still to come. */
+static uint64_t recorded_end(const struct history *history)
+{
+    struct fastclock_slot slot;
+    uint64_t end = 0;
+
+    for (int i = 0; i < FASTCLOCK_RING_SLOTS; i++)
+        if (slot_copy(&history->segment->ring[i], &slot) && slot_end(&slot) > end &&
+            FASTCLOCK_LOAD(history_place(history, slot_begin(&slot))->sequence) == slot_end(&slot))
+            end = slot_end(&slot);
+    return end;
+}
+
+/* A record from before a change of Epoch= lies where that length of epoch put it; or, if the daemon
+ * has needed that place, half the history further on. */
+static bool stretch_of_earlier_epoch(const struct history *history, enum fastclock_clock clock,
+                                     uint64_t counter, struct fastclock_stretch *stretch)
+{
+    struct history earlier = *history;
+
+    for (unsigned i = 0; i <= 2 * MOST_CHANGE_OF_SHIFT; i++) {
+        earlier.epoch_shift = (history->epoch_shift + i - MOST_CHANGE_OF_SHIFT) & 63;
+
+        const uint64_t half = (history->index_mask + 1) / 2 << earlier.epoch_shift;
+        if (recorded_stretch(&earlier, clock, counter, stretch) ||
+            stretch_in_record(history, history_place(&earlier, counter + half), clock, counter,
+                              stretch))
+            return true;
+    }
+    return false;
+}
+
 /* The state of the daemon's work is loaded before the value's record. So a record that is missing
  * after that work was seen to be finished will not come. */
 enum search_result fastclock_find_stretch(const struct history *history, enum fastclock_clock clock,
@@ -63,24 +99,22 @@ enum search_result fastclock_find_stretch(const struct history *history, enum fa
     struct fastclock_slot newest;
     const uint64_t now = fastclock_system_counter();
     const bool has_slot = newest_slot(history, &newest);
-    /* The daemon records a slot last, after it has bridged the gap before it. */
-    const bool is_recorded =
-        has_slot &&
-        FASTCLOCK_LOAD(history_place(history, slot_begin(&newest))->sequence) == slot_end(&newest);
+    const uint64_t settled_end = recorded_end(history);
     const bool is_stepping = is_mid_step(history_place(history, counter), counter, now);
 
-    if (recorded_stretch(history, clock, counter, stretch))
+    if (recorded_stretch(history, clock, counter, stretch) ||
+        stretch_of_earlier_epoch(history, clock, counter, stretch))
         return FOUND;
     if (!has_slot)
         return NEVER;
     *stretch = (struct fastclock_stretch){slot_begin(&newest), slot_cycles(&newest),
                                           slot_begin(&newest), newest.mult, newest.base_ns[clock]};
-    if (!is_recorded && fastclock_stretch_holds(stretch, counter))
+    if (counter >= settled_end && fastclock_stretch_holds(stretch, counter))
         return FOUND;
 
     /* No gap longer than the history is ever bridged. */
     const uint64_t span = (history->index_mask + 1) * slot_cycles(&newest);
-    const bool may_come = is_stepping || !is_recorded || counter >= slot_end(&newest);
+    const bool may_come = is_stepping || counter >= settled_end;
     return may_come && is_near(counter, slot_end(&newest), span) &&
                    is_near(now, slot_end(&newest), span)
                ? NOT_YET

@@ -54,12 +54,11 @@ static inline const struct fastclock_record *history_place(const struct history 
     return &records[counter >> history->epoch_shift & history->index_mask];
 }
 
-/* By the records alone. `clock` is monotonic or realtime. */
+/* By one record alone. `clock` is monotonic or realtime. */
 static inline __attribute__((always_inline)) bool
-recorded_stretch(const struct history *history, enum fastclock_clock clock, uint64_t counter,
-                 struct fastclock_stretch *stretch)
+stretch_in_record(const struct history *history, const struct fastclock_record *record,
+                  enum fastclock_clock clock, uint64_t counter, struct fastclock_stretch *stretch)
 {
-    const struct fastclock_record *record = history_place(history, counter);
     const uint64_t sequence = FASTCLOCK_LOAD(record->sequence);
     const uint64_t cycles = FASTCLOCK_LOAD(record->cycles);
 
@@ -86,8 +85,15 @@ recorded_stretch(const struct history *history, enum fastclock_clock clock, uint
     return sequence != 0 && FASTCLOCK_STILL(record->sequence, sequence);
 }
 
-/* By the records, or by a slot whose record is not written yet. If neither holds the value, the
- * result says whether a later try can succeed. */
+static inline __attribute__((always_inline)) bool
+recorded_stretch(const struct history *history, enum fastclock_clock clock, uint64_t counter,
+                 struct fastclock_stretch *stretch)
+{
+    return stretch_in_record(history, history_place(history, counter), clock, counter, stretch);
+}
+
+/* By the records, those from before a change of Epoch= too, or by a slot whose record is not
+ * written yet. If neither holds the value, the result says whether a later try can succeed. */
 enum search_result fastclock_find_stretch(const struct history *history, enum fastclock_clock clock,
                                           uint64_t counter, struct fastclock_stretch *stretch);
 

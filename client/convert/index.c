@@ -9,7 +9,6 @@
 #include "common/slot.h"
 
 #define MOST_RUNS 4096
-#define MOST_EXTENTS 65536
 #define MOST_DAMAGE 1024
 
 /* Room for one more, in an array that doubles. Null, with the array unchanged, if there is none. */
@@ -121,7 +120,8 @@ static int place_in_run(struct fastclock_calibration *calibration,
     return 0;
 }
 
-static int place_in_extent(struct fastclock_calibration *calibration, size_t run)
+static int place_in_extent(struct fastclock_calibration *calibration, size_t run,
+                           const struct fastclock_run *block)
 {
     const struct block_head *head = &calibration->scanner.block.head;
     const uint64_t offset = calibration->scanner.offset;
@@ -129,20 +129,27 @@ static int place_in_extent(struct fastclock_calibration *calibration, size_t run
     struct extent *last = count ? &calibration->extents[count - 1] : NULL;
 
     if (last && last->source == source && last->run == run && head->first >= last->last_first &&
-        head->end > last->end) {
+        head->first <= last->end && head->end > last->end) {
+        last->end_realtime_ns = block->end_realtime_ns;
         last->end_offset = offset + head->bytes;
         last->end = head->end;
         last->last_first = head->first;
         return 0;
     }
-    if (count == MOST_EXTENTS)
-        return E2BIG;
     struct extent *extents = grown(calibration->extents, count, sizeof *extents);
     if (!extents)
         return ENOMEM;
     calibration->extents = extents;
-    extents[calibration->extent_count++] = (struct extent){
-        source, run, offset, offset + head->bytes, head->first, head->end, head->first};
+    extents[calibration->extent_count++] = (struct extent){source,
+                                                           run,
+                                                           offset,
+                                                           offset + head->bytes,
+                                                           head->first,
+                                                           head->end,
+                                                           head->first,
+                                                           block->first_realtime_ns,
+                                                           block->end_realtime_ns,
+                                                           0};
     return 0;
 }
 
@@ -165,20 +172,31 @@ static int read_through(struct fastclock_calibration *calibration, const struct 
     struct scanner *scanner = &calibration->scanner;
     struct fastclock_damage gap = {.source = calibration->source_count - 1,
                                    .after_realtime_ns = FASTCLOCK_UNKNOWN_NS};
+    uint64_t last_end = 0; /* a counter value */
+    bool has_other_data = false;
     int error = 0;
 
-    scanner->met_newer = false;
+    scanner->met_newer = scanner->met_broken = false;
     scanner->error = 0;
     while (!error && fastclock_next_block(scanner, source, gap.offset, source->size)) {
         const struct fastclock_run block = run_of(&scanner->block);
         size_t run;
         gap.bytes = scanner->offset - gap.offset;
         gap.before_realtime_ns = block.first_realtime_ns;
-        error = note_damage(calibration, &gap);
+        /* Blocks may lie among a program's own records. A block whose magic is gone can be told
+         * from those only by the hole that it leaves, and only in a file that has shown no such
+         * records. */
+        if (scanner->met_broken ||
+            (!has_other_data && last_end != 0 && last_end != block.first_counter))
+            error = note_damage(calibration, &gap);
+        else
+            has_other_data |= gap.bytes != 0;
+        scanner->met_broken = false;
+        last_end = block.end_counter;
         if (!error)
             error = place_in_run(calibration, &block, &run);
         if (!error)
-            error = place_in_extent(calibration, run);
+            error = place_in_extent(calibration, run, &block);
         gap.offset = scanner->offset + scanner->block.head.bytes;
         gap.after_realtime_ns = block.end_realtime_ns;
     }
@@ -191,7 +209,7 @@ static int read_through(struct fastclock_calibration *calibration, const struct 
         return EBADMSG;
     gap.bytes = source->size - gap.offset;
     gap.before_realtime_ns = FASTCLOCK_UNKNOWN_NS;
-    return note_damage(calibration, &gap);
+    return scanner->met_broken ? note_damage(calibration, &gap) : 0;
 }
 
 /* Takes over the source's descriptor. */
@@ -207,7 +225,7 @@ static int add_source(struct fastclock_calibration *calibration, struct source s
     }
     calibration->sources = sources;
     sources[calibration->source_count++] = source;
-    calibration->knows_run = false;
+    calibration->knows_run = calibration->is_sorted = false;
     return read_through(calibration, &source);
 }
 

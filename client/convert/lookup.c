@@ -1,6 +1,9 @@
 /* Counter values to times, through saved blocks. */
 #include "index.h"
 
+#include <errno.h>
+#include <stdlib.h>
+
 #include "common/sanitizer.h"
 #include "vector.h"
 
@@ -13,12 +16,93 @@ bool fastclock_calibration_choose(struct fastclock_calibration *calibration, siz
     return true;
 }
 
+static int compare(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int by_run_and_value(const void *one, const void *other)
+{
+    const struct extent *a = one, *b = other;
+
+    return a->run != b->run ? compare(a->run, b->run) : compare(a->first, b->first);
+}
+
+static void sort_extents(struct fastclock_calibration *calibration)
+{
+    struct extent *extents = calibration->extents;
+
+    if (calibration->is_sorted || !extents)
+        return;
+    calibration->is_sorted = true;
+    qsort(extents, calibration->extent_count, sizeof *extents, by_run_and_value);
+    for (size_t i = 0, furthest = 0; i < calibration->extent_count; i++) {
+        if (extents[i].run != extents[furthest].run || extents[i].end > extents[furthest].end)
+            furthest = i;
+        extents[i].furthest = furthest;
+    }
+}
+
+/* The index of the first extent that begins after that value, or is of a later run. */
+static size_t extent_after(const struct fastclock_calibration *calibration, size_t run,
+                           uint64_t counter)
+{
+    const struct extent key = {.run = run, .first = counter};
+    size_t low = 0, high = calibration->extent_count;
+
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (by_run_and_value(&calibration->extents[middle], &key) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool fastclock_calibration_next_hole(struct fastclock_calibration *calibration, size_t run_number,
+                                     struct fastclock_hole *hole)
+{
+    const struct extent *extents = calibration->extents;
+    const size_t run = run_number - 1;
+
+    sort_extents(calibration);
+    for (size_t i = extent_after(calibration, run, hole->end_counter);
+         i < calibration->extent_count && extents[i].run == run; i++) {
+        const struct extent *before = i > 0 ? &extents[extents[i - 1].furthest] : NULL;
+        if (before && before->run == run && before->end < extents[i].first) {
+            *hole = (struct fastclock_hole){before->end, extents[i].first, before->end_realtime_ns,
+                                            extents[i].first_realtime_ns};
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Where two recordings overlap, it is the one that was added first. Null if none holds the value.
+ */
+static const struct extent *extent_holding(const struct fastclock_calibration *calibration,
+                                           uint64_t counter)
+{
+    const struct extent *extents = calibration->extents, *found = NULL;
+
+    for (size_t i = extent_after(calibration, calibration->only_run, counter);
+         i-- > 0 && extents[i].run == calibration->only_run &&
+         counter < extents[extents[i].furthest].end;)
+        if (counter < extents[i].end &&
+            (!found || (extents[i].source != found->source ? extents[i].source < found->source
+                                                           : extents[i].offset < found->offset)))
+            found = &extents[i];
+    return found;
+}
+
 /* A counter starts near zero, so it passed through every value below its run's end, saved or not.
  * Only the values beyond all other runs' ends can be told to be the longest run's. */
 static void choose_run(struct fastclock_calibration *calibration)
 {
     const struct fastclock_run *runs = calibration->runs;
 
+    sort_extents(calibration);
     calibration->knows_run = true;
     calibration->current = NULL;
     calibration->ambiguous_below = 0;
@@ -79,21 +163,18 @@ static bool load_block(struct fastclock_calibration *calibration, uint64_t count
     if (current && block_holds(&scanner->block, counter))
         return true;
     /* Values in time order want the next block. */
-    if (current && counter >= scanner->block.head.end &&
+    if (current && counter >= scanner->block.head.end && counter < current->end &&
         fastclock_next_block(scanner, &calibration->sources[current->source],
                              scanner->offset + scanner->block.head.bytes, current->end_offset) &&
         block_holds(&scanner->block, counter))
         return true;
-    for (size_t i = 0; i < calibration->extent_count; i++) {
-        const struct extent *extent = &calibration->extents[i];
-        if (extent->run == calibration->only_run && counter >= extent->first &&
-            counter < extent->end && search_extent(calibration, extent, counter)) {
-            calibration->current = extent;
-            return true;
-        }
-    }
-    calibration->current = NULL;
-    return false;
+
+    const struct extent *extent = extent_holding(calibration, counter);
+    calibration->current = extent && search_extent(calibration, extent, counter) ? extent : NULL;
+    /* An extent has no hole, so its file has been changed or cut short since it was added. */
+    if (extent && !calibration->current && !scanner->error)
+        scanner->error = EIO;
+    return calibration->current != NULL;
 }
 
 static size_t convert_saved(struct fastclock_calibration *calibration, enum fastclock_clock clock,
@@ -101,6 +182,7 @@ static size_t convert_saved(struct fastclock_calibration *calibration, enum fast
 {
     size_t converted = 0;
 
+    calibration->scanner.error = 0;
     if (!calibration->knows_run)
         choose_run(calibration);
     for (size_t i = 0; i < count;) {
@@ -135,4 +217,9 @@ size_t fastclock_calibration_to_monotonic(struct fastclock_calibration *calibrat
                                           const uint64_t *counters, int64_t *ns, size_t count)
 {
     return convert_saved(calibration, FASTCLOCK_MONOTONIC, counters, ns, count);
+}
+
+int fastclock_calibration_read_error(const struct fastclock_calibration *calibration)
+{
+    return calibration->scanner.error;
 }

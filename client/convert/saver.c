@@ -23,8 +23,9 @@ static enum search_result find_piece(const struct history *history, uint64_t cou
         return result;
     piece->offset_ns = ns_minus(realtime.base_ns, piece->monotonic.base_ns);
     piece->end = realtime.first + realtime.cycles;
-    /* Otherwise the epoch's length has just changed, or the segment is damaged. */
-    return piece->monotonic.cycles == UINT64_C(1) << history->epoch_shift &&
+    /* Otherwise the segment is damaged. */
+    return __builtin_popcountll(piece->monotonic.cycles) == 1 &&
+                   piece->monotonic.cycles <= UINT32_MAX &&
                    piece->monotonic.first % piece->monotonic.cycles == 0 &&
                    piece->end - piece->monotonic.first <= piece->monotonic.cycles
                ? FOUND
@@ -60,7 +61,8 @@ static uint64_t resume_at(const struct history *history, const struct fastclock_
     const uint64_t slack_ns = saver->tolerance_ns + (uint64_t)NS_PER_MS;
     struct fastclock_stretch last;
 
-    if (recorded_stretch(history, FASTCLOCK_MONOTONIC, saver->saved_counter - 1, &last) &&
+    if (fastclock_find_stretch(history, FASTCLOCK_MONOTONIC, saver->saved_counter - 1, &last) ==
+            FOUND &&
         (uint64_t)fastclock_stretch_ns(&last, saver->saved_counter) + slack_ns -
                 (uint64_t)saver->saved_monotonic_ns <=
             2 * slack_ns)
@@ -124,18 +126,18 @@ size_t fastclock_reader_save(struct reader *reader, struct fastclock_saver *save
         .monotonic_ns = piece.monotonic.base_ns,
         .offset_ns = piece.offset_ns,
         .tolerance_ns = saver->tolerance_ns,
-        .epoch_shift = history.epoch_shift,
+        .epoch_shift = (unsigned)__builtin_ctzll(piece.monotonic.cycles),
     };
     name_block(&history, host, &head);
     fastclock_encoder_start(&encoder, &head, bytes);
     while (fastclock_encoder_add(&encoder, piece.monotonic.base_ns, piece.monotonic.mult)) {
         saver->saved_counter = piece.end < now ? piece.end : now;
         saver->saved_monotonic_ns = fastclock_stretch_ns(&piece.monotonic, saver->saved_counter);
-        /* A block has whole epochs inside it, no gap and one offset. */
+        /* A block has whole epochs inside it, all of one length, no gap and one offset. */
         if (saver->saved_counter != piece.monotonic.first + piece.monotonic.cycles ||
             saver->saved_counter == now ||
             find_piece(&history, saver->saved_counter, &piece) != FOUND ||
-            piece.offset_ns != head.offset_ns)
+            piece.monotonic.cycles >> head.epoch_shift != 1 || piece.offset_ns != head.offset_ns)
             break;
     }
     saver->has_caught_up = saver->saved_counter == now;

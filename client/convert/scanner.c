@@ -44,6 +44,8 @@ bool fastclock_next_block(struct scanner *scanner, const struct source *source, 
             scanner->offset = from;
             return true;
         }
+        scanner->met_broken |= memcmp(bytes, FASTCLOCK_BLOCK_MAGIC,
+                                      size < BLOCK_MAGIC_BYTES ? size : BLOCK_MAGIC_BYTES) == 0;
         scanner->met_newer |= state == BLOCK_NEWER;
         const uint8_t *next = memchr(bytes + 1, FASTCLOCK_BLOCK_MAGIC[0], size - 1);
         from += next ? (size_t)(next - bytes) : size;

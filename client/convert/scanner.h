@@ -15,7 +15,8 @@ struct scanner {
     struct block block; /* the last one found */
     uint64_t offset;    /* of that block */
     bool met_newer;
-    int error; /* of the last read that failed */
+    bool met_broken; /* bytes that begin as a block does */
+    int error;       /* of the last read that failed */
 
     int buffered_descriptor;
     uint64_t buffered_from;

@@ -52,6 +52,18 @@ static uint32_t tag_for(struct fastclock_past_offsets *past, const struct fastcl
                          (uint32_t)((past->count - 1) % FASTCLOCK_PAST_OFFSETS));
 }
 
+/* After a change of Epoch=, new records go to places that have nothing to do with the old ones'
+ * age. So one that is in the way moves half the history on, if what lies there is older. */
+static void make_way(struct fastclock_segment *segment, const struct fastclock_record *place,
+                     uint32_t cycles)
+{
+    struct fastclock_record *opposite = &records(
+        segment)[(uint32_t)(place - records(segment)) ^ segment->timeline.history_capacity / 2];
+
+    if (place->cycles != cycles && place->sequence > opposite->sequence)
+        write_record(opposite, place);
+}
+
 void history_record(struct fastclock_segment *segment, const struct fastclock_slot *slot)
 {
     const uint32_t cycles = (uint32_t)slot_cycles(slot);
@@ -67,6 +79,7 @@ void history_record(struct fastclock_segment *segment, const struct fastclock_sl
         .monotonic_tag = tag_for(&segment->past_offsets, slot),
     };
 
+    make_way(segment, record_of(segment, slot), cycles);
     write_record(record_of(segment, slot), &record);
     if (segment->timeline.history_epoch_shift != epoch_shift)
         FASTCLOCK_STORE(segment->timeline.history_epoch_shift, epoch_shift);
@@ -148,7 +161,8 @@ void history_clear(struct fastclock_segment *segment)
 }
 
 /* The capacity grows by powers of two, so a record either stays where it is or is copied into the
- * new room. No old place is overwritten, and readers lose nothing meanwhile. */
+ * new room, and readers lose nothing meanwhile. One that has made way may find a newer in its
+ * place. */
 void history_grow(struct fastclock_segment *segment, uint32_t capacity)
 {
     for (uint32_t i = 0; i < segment->timeline.history_capacity; i++) {
@@ -157,7 +171,7 @@ void history_grow(struct fastclock_segment *segment, uint32_t capacity)
             continue;
         struct fastclock_record *place =
             place_of(segment, record->sequence, record->cycles, capacity);
-        if (place != record)
+        if (place->sequence < record->sequence)
             write_record(place, record);
     }
     FASTCLOCK_STORE(segment->timeline.history_capacity, capacity);

@@ -54,7 +54,18 @@ struct fastclock_run {
     uint64_t tolerance_ns; /* the widest among its blocks */
 };
 
-/* Bytes that are no whole block. */
+/* Counter values within a run that no block converts. */
+struct fastclock_hole {
+    uint64_t first_counter, end_counter;
+    int64_t first_realtime_ns, end_realtime_ns;
+};
+
+/* Moves `hole`, which starts as zeros, on to that run's next one. False after the last. */
+FASTCLOCK_EXPORT bool fastclock_calibration_next_hole(struct fastclock_calibration *calibration,
+                                                      size_t run_number,
+                                                      struct fastclock_hole *hole);
+
+/* Bytes between whole blocks that were a block, or part of one. */
 struct fastclock_damage {
     uint64_t source; /* from 0, in the order of adding */
     uint64_t offset, bytes;
@@ -82,6 +93,11 @@ FASTCLOCK_EXPORT size_t fastclock_calibration_to_realtime(struct fastclock_calib
                                                           size_t count);
 FASTCLOCK_EXPORT size_t fastclock_calibration_to_monotonic(
     struct fastclock_calibration *calibration, const uint64_t *counters, int64_t *ns, size_t count);
+
+/* 0; or an errno value, if the last of those two calls could not read a file. Values that it gave
+ * as unknown may then be in that file. */
+FASTCLOCK_EXPORT int
+fastclock_calibration_read_error(const struct fastclock_calibration *calibration);
 
 #ifdef __cplusplus
 }
