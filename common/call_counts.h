@@ -5,8 +5,13 @@
 #include "ns.h"
 
 #define CALL_COUNTS_VARIABLE "FASTCLOCK_CALL_COUNTS"
-/* Those that stay with libc, such as the coarse and CPU-time clocks. */
-#define OTHER_CLOCKS FASTCLOCK_CLOCKS
+
+/* After those of enum fastclock_clock come the ones that stay with libc. */
+enum {
+    RAW_CLOCK = FASTCLOCK_CLOCKS,
+    OTHER_CLOCKS,
+    COUNTED_CLOCKS
+};
 
 /* The first threads to call get a tally each, and add to it without an atomic instruction. Any
  * later ones share the rest. */
@@ -14,8 +19,8 @@
 #define SHARED_TALLIES 64
 
 struct call_tally {
-    _Alignas(128) uint64_t fast[FASTCLOCK_CLOCKS + 1];
-    uint64_t slow[FASTCLOCK_CLOCKS + 1];
+    _Alignas(128) uint64_t fast[COUNTED_CLOCKS];
+    uint64_t slow[COUNTED_CLOCKS];
 };
 
 struct call_counts {

@@ -8,7 +8,7 @@ _fastclockctl() {
     for ((i = 1; i < COMP_CWORD; i++)); do
         case ${COMP_WORDS[i]} in
         --segment | --interval | --count | --output | --reads | --width | --timeout) ((++i)) ;;
-        --tolerance | --max-size | --keep | --calibration | --run) ((++i)) ;;
+        --tolerance | --max-size | --keep | --calibration | --run | --column | --format | --listen) ((++i)) ;;
         -*) ;;
         *)
             # From run's program on, the words are the program's own.
@@ -20,17 +20,19 @@ _fastclockctl() {
 
     case $previous in
     --segment | --output | --calibration) return ;;
-    --count | --width | --timeout | --tolerance | --max-size | --keep | --run) words='' ;;
+    --count | --width | --timeout | --tolerance | --max-size | --keep | --run | --column | --listen) words='' ;;
+    --format) words='ftrace binary' ;;
     --interval) words='100ms 250ms 1s' ;;
     --reads) words='plain ordered mixed' ;;
     *)
         case $command in
         '') words+=' --json status check clocks clients watch metrics wait-sync record convert dump run help' ;;
         watch) words+=' --json --interval --count' ;;
-        metrics) words+=' --json --output' ;;
+        status) words+=' --json --alive' ;;
+        metrics) words+=' --json --output --listen' ;;
         wait-sync) words+=' --width --timeout' ;;
         record) words+=' --output --tolerance --max-size --keep --once' ;;
-        convert) words+=' --calibration --list --json --run --monotonic --rfc3339' ;;
+        convert) words+=' --calibration --list --json --run --column --format --hex --monotonic --rfc3339' ;;
         run) words+=' --reads --report --json --output --quiet' ;;
         *) words+=' --json' ;;
         esac
@@ -39,7 +41,7 @@ _fastclockctl() {
 
     if [[ $command == run && $previous != --reads && $current != -* ]]; then
         mapfile -t COMPREPLY < <(compgen -c -- "$current")
-    elif [[ ($command != dump && $command != convert) || $current == -* ]]; then
+    elif [[ ($command != dump && $command != convert) || $current == -* || $previous == --format ]]; then
         mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
     fi
 }

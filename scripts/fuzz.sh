@@ -18,17 +18,21 @@ else
     corpus=$BUILD/corpus
     limits=("-max_total_time=${1:-300}")
 fi
-mkdir -p "$corpus"/{calibration,config,dump,list,segment,source}
+mkdir -p "$corpus"/{calibration,config,dump,input,segment,source}
 cp tests/compat/fastclockd-1.conf "$corpus/config/"
 base64 -d tests/compat/calibration-1.base64 >"$corpus/calibration/sample"
-printf 'counter\r\n"0x1f",\n\n12\n' >"$corpus/list/sample"
+# The first byte chooses the format.
+printf '\0counter\r\n"0x1f",\n\n12\n' >"$corpus/input/list"
+printf '\3  my task-41  [001] ..... 722162615269: sched_wakeup: x\n' >"$corpus/input/trace"
+printf '\6a title\nseq;TSC;note\r\n1;"12.345.678";"a ""b"";\nc"\n2;1,5E+1;\n' >"$corpus/input/table"
+printf '\6\xff\xfet\0s\0c\0\n\0001\0\n\0' >"$corpus/input/utf-16"
 head -c 1152 /dev/zero >"$corpus/segment/undamaged"
 base64 -d tests/compat/segment-1.0.gz.base64 | gunzip >"$BUILD/segment-1.0"
 head -c 4096 "$BUILD/segment-1.0" >"$corpus/dump/first-page"
 
 status=0
-for name in calibration config dump list segment source; do
-    if "$BUILD/tests/fuzz/${name}_fuzz" "${limits[@]}" -timeout=20 "-artifact_prefix=$BUILD/$name-" \
+for name in calibration config dump input segment source; do
+    if "$BUILD/tests/fuzz/${name}_fuzz" "${limits[@]}" -timeout=20 -close_fd_mask=2 "-artifact_prefix=$BUILD/$name-" \
         "$corpus/$name" >"$BUILD/$name.log" 2>&1; then
         echo "ok - $name: $(tail -n 1 "$BUILD/$name.log")"
     else

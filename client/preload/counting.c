@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -17,6 +18,8 @@ void start_counting(void)
 
     if (descriptor < 0)
         return;
+    /* The mapping keeps this lock, by which the tool knows that a process is still counting. */
+    flock(descriptor, LOCK_SH | LOCK_NB);
     if (lseek(descriptor, 0, SEEK_END) == sizeof *mapped)
         mapped = mmap(NULL, sizeof *mapped, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     close(descriptor);

@@ -26,7 +26,7 @@ static inline void count_call(unsigned clock)
 {
     struct call_tally *tally = this_thread.own_tally;
     const bool is_fast =
-        clock != OTHER_CLOCKS && (uint32_t)FASTCLOCK_LOAD(fastclock_process_window.gate) != 0;
+        clock < FASTCLOCK_CLOCKS && (uint32_t)FASTCLOCK_LOAD(fastclock_process_window.gate) != 0;
 
     if (FASTCLOCK_UNLIKELY(!tally))
         count_without_own_tally(clock, is_fast);

@@ -151,7 +151,7 @@ int our_clock_gettime(clockid_t clock_id, struct timespec *time)
     if (FASTCLOCK_LIKELY(time && clock_id == CLOCK_MONOTONIC))
         return serve(FASTCLOCK_MONOTONIC, time);
     if (!time || !clock_for_id(clock_id, &clock)) {
-        count_call(OTHER_CLOCKS);
+        count_call(clock_id == CLOCK_MONOTONIC_RAW ? RAW_CLOCK : OTHER_CLOCKS);
         return next_clock_gettime(clock_id, time);
     }
     return serve(clock, time);

@@ -4,138 +4,92 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <unistd.h>
 
-#include "common/cleanup.h"
 #include "ctl/options.h"
 #include "ctl/output.h"
 #include "files.h"
+#include "ftrace.h"
+#include "heading.h"
 #include "list.h"
 #include "runs.h"
 
-#define MOST_BAD_LINES_NAMED 10
-
-struct tally {
-    uint64_t count, first_line;
-};
-
-struct conversion {
-    const char *path; /* null for standard input */
-    bool is_monotonic, as_rfc3339;
-    struct fastclock_calibration *calibration; /* null for the daemon's history */
-    struct tally bad, unknown, ambiguous;
-};
-
-static void count_line(struct tally *tally, const struct list_line *line, const char *word)
+static bool has_format(const struct arguments *arguments, const char *format)
 {
-    if (tally->count++ == 0)
-        tally->first_line = line->number;
-    puts(word);
+    const char *given = text_option(arguments, "format");
+
+    return given && strcmp(given, format) == 0;
 }
 
-static int64_t time_of(const struct conversion *conversion, uint64_t counter)
+/* Returns advice for input that has no values; or null, with the cause said, after a failure. */
+static const char *convert_in_its_format(const struct arguments *arguments, struct input *input,
+                                         struct answers *answers)
 {
-    const bool is_monotonic = conversion->is_monotonic;
-    int64_t ns;
+    const char *column = text_option(arguments, "column");
+    struct table table = {.notation = {has_option(arguments, "hex"), .is_cell = column != NULL}};
 
-    if (!conversion->calibration)
-        (is_monotonic ? fastclock_counter_to_monotonic : fastclock_counter_to_realtime)(&counter,
-                                                                                        &ns, 1);
-    else
-        (is_monotonic ? fastclock_calibration_to_monotonic : fastclock_calibration_to_realtime)(
-            conversion->calibration, &counter, &ns, 1);
-    return ns;
-}
-
-static void answer_value(struct conversion *conversion, const struct list_line *line)
-{
-    const int64_t ns = time_of(conversion, line->value);
-    char text[FASTCLOCK_RFC3339_BYTES];
-
-    if (ns == FASTCLOCK_UNKNOWN_NS)
-        count_line(&conversion->unknown, line, "unknown");
-    else if (ns == FASTCLOCK_AMBIGUOUS_NS)
-        count_line(&conversion->ambiguous, line, "ambiguous");
-    else if (conversion->as_rfc3339)
-        puts(rfc3339_text(ns, FASTCLOCK_NANOSECONDS, text));
-    else
-        printf("%" PRId64 "\n", ns);
-}
-
-static void answer_line(struct conversion *conversion, const struct list_line *line)
-{
-    switch (line->kind) {
-    case LINE_VALUE:
-        answer_value(conversion, line);
-        break;
-    case LINE_BLANK:
-        putchar('\n');
-        break;
-    case LINE_HEADING:
-        puts(conversion->as_rfc3339     ? "time"
-             : conversion->is_monotonic ? "monotonic_ns"
-                                        : "realtime_ns");
-        break;
-    case LINE_BAD:
-        if (conversion->bad.count < MOST_BAD_LINES_NAMED)
-            complain("line %" PRIu64 ": '%.60s' is not a counter value: %s", line->number,
-                     line->text, line->fault);
-        count_line(&conversion->bad, line, "invalid");
-        break;
+    answers->place_name = column ? "row" : has_format(arguments, "binary") ? "value" : "line";
+    if (column) {
+        if (!find_column(input, column, &table))
+            return NULL;
+        convert_table(input, &table, answers);
+        return "that column is empty";
     }
-}
-
-static const char *why_unknown(const struct conversion *conversion)
-{
-    struct fastclock_status_info status;
-
-    if (conversion->calibration)
-        return "the calibration does not cover it; --list shows what it does";
-    return fastclock_status(&status) == FASTCLOCK_SOURCE_COUNTER
-               ? "the daemon's history does not cover it; name a saved one with --calibration"
-               : "no daemon's history covers it; name a saved one with --calibration";
-}
-
-static int sum_up(const struct conversion *conversion)
-{
-    if (conversion->bad.count > MOST_BAD_LINES_NAMED)
-        complain("%" PRIu64 " more lines are not counter values",
-                 conversion->bad.count - MOST_BAD_LINES_NAMED);
-    if (conversion->unknown.count)
-        complain("%" PRIu64 " unknown, the first on line %" PRIu64 ": %s",
-                 conversion->unknown.count, conversion->unknown.first_line,
-                 why_unknown(conversion));
-    if (conversion->ambiguous.count) {
-        complain("%" PRIu64 " ambiguous, the first on line %" PRIu64
-                 ": the counter had that value in more than one run; choose one with --run N",
-                 conversion->ambiguous.count, conversion->ambiguous.first_line);
-        print_runs(conversion->calibration, stderr);
+    if (has_format(arguments, "ftrace")) {
+        table.find_value = find_ftrace_timestamp;
+        table.notation.is_whole = true;
+        convert_table(input, &table, answers);
+        return "no line is an ftrace event with a timestamp";
     }
-    return conversion->bad.count || conversion->unknown.count || conversion->ambiguous.count
-               ? EXIT_FAILURE
-               : EXIT_SUCCESS;
+    if (!has_format(arguments, "binary")) {
+        convert_list(input, table.notation.is_hex, answers);
+        return "no line is a counter value; see --column, --format and --hex";
+    }
+    if (convert_binary(input, answers) || input->error || ferror(stdout))
+        return "the input is empty";
+    complain("the input ends in part of a value; its length must be a multiple of 8 bytes");
+    return NULL;
 }
 
-static int convert_list(struct conversion *conversion)
+static int convert_input(const struct arguments *arguments,
+                         struct fastclock_calibration *calibration)
 {
-    const char *path = conversion->path;
-    const bool is_named = path && strcmp(path, "-") != 0;
-    AUTO_CLOSE const int descriptor =
-        is_named ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY) : dup(STDIN_FILENO);
-    struct list list = {descriptor, stdout, descriptor < 0 ? errno : 0};
-    struct list_line line;
+    static struct input input;
+    struct answers answers = {
+        .is_monotonic = has_option(arguments, "monotonic"),
+        .as_rfc3339 = has_option(arguments, "rfc3339"),
+        .calibration = calibration,
+    };
+    const char *path = arguments->operands ? arguments->operands[0] : "-";
+    const bool is_named = strcmp(path, "-") != 0;
 
-    while (!list.error && !ferror(stdout) && list_next(&list, &line))
-        answer_line(conversion, &line);
-    if (!list.error)
-        return sum_up(conversion);
-    complain("cannot read %s: %s", is_named ? path : "the input", strerror(list.error));
-    return EXIT_FAILURE;
+    input.descriptor = is_named ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY) : dup(STDIN_FILENO);
+    input.error = input.descriptor < 0 ? errno : 0;
+    input.output = stdout;
+
+    const char *if_none = convert_in_its_format(arguments, &input, &answers);
+    input_close(&input);
+    if (input.error == ENOBUFS)
+        complain("%s %" PRIu64 " is too long; it may have a quote that is not closed",
+                 answers.place_name, answers.place + 1);
+    else if (input.error)
+        complain("cannot read %s: %s", is_named ? path : "the input",
+                 input.error == EILSEQ ? "its UTF-16 is broken" : strerror(input.error));
+    return input.error || !if_none ? EXIT_FAILURE : sum_up(&answers, if_none);
 }
 
 static void check_combination(const struct arguments *arguments)
 {
     const bool lists = has_option(arguments, "list");
+    const char *format = text_option(arguments, "format"),
+               *column = text_option(arguments, "column");
 
+    if (format && !has_format(arguments, "ftrace") && !has_format(arguments, "binary"))
+        refuse("--format '%s' is not allowed; use ftrace or binary", format);
+    if (format && (column || has_option(arguments, "hex")))
+        refuse("--format cannot go with --%s", column ? "column" : "hex");
+    if (column && column[strspn(column, "0 ")] == '\0')
+        refuse("--column '%s' is not allowed; use a heading, or a number from 1", column);
     if ((lists || has_option(arguments, "run")) && !has_option(arguments, "calibration"))
         refuse("--%s needs --calibration", lists ? "list" : "run");
     if (has_option(arguments, "json") && !lists)
@@ -146,32 +100,29 @@ static void check_combination(const struct arguments *arguments)
 
 static int run_convert(const struct arguments *arguments)
 {
-    struct conversion conversion = {
-        .path = arguments->operands ? arguments->operands[0] : NULL,
-        .is_monotonic = has_option(arguments, "monotonic"),
-        .as_rfc3339 = has_option(arguments, "rfc3339"),
-    };
     const long run = number_option(arguments, "run", LONG_MAX, 0); /* 0 for any */
     int status = EXIT_SUCCESS;
 
     check_combination(arguments);
     if (!has_option(arguments, "calibration"))
-        return convert_list(&conversion);
-    conversion.calibration = load_calibration(arguments);
-    if (!conversion.calibration)
+        return convert_input(arguments, NULL);
+
+    struct fastclock_calibration *calibration = load_calibration(arguments);
+    if (!calibration)
         return EXIT_FAILURE;
 
-    if (has_option(arguments, "list")) {
-        (has_option(arguments, "json") ? print_runs_as_json : print_runs)(conversion.calibration,
-                                                                          stdout);
-    } else if (fastclock_calibration_choose(conversion.calibration, (size_t)run)) {
-        status = convert_list(&conversion);
+    if (has_option(arguments, "json")) {
+        print_runs_as_json(calibration, stdout);
+    } else if (has_option(arguments, "list")) {
+        print_runs(calibration, true, stdout);
+    } else if (fastclock_calibration_choose(calibration, (size_t)run)) {
+        status = convert_input(arguments, calibration);
     } else {
         complain("there is no run %ld; these are the runs", run);
-        print_runs(conversion.calibration, stderr);
+        print_runs(calibration, false, stderr);
         status = EXIT_USAGE;
     }
-    fastclock_calibration_free(conversion.calibration);
+    fastclock_calibration_free(calibration);
     return status;
 }
 
@@ -180,6 +131,9 @@ static const struct command_option convert_options[] = {
     {"list", NULL, "show the runs of the counter that are saved"},
     {"json", NULL, "with --list, print JSON"},
     {"run", "N", "which of those runs the values are from"},
+    {"column", "NAME", "convert that column of a table, in place; or give its number, from 1"},
+    {"format", "KIND", "ftrace, for a trace on the x86-tsc clock; or binary, for 64-bit values"},
+    {"hex", NULL, "the values are hexadecimal, with no 0x"},
     {"monotonic", NULL, "give monotonic time"},
     {"rfc3339", NULL, "give the date and time, in UTC"},
     {0},
@@ -187,9 +141,9 @@ static const struct command_option convert_options[] = {
 
 const struct command convert_command = {
     .name = "convert",
-    .summary = "a counter value a line in, realtime in nanoseconds a line out",
+    .summary = "counter values to realtime in nanoseconds, in a list, a table or a trace",
     .operands = FILE_OPERAND,
-    .operands_text = "[LIST]",
+    .operands_text = "[FILE]",
     .options = convert_options,
     .run = run_convert,
 };

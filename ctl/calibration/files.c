@@ -2,12 +2,17 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "common/cleanup.h"
 #include "ctl/output.h"
+
+/* The library holds each file open, and a process may usually have 1,024. */
+#define MOST_OPEN_FILES 200
 
 const char *calibration_error_text(int error)
 {
@@ -19,7 +24,7 @@ const char *calibration_error_text(int error)
     case ESPIPE:
         return "it is not a regular file";
     case E2BIG:
-        return "it has too many runs of the counter, or blocks out of order; split it";
+        return "it has too many runs of the counter; split it";
     default:
         return strerror(error);
     }
@@ -40,11 +45,31 @@ static void name_damage(const struct fastclock_damage *damage, const char *path)
 struct loading {
     struct fastclock_calibration *calibration;
     size_t damage_named;
+    int files;
 };
+
+/* A mapping needs no descriptor. It stays until the process ends. */
+static int add_mapped_file(struct fastclock_calibration *calibration, const char *path)
+{
+    AUTO_CLOSE const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat file;
+
+    if (descriptor < 0 || fstat(descriptor, &file) != 0)
+        return errno;
+    if (!S_ISREG(file.st_mode) || file.st_size == 0)
+        return S_ISDIR(file.st_mode) ? EISDIR : S_ISREG(file.st_mode) ? EBADMSG : ESPIPE;
+
+    const void *bytes = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    return bytes == MAP_FAILED
+               ? errno
+               : fastclock_calibration_add_bytes(calibration, bytes, (size_t)file.st_size);
+}
 
 static int load_file(struct loading *loading, const char *path)
 {
-    const int error = fastclock_calibration_add_file(loading->calibration, path);
+    const int error =
+        (loading->files++ < MOST_OPEN_FILES ? fastclock_calibration_add_file
+                                            : add_mapped_file)(loading->calibration, path);
     const struct fastclock_damage *damage;
 
     while (
@@ -63,27 +88,34 @@ static bool is_empty(const char *path)
     return stat(path, &file) == 0 && file.st_size == 0;
 }
 
-/* Goes backwards by name, so that rotated files come oldest first. A file with no whole block may
- * be something else, or wholly damaged, so it is named and passed over. */
-static int load_folder(struct loading *loading, const char *path)
+/* Goes backwards by name, so that rotated files come oldest first. An entry that cannot be used is
+ * named and passed over, unless it is known to hold blocks that may be of another run. */
+static bool load_folder(struct loading *loading, const char *path)
 {
     AUTO_FREE struct dirent **entries = NULL;
     int count = scandir(path, &entries, NULL, versionsort);
-    int error = count < 0 ? errno : EBADMSG;
+    bool has_blocks = false, has_failed = false;
 
+    if (count < 0) {
+        complain("cannot read %s: %s", path, strerror(errno));
+        return false;
+    }
     while (count-- > 0) {
         char inner[PATH_MAX];
         snprintf(inner, sizeof inner, "%s/%s", path, entries[count]->d_name);
         free(entries[count]);
-        if (error != 0 && error != EBADMSG)
-            continue;
-        const int result = load_file(loading, inner);
-        if (result == EBADMSG && !is_empty(inner))
-            complain("passing over %s: %s", inner, calibration_error_text(result));
-        if (result != EBADMSG && result != EISDIR && result != ESPIPE)
-            error = result;
+
+        const int error = load_file(loading, inner);
+        const bool is_fatal = error == ENOTSUP || error == E2BIG || error == ENOMEM;
+        if (error != 0 && error != EISDIR && error != ESPIPE && !is_empty(inner))
+            complain("%s %s: %s", is_fatal ? "cannot read" : "passing over", inner,
+                     calibration_error_text(error));
+        has_blocks |= error == 0;
+        has_failed |= is_fatal;
     }
-    return error;
+    if (!has_blocks && !has_failed)
+        complain("cannot read %s: %s", path, calibration_error_text(EBADMSG));
+    return has_blocks && !has_failed;
 }
 
 struct fastclock_calibration *load_calibration(const struct arguments *arguments)
@@ -94,11 +126,10 @@ struct fastclock_calibration *load_calibration(const struct arguments *arguments
         if (strcmp(option->name, "calibration") != 0)
             continue;
         const char *path = option->value;
-        int error = loading.calibration ? load_file(&loading, path) : ENOMEM;
-        if (error == EISDIR)
-            error = load_folder(&loading, path);
-        if (error) {
+        const int error = loading.calibration ? load_file(&loading, path) : ENOMEM;
+        if (error != 0 && error != EISDIR)
             complain("cannot read %s: %s", path, calibration_error_text(error));
+        if (error == EISDIR ? !load_folder(&loading, path) : error != 0) {
             fastclock_calibration_free(loading.calibration);
             return NULL;
         }

@@ -1,134 +1,131 @@
 #include "list.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
+#include <endian.h>
 #include <string.h>
-#include <unistd.h>
 
-#define UTF8_MARK "\xef\xbb\xbf"
-#define UTF8_NO_BREAK_SPACE "\xc2\xa0"
+#define LONGEST_LINE 255
 
-static int next_byte(struct list *list)
+struct line {
+    char text[LONGEST_LINE];
+    size_t length; /* the whole line's, though only its start is kept */
+    bool ended_in_return;
+};
+
+static int next_byte(struct input *input)
 {
-    if (list->taken == list->filled) {
-        ssize_t got;
-        fflush(list->output);
-        do
-            got = read(list->descriptor, list->buffer, sizeof list->buffer);
-        while (got < 0 && errno == EINTR);
-        if (got < 0)
-            list->error = errno;
-        if (got <= 0)
+    while (input->at == input->end)
+        if (!input_read(input))
             return EOF;
-        list->taken = 0;
-        list->filled = (size_t)got;
-    }
-    return list->buffer[list->taken++];
+    return (unsigned char)*input->at++;
 }
 
-/* Values are ASCII, so any other UTF-16 character only has to become some stand-in that is no
- * digit. */
-static int next_character(struct list *list)
+/* LF, CRLF and CR each end one. */
+static bool read_line(struct input *input, struct line *line)
 {
-    const int first = next_byte(list);
+    int byte = next_byte(input);
 
-    if (list->encoding == UNSEEN) {
-        list->encoding = first == 0xff ? UTF16_LITTLE : first == 0xfe ? UTF16_BIG : BYTES;
-        if (list->encoding == BYTES)
-            return first;
-        return next_byte(list) == (first ^ 1) ? ' ' : '?';
-    }
-    if (list->encoding == BYTES || first == EOF)
-        return first;
-
-    const int second = next_byte(list);
-    if (second == EOF)
-        return '?';
-    const int unit = list->encoding == UTF16_LITTLE ? second << 8 | first : first << 8 | second;
-    return unit < 0x80 ? unit : unit == 0xa0 || unit == 0xfeff ? ' ' : '?';
-}
-
-/* Gives the line's whole length, though only its start is kept. LF, CRLF and CR each end one. */
-static bool read_line(struct list *list, size_t *length)
-{
-    int character = next_character(list);
-
-    if (list->after_return && character == '\n')
-        character = next_character(list);
-    if (character == EOF)
+    if (line->ended_in_return && byte == '\n')
+        byte = next_byte(input);
+    if (byte == EOF)
         return false;
-    for (*length = 0; character != EOF && character != '\n' && character != '\r';
-         character = next_character(list)) {
-        if (*length < LONGEST_LINE)
-            list->text[*length] = (char)(character == 0 ? '?' : character);
-        ++*length;
-    }
-    list->text[*length < LONGEST_LINE ? *length : LONGEST_LINE] = '\0';
-    list->after_return = character == '\r';
-    return true;
+    for (line->length = 0; byte != EOF && !is_line_end((char)byte); byte = next_byte(input))
+        if (line->length++ < LONGEST_LINE)
+            line->text[line->length - 1] = (char)byte;
+    line->ended_in_return = byte == '\r';
+    return !input->error;
 }
 
-static size_t padding_at(const char *text)
+/* A spreadsheet ends a value with the separators of its empty columns. */
+static struct span content_of(const struct line *line)
 {
-    if (strncmp(text, UTF8_MARK, strlen(UTF8_MARK)) == 0)
-        return strlen(UTF8_MARK);
-    if (strncmp(text, UTF8_NO_BREAK_SPACE, strlen(UTF8_NO_BREAK_SPACE)) == 0)
-        return strlen(UTF8_NO_BREAK_SPACE);
-    return *text && strchr(" \t\"'", *text);
-}
+    struct span text = trimmed((struct span){
+        line->text, line->text + (line->length < LONGEST_LINE ? line->length : LONGEST_LINE)});
 
-/* A spreadsheet quotes a value, and ends it with the separators of its empty columns. */
-static char *trimmed(char *text)
-{
-    while (padding_at(text))
-        text += padding_at(text);
-
-    char *end = text;
-    for (char *place = text; *place;) {
-        const size_t padding = *place == ',' || *place == ';' ? 1 : padding_at(place);
-        place += padding ? padding : 1;
-        if (!padding)
-            end = place;
-    }
-    *end = '\0';
+    while (text.end > text.begin && (text.end[-1] == ',' || text.end[-1] == ';'))
+        text = trimmed((struct span){text.begin, text.end - 1});
     return text;
 }
 
-/* Null if it is a value. */
-static const char *fault_of(const char *text, uint64_t *value)
+static bool has_any_of(struct span text, const char *bytes)
 {
-    const bool is_hex = text[0] == '0' && tolower((unsigned char)text[1]) == 'x';
-    const char *digits = is_hex ? text + 2 : text;
-    const size_t count = strspn(digits, is_hex ? "0123456789abcdefABCDEF" : "0123456789");
-
-    if (count > 0 && digits[count] == '\0') {
-        errno = 0;
-        *value = strtoull(digits, NULL, is_hex ? 16 : 10);
-        return errno == 0 ? NULL : "it does not fit 64 bits";
-    }
-    if (count > 0 && !is_hex && (strstr(text, "E+") || strstr(text, "e+")))
-        return "it has been rounded, as by a spreadsheet; save the column as text";
-    return "use one whole number a line, in decimal or after 0x";
+    for (; *bytes; bytes++)
+        if (memchr(text.begin, *bytes, (size_t)(text.end - text.begin)))
+            return true;
+    return false;
 }
 
-bool list_next(struct list *list, struct list_line *line)
+/* Not a misspelt number: it begins with a word, or as "2027-01-01 run" has one after a space. */
+static bool may_be_title(struct span text)
 {
-    size_t length;
+    for (const char *at = text.begin + 1; at < text.end; at++)
+        if (at[-1] == ' ' && isalpha((unsigned char)*at))
+            return true;
+    return !strchr("0123456789+-.", *text.begin);
+}
 
-    if (!read_line(list, &length))
-        return false;
-    *line = (struct list_line){LINE_BLANK, ++list->lines, .text = trimmed(list->text)};
-    if (line->text[0] == '#' || (line->text[0] == '\0' && length <= LONGEST_LINE))
-        return true;
+static void put_line(struct input *input, struct span text)
+{
+    fwrite_unlocked(text.begin, 1, (size_t)(text.end - text.begin), input->output);
+    putc_unlocked('\n', input->output);
+}
 
-    const bool is_first = !list->has_content;
-    list->has_content = true;
-    line->fault =
-        length > LONGEST_LINE ? "the line is too long" : fault_of(line->text, &line->value);
-    if (!line->fault)
-        line->kind = LINE_VALUE;
-    else
-        line->kind = is_first && !strchr("0123456789+-.", line->text[0]) ? LINE_HEADING : LINE_BAD;
-    return true;
+static void put_answer(struct input *input, struct answers *answers, uint64_t counter)
+{
+    const struct span text = answer_value(answers, counter);
+
+    if (!answers_have_failed(answers))
+        put_line(input, text);
+}
+
+void convert_list(struct input *input, bool is_hex, struct answers *answers)
+{
+    const char *heading = answers->as_rfc3339     ? "time\n"
+                          : answers->is_monotonic ? "monotonic_ns\n"
+                                                  : "realtime_ns\n";
+    struct line line = {.length = 0};
+    bool is_past_titles = false;
+
+    while (!ferror(input->output) && !answers_have_failed(answers) && read_line(input, &line)) {
+        const struct span text = content_of(&line);
+        const bool is_empty = text.begin == text.end;
+        uint64_t counter;
+        const enum value_fault fault =
+            line.length > LONGEST_LINE
+                ? VALUE_IS_TOO_LONG
+                : parse_value(text, (struct notation){.is_hex = is_hex}, &counter);
+
+        answers->place++;
+        if (is_empty ? line.length <= LONGEST_LINE : *text.begin == '#') {
+            fputs("\n", input->output);
+        } else if (!is_past_titles && fault >= VALUE_IS_TEXT && !is_empty && may_be_title(text)) {
+            fputs(heading, input->output);
+        } else if (fault == VALUE_IS_GOOD) {
+            is_past_titles = true;
+            put_answer(input, answers, counter);
+        } else {
+            is_past_titles = true;
+            note_bad_value(answers, text,
+                           fault == VALUE_IS_TEXT && has_any_of(text, ",;|\t ") ? VALUE_IS_ROW
+                                                                                : fault);
+            fputs("invalid\n", input->output);
+        }
+    }
+}
+
+bool convert_binary(struct input *input, struct answers *answers)
+{
+    uint64_t counter;
+
+    input->knows_encoding = true;
+    while (!ferror(input->output) && input_read(input)) {
+        for (; input->end - input->at >= (ptrdiff_t)sizeof counter; input->at += sizeof counter) {
+            if (answers_have_failed(answers))
+                return true;
+            memcpy(&counter, input->at, sizeof counter);
+            answers->place++;
+            put_answer(input, answers, le64toh(counter));
+        }
+    }
+    return input->at == input->end;
 }

@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "common/slot.h"
 #include "ctl/options.h"
 #include "ctl/output.h"
 #include "ctl/status/observe.h"
+#include "host/host.h"
 #include "record_file.h"
 
 /* Each block has a head of about 100 bytes, which is most of a file that has a tolerance. */
@@ -16,32 +18,101 @@
 #define NO_DAEMON_PAUSE_NS (200 * NS_PER_MS)
 /* So that one late wake-up loses nothing. */
 #define SAVES_IN_A_HISTORY 4
-/* `convert` holds every file open, and a process may usually have 1,024. */
 #define MOST_KEPT_FILES 999
 
+struct recorder {
+    struct record_file file;
+    struct fastclock_saver saver;
+    ino_t segment_inode;  /* at the last save */
+    int64_t history_ns;   /* 0 with no daemon */
+    int64_t caught_up_ns; /* monotonic: when all was last saved; 0 before that */
+    bool has_saved, has_fallen_behind;
+};
+
+static bool span_of_block(const void *block, size_t bytes, struct fastclock_run *run)
+{
+    struct fastclock_calibration *calibration = fastclock_calibration_new();
+    const bool is_read =
+        calibration && fastclock_calibration_add_bytes(calibration, block, bytes) == 0;
+
+    if (is_read)
+        *run = *fastclock_calibration_run(calibration, 1);
+    fastclock_calibration_free(calibration);
+    return is_read;
+}
+
+/* A hole is the recorder's own fault if it has been away for longer than the history lasts. */
+static void say_if_hole(struct recorder *recorder, const struct fastclock_saver *before,
+                        const void *block, size_t bytes)
+{
+    struct fastclock_run run;
+    char end[FASTCLOCK_RFC3339_BYTES];
+
+    if (before->saved_counter == 0 || !span_of_block(block, bytes, &run) ||
+        run.first_counter == before->saved_counter)
+        return;
+
+    const bool was_late =
+        recorder->caught_up_ns != 0 &&
+        host_clock_ns(CLOCK_MONOTONIC) - recorder->caught_up_ns > recorder->history_ns * 9 / 10;
+    recorder->has_fallen_behind |= was_late;
+    complain("a hole of %.6f s ends at %s: %s",
+             (double)(run.first_monotonic_ns - before->saved_monotonic_ns) / 1e9,
+             rfc3339_text(run.first_realtime_ns, FASTCLOCK_NANOSECONDS, end),
+             was_late ? "the recorder fell behind; a longer History= gives it more time"
+                      : "the daemon's history does not have it");
+}
+
 /* Returns 0 or an errno value. What could not be written is saved again next time. */
-static int save_all(struct fastclock_saver *saver, struct record_file *file)
+static int save_all(struct recorder *recorder)
 {
     unsigned char block[FASTCLOCK_BLOCK_BYTES];
 
     for (;;) {
-        const struct fastclock_saver before = *saver;
-        const size_t bytes = fastclock_save_calibration(saver, block);
-        const int error = bytes == 0 ? 0 : record_file_append(file, block, bytes);
-        if (error)
-            *saver = before;
-        if (error || bytes == 0)
+        const struct fastclock_saver before = recorder->saver;
+        const size_t bytes = fastclock_save_calibration(&recorder->saver, block);
+        if (bytes == 0)
+            return 0;
+
+        const int error = record_file_append(&recorder->file, block, bytes);
+        if (error) {
+            recorder->saver = before;
             return error;
+        }
+        recorder->has_saved = true;
+        say_if_hole(recorder, &before, block, bytes);
     }
 }
 
-static int64_t pause_ns(const struct fastclock_saver *saver, const struct observation *seen)
+/* If the segment has been replaced, what only the old one holds is saved before moving over. */
+static int save_from_old_and_new(struct recorder *recorder, const char *path,
+                                 struct observation *seen)
 {
-    const int64_t history_ns = seen->epoch_ns * seen->segment.timeline.history_capacity;
+    struct stat file = {0};
 
-    return history_ns <= 0 ? NO_DAEMON_PAUSE_NS
-                           : earlier_of(saver->tolerance_ns ? TOLERANT_PAUSE_NS : EXACT_PAUSE_NS,
-                                        history_ns / SAVES_IN_A_HISTORY);
+    stat(path, &file);
+    int error = recorder->segment_inode != 0 && file.st_ino != recorder->segment_inode
+                    ? save_all(recorder)
+                    : 0;
+    if (error)
+        return error;
+    recorder->segment_inode = file.st_ino;
+    /* With this flag, the library moves over only when it is told to. */
+    fastclock_attach(FASTCLOCK_ATTACH_NO_RETRY);
+    observe(path, seen);
+    recorder->history_ns = seen->epoch_ns * seen->segment.timeline.history_capacity;
+    error = save_all(recorder);
+    if (!error)
+        recorder->caught_up_ns = host_clock_ns(CLOCK_MONOTONIC);
+    return error;
+}
+
+static int64_t pause_ns(const struct recorder *recorder)
+{
+    return recorder->history_ns <= 0
+               ? NO_DAEMON_PAUSE_NS
+               : earlier_of(recorder->saver.tolerance_ns ? TOLERANT_PAUSE_NS : EXACT_PAUSE_NS,
+                            recorder->history_ns / SAVES_IN_A_HISTORY);
 }
 
 static void say_if_nothing_to_save(const struct observation *seen)
@@ -69,11 +140,12 @@ static struct record_file file_from_options(const struct arguments *arguments)
 
 static int run_record(const struct arguments *arguments)
 {
-    struct record_file file = file_from_options(arguments);
-    struct fastclock_saver saver = {
-        .tolerance_ns = (uint32_t)time_option(arguments, "tolerance", 0, NS_PER_S, 0)};
-    const bool once = has_option(arguments, "once");
-    bool is_last = once, has_said = false;
+    struct recorder recorder = {
+        .file = file_from_options(arguments),
+        .saver.tolerance_ns = (uint32_t)time_option(arguments, "tolerance", 0, NS_PER_S, 0),
+    };
+    const char *path = recorder.file.path;
+    bool is_last = has_option(arguments, "once"), has_said = false;
     struct observation seen;
     sigset_t stops;
     int error = 0;
@@ -84,31 +156,30 @@ static int run_record(const struct arguments *arguments)
     sigaddset(&stops, SIGHUP);
     sigprocmask(SIG_BLOCK, &stops, NULL);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then one more full disk */
-    if (!record_file_open(&file, &saver))
+    if (!record_file_open(&recorder.file, &recorder.saver))
         return EXIT_FAILURE;
 
-    const uint64_t began_at = saver.saved_counter;
     for (;;) {
         const int last_error = error;
-        observe(arguments->segment_path, &seen);
-        error = save_all(&saver, &file);
+        error = save_from_old_and_new(&recorder, arguments->segment_path, &seen);
         if (error && error != last_error)
-            complain("cannot write %s: %s%s", file.path, strerror(error),
+            complain("cannot write %s: %s%s", path, strerror(error),
                      is_last ? "" : "; trying on, and the daemon's history covers a short wait");
         else if (last_error && !error)
-            complain("writing %s again", file.path);
-        if (!error && saver.saved_counter == began_at && !has_said) {
+            complain("writing %s again", path);
+        if (!error && !recorder.has_saved && !has_said) {
             say_if_nothing_to_save(&seen);
             has_said = true;
         }
         if (is_last)
             break;
-        const struct timespec pause = ns_timespec(pause_ns(&saver, &seen));
+        const struct timespec pause = ns_timespec(pause_ns(&recorder));
         is_last = sigtimedwait(&stops, NULL, &pause) > 0;
     }
-    if (!record_file_close(&file) || error)
-        return EXIT_FAILURE;
-    return once && saver.saved_counter == began_at ? EXIT_FAILURE : EXIT_SUCCESS;
+    return record_file_close(&recorder.file) && !error && recorder.has_saved &&
+                   !recorder.has_fallen_behind
+               ? EXIT_SUCCESS
+               : EXIT_FAILURE;
 }
 
 static const struct command_option record_options[] = {

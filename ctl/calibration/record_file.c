@@ -44,13 +44,28 @@ static bool is_torn_block(int descriptor, uint64_t offset)
            memcmp(tail, magic, (size_t)bytes < strlen(magic) ? (size_t)bytes : strlen(magic)) == 0;
 }
 
+/* The offset of the first byte that is not zero, or else the file's length. */
+static uint64_t after_zeros(int descriptor)
+{
+    char bytes[FASTCLOCK_BLOCK_BYTES];
+    uint64_t offset = 0;
+
+    for (ssize_t got; (got = pread(descriptor, bytes, sizeof bytes, (off_t)offset)) > 0;)
+        for (ssize_t i = 0; i < got; i++, offset++)
+            if (bytes[i] != 0)
+                return offset;
+    return offset;
+}
+
 static int drop_torn_block(const struct record_file *file,
                            const struct fastclock_calibration *calibration, int error)
 {
     const struct fastclock_damage *damage;
 
-    if (error == EBADMSG && is_torn_block(file->descriptor, 0))
-        return ftruncate(file->descriptor, 0) == 0 ? 0 : errno;
+    /* A crash can leave zeros in place of what was not flushed. They are harmless, and stay. */
+    const uint64_t start = error == EBADMSG ? after_zeros(file->descriptor) : 0;
+    if (error == EBADMSG && is_torn_block(file->descriptor, start))
+        return ftruncate(file->descriptor, (off_t)start) == 0 ? 0 : errno;
     for (size_t i = 1; !error && (damage = fastclock_calibration_damage(calibration, i)); i++)
         if (damage->before_realtime_ns == FASTCLOCK_UNKNOWN_NS &&
             is_torn_block(file->descriptor, damage->offset))

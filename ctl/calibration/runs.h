@@ -5,7 +5,7 @@
 #include <fastclock/calibration.h>
 #include <stdio.h>
 
-void print_runs(const struct fastclock_calibration *calibration, FILE *stream);
-void print_runs_as_json(const struct fastclock_calibration *calibration, FILE *stream);
+void print_runs(struct fastclock_calibration *calibration, bool with_holes, FILE *stream);
+void print_runs_as_json(struct fastclock_calibration *calibration, FILE *stream);
 
 #endif

@@ -4,7 +4,12 @@
 
 #include "ctl/json_output.h"
 
-static const char *const clock_names[] = {"monotonic", "realtime", "boottime", "tai", "other"};
+static const char *const clock_names[COUNTED_CLOCKS] = {"monotonic", "realtime",      "boottime",
+                                                        "tai",       "monotonic_raw", "other"};
+static const char *const clock_notes[COUNTED_CLOCKS] = {
+    [RAW_CLOCK] = "; CLOCK_MONOTONIC_RAW is not served",
+    [OTHER_CLOCKS] = "; the coarse and CPU-time clocks are not served",
+};
 
 static const char *const gives_up[READS_CHOICES] = {
     [READS_PLAIN] = "the order of all times across threads",
@@ -61,6 +66,7 @@ static void print_as_json(const struct run_report *report, FILE *stream)
     put_decimal(root, "elapsed_ms", report->seconds * 1e3);
     put_decimal(root, "cpu_ms", report->cpu_seconds * 1e3);
     put_uint(root, "programs", report->programs);
+    put_bool(root, "outlived", report->is_outlived);
     json_object *clocks = put_object(root, "clocks");
     for (size_t clock = 0; clock < COUNT_OF(clock_names); clock++) {
         json_object *entry = put_object(clocks, clock_names[clock]);
@@ -90,18 +96,19 @@ static void print_savings(const struct run_report *report, FILE *stream)
 {
     const struct call_costs *costs = &report->costs;
 
-    fprintf(stream, "Saved about %.1f ms, or %.1f%% of its CPU time.\n",
-            saved_seconds(report) * 1e3, 100 * share(saved_seconds(report), report->cpu_seconds));
-    fprintf(stream,
-            "On this host, a plain call typically saves %.1f ns, and an ordered one %.1f ns.\n",
-            costs->libc_ns - costs->plain_ns, costs->libc_ns - costs->ordered_ns);
-    fputs("  --reads   would save          gives up\n", stream);
-    for (enum reads reads = 0; reads < READS_CHOICES; reads++) {
-        const double seconds = saving_seconds(report, reads, report->calls);
-        fprintf(stream, "%c %-8s %8.1f ms %5.1f%%   %s\n", reads == report->reads ? '*' : ' ',
-                reads_name(reads), seconds * 1e3, 100 * share(seconds, report->cpu_seconds),
+    fprintf(
+        stream,
+        "An estimate of the most CPU time that can be saved, at %.1f ns a plain call and %.1f ns "
+        "an ordered one:\n",
+        costs->libc_ns - costs->plain_ns, costs->libc_ns - costs->ordered_ns);
+    fputs("  --reads      at most   gives up\n", stream);
+    for (enum reads reads = 0; reads < READS_CHOICES; reads++)
+        fprintf(stream, "%c %-8s %8.1f ms   %s\n", reads == report->reads ? '*' : ' ',
+                reads_name(reads), saving_seconds(report, reads, report->calls) * 1e3,
                 gives_up[reads]);
-    }
+    fputs("Calls that are made while waiting, as in a busy loop, gain nothing: the wait lasts as "
+          "long.\n",
+          stream);
 }
 
 void print_run_report(const struct run_report *report, bool json, FILE *stream)
@@ -110,22 +117,28 @@ void print_run_report(const struct run_report *report, bool json, FILE *stream)
         print_as_json(report, stream);
         return;
     }
-    fprintf(stream, "fastclock: %.0f clock calls in %.2f s, %.1f%% of them served fast\n",
-            total(report->calls), report->seconds,
+    fprintf(stream,
+            "fastclock: %.0f clock calls in %.2f s and %.0f ms of CPU time, %.1f%% of them served "
+            "fast\n",
+            total(report->calls), report->seconds, report->cpu_seconds * 1e3,
             100 * share(total(report->fast_calls), total(report->calls)));
     for (size_t clock = 0; clock < COUNT_OF(clock_names); clock++)
         if (report->calls[clock] != 0)
-            fprintf(stream, "  %-9s %12.0f a second%s\n", clock_names[clock],
+            fprintf(stream, "  %-13s %12.0f a second%s\n", clock_names[clock],
                     share((double)report->calls[clock], report->seconds),
-                    clock == OTHER_CLOCKS ? " (coarse and CPU-time clocks, which stay with libc)"
-                                          : "");
+                    clock_notes[clock] ? clock_notes[clock] : "");
+    if (report->is_outlived)
+        fputs("Not seen: the later calls of a process that is still running. Keep a server in the "
+              "foreground.\n",
+              stream);
+    fputs("Not seen: any calls by static, Go or setuid programs, by raw system calls, or within "
+          "libc.\n",
+          stream);
     if (report->programs == 0)
         fputs("Nothing loaded the preload library, so no call could be counted.\n", stream);
     else if (!report->has_costs)
         fputs("No saving can be worked out until clients are fast; see fastclockctl status.\n",
               stream);
-    else if (total(report->calls) == 0)
-        fputs("It asks libc for no time, so there is nothing to save.\n", stream);
-    else
+    else if (total(report->calls) != 0)
         print_savings(report, stream);
 }

@@ -12,7 +12,8 @@ struct run_report {
     enum reads reads;
     double seconds, cpu_seconds;
     uint64_t programs;
-    uint64_t calls[FASTCLOCK_CLOCKS + 1], fast_calls[FASTCLOCK_CLOCKS + 1];
+    uint64_t calls[COUNTED_CLOCKS], fast_calls[COUNTED_CLOCKS];
+    bool is_outlived; /* by a process that the program started */
     bool has_costs;
     struct call_costs costs;
 };

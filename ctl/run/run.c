@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "common/cleanup.h"
@@ -12,6 +13,7 @@
 #include "ctl/options.h"
 #include "ctl/output.h"
 #include "ctl/status/observe.h"
+#include "ctl/status/process.h"
 #include "exec.h"
 #include "program_file.h"
 
@@ -49,6 +51,24 @@ static void make_segment_path_absolute(const char *path)
 
     if (*path && *path != '/' && directory && asprintf(&absolute, "%s/%s", directory, path) >= 0)
         setenv("FASTCLOCK_SEGMENT", absolute, 1);
+}
+
+/* Last, since a sanitizer's runtime insists on being first. Any other copy of ours is taken out, or
+ * it would serve the calls in our place. */
+static bool put_in_ld_preload(const char *library)
+{
+    const char *others = getenv("LD_PRELOAD");
+    AUTO_FREE char *copy = strdup(others ? others : "");
+    AUTO_FREE char *list = copy ? malloc(strlen(copy) + strlen(library) + 2) : NULL;
+    char *end = list, *rest = copy;
+
+    if (!list)
+        return false;
+    for (const char *entry; (entry = strsep(&rest, ": "));)
+        if (*entry && !is_preload_library(entry))
+            end = stpcpy(stpcpy(end, entry), ":");
+    stpcpy(end, library);
+    return setenv("LD_PRELOAD", list, 1) == 0;
 }
 
 /* The preload library asks for this too, but a program's own default options would override it. */
@@ -100,9 +120,7 @@ static int run_program(const struct arguments *arguments)
     AUTO_FREE char *preload_library = find_library(PRELOAD);
     AUTO_FREE char *counting_library =
         preload_library && reports ? find_library(COUNTING_PRELOAD) : NULL;
-    AUTO_FREE char *preload = NULL;
     const char *library = reports ? counting_library : preload_library;
-    const char *others = getenv("LD_PRELOAD");
 
     if (!library)
         return EXIT_OWN_FAILURE;
@@ -111,18 +129,19 @@ static int run_program(const struct arguments *arguments)
                  library);
         return EXIT_OWN_FAILURE;
     }
-    /* Last: a sanitizer's runtime insists on being first. */
-    if (asprintf(&preload, "%s%s%s", others ? others : "", others && *others ? ":" : "", library) <
-        0)
+    if (!put_in_ld_preload(library))
         return EXIT_OWN_FAILURE;
-    setenv("LD_PRELOAD", preload, 1);
     make_segment_path_absolute(arguments->segment_path);
     let_sanitized_programs_start();
     if (reads)
         setenv(READS_VARIABLE, reads, 1);
 
-    if (!has_option(arguments, "quiet"))
+    if (!has_option(arguments, "quiet")) {
+        /* A warning that nobody reads must not keep the program from running. */
+        void (*const on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
         warn_if_no_gain(arguments->operands[0]);
+        signal(SIGPIPE, on_broken_pipe);
+    }
     return reports ? run_and_report(arguments->operands, preload_library,
                                     text_option(arguments, "output"), has_option(arguments, "json"))
                    : exec_program(arguments->operands);

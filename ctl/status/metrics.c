@@ -11,6 +11,7 @@
 #include "ctl/options.h"
 #include "ctl/output.h"
 #include "host/host.h"
+#include "http.h"
 #include "observe.h"
 
 struct metric {
@@ -112,10 +113,21 @@ static bool replace_file(const char *path, bool json, const struct observation *
         if (fclose(stream) == 0 && rename(draft, path) == 0)
             return true;
     }
-    complain("cannot write %s: %s", path, strerror(errno));
+    complain("cannot write %s: %s", path,
+             errno == ENOENT ? "its folder does not exist; make that, or name the folder that "
+                               "node_exporter reads"
+                             : strerror(errno));
     if (descriptor >= 0)
         unlink(draft);
     return false;
+}
+
+static void write_page(const void *segment_path, FILE *stream)
+{
+    struct observation seen;
+
+    observe(segment_path, &seen);
+    print_metrics(&seen, false, stream);
 }
 
 /* Succeeds on the kernel's clock too: that is a value to report, not a failure to. */
@@ -123,8 +135,13 @@ static int run_metrics(const struct arguments *arguments)
 {
     const bool json = has_option(arguments, "json");
     const char *path = text_option(arguments, "output");
+    const long port = number_option(arguments, "listen", UINT16_MAX, 0);
     struct observation seen;
 
+    if (port != 0 && (json || path))
+        refuse("--listen cannot go with --json or --output");
+    if (port != 0)
+        return serve_page((uint16_t)port, write_page, arguments->segment_path);
     observe(arguments->segment_path, &seen);
     if (path)
         return replace_file(path, json, &seen) ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -135,6 +152,7 @@ static int run_metrics(const struct arguments *arguments)
 static const struct command_option metrics_options[] = {
     JSON_OPTION,
     {"output", "FILE", "replace FILE in one step"},
+    {"listen", "PORT", "serve them over HTTP, on every address"},
     {0},
 };
 

@@ -9,6 +9,7 @@
 #include "common/segment_check.h"
 #include "common/slot.h"
 #include "host/host.h"
+#include "host/namespaces.h"
 
 #define READ_TRIES 4
 #define LONGEST_GAP_MS 50
@@ -70,6 +71,12 @@ void observe(const char *segment_path, struct observation *observation)
     observation->daemon_running = fast || reason == FASTCLOCK_REASON_CALIBRATING ||
                                   reason == FASTCLOCK_REASON_COUNTER_OFF ||
                                   reason == FASTCLOCK_REASON_COUNTER_UNFIT;
+    /* An earlier release's daemon leaves these as its predecessor had them. */
+    if (segment->minor >= 2) {
+        observation->pid_is_foreign = segment->report.pid_namespace != 0 &&
+                                      segment->report.pid_namespace != pid_namespace_of("self");
+        observation->quota_ppm = segment->report.pid != 0 ? segment->report.quota_ppm : 0;
+    }
     observation->daemon_age_ns =
         ns_minus(host_clock_ns(CLOCK_MONOTONIC), segment->report.started_ns);
     for (int i = 0; i < FASTCLOCK_RING_SLOTS; i++)
@@ -102,6 +109,7 @@ const char *verdict_name(uint32_t verdict)
         [FASTCLOCK_VERDICT_UNSTABLE] = "unstable",
         [FASTCLOCK_VERDICT_CORES_DIFFER] = "cores_differ",
         [FASTCLOCK_VERDICT_KERNEL_TOO_COARSE] = "kernel_too_coarse",
+        [FASTCLOCK_VERDICT_COUNTER_SLOW] = "counter_slow",
     };
 
     return verdict < COUNT_OF(names) ? names[verdict] : "unknown";

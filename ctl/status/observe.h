@@ -11,6 +11,8 @@ struct observation {
     bool from_other_boot;
     struct fastclock_segment segment; /* zeros without one */
     bool daemon_running;
+    bool pid_is_foreign; /* it is in another pid namespace, and may be some other process's here */
+    uint64_t quota_ppm;  /* of a core, if a CPU quota has lately stopped the running daemon */
     int64_t daemon_age_ns;
     int64_t epoch_ns; /* 0 with an empty ring */
 };

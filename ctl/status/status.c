@@ -20,6 +20,8 @@ static const char *advice(const struct observation *seen)
 
     if (seen->from_other_boot)
         return restart;
+    if (seen->quota_ppm != 0)
+        return "take the CPU quota off the daemon: CPUQuota=, --cpus, or a pod's CPU limit";
     switch (seen->status.reason) {
     case FASTCLOCK_REASON_DISABLED:
         return "unset FASTCLOCK_SEGMENT, or give it the segment's path";
@@ -76,7 +78,11 @@ static void print_as_json(const char *segment_path, const struct observation *se
     } else {
         json_object *daemon = put_object(root, "daemon");
         put_bool(daemon, "running", seen->daemon_running);
-        put_int(daemon, "pid", report->pid);
+        if (seen->pid_is_foreign && report->pid != 0)
+            put_null(daemon, "pid");
+        else
+            put_int(daemon, "pid", report->pid);
+        put_decimal(daemon, "throttling_quota_cores", (double)seen->quota_ppm / 1e6);
         put_int(daemon, "cpu", report->cpu);
         put_decimal(daemon, "age_seconds", (double)seen->daemon_age_ns / 1e9);
         put_text(daemon, "verdict", verdict_name(report->verdict));
@@ -92,19 +98,25 @@ static void print_daemon(const struct observation *seen)
 {
     const struct fastclock_report *report = &seen->segment.report;
     const int64_t age_s = seen->daemon_age_ns / NS_PER_S;
+    char which[32] = "in another pid namespace,";
 
+    if (!seen->pid_is_foreign)
+        snprintf(which, sizeof which, "pid %d", report->pid);
     if (seen->daemon_running)
-        printf("Daemon:    pid %d on CPU %d, up %" PRId64 "d %02d:%02d:%02d, waiting with %s\n",
-               report->pid, report->cpu, age_s / 86400, (int)(age_s / 3600 % 24),
-               (int)(age_s / 60 % 60), (int)(age_s % 60),
-               report->uses_io_uring ? "io_uring" : "ppoll");
+        printf("Daemon:    %s on CPU %d, up %" PRId64 "d %02d:%02d:%02d, waiting with %s\n", which,
+               report->cpu, age_s / 86400, (int)(age_s / 3600 % 24), (int)(age_s / 60 % 60),
+               (int)(age_s % 60), report->uses_io_uring ? "io_uring" : "ppoll");
     else if (report->pid != 0)
-        printf("Daemon:    last seen as pid %d on CPU %d\n", report->pid, report->cpu);
+        printf("Daemon:    last seen %s%s on CPU %d\n", seen->pid_is_foreign ? "" : "as ", which,
+               report->cpu);
     else
         puts("Daemon:    stopped");
     printf("Events:    %" PRIu64 " missed epochs, %" PRIu64 " steps, %" PRIu64 " restarts, %" PRIu64
            " counter jumps\n",
            report->missed_epochs, report->steps, report->restarts, report->counter_jumps);
+    if (seen->quota_ppm != 0)
+        print_in(YELLOW, "Quota:     a CPU quota of %.3g%% of a core keeps stopping the daemon\n",
+                 (double)seen->quota_ppm / 1e4);
     if (report->dropped_log_lines > 0)
         printf("Log:       %" PRIu64 " lines dropped, because the log did not take them\n",
                report->dropped_log_lines);
@@ -150,11 +162,14 @@ static int run_status(const struct arguments *arguments)
         print_as_json(arguments->segment_path, &seen);
     else
         print_for_people(arguments->segment_path, &seen);
+    if (has_option(arguments, "alive"))
+        return seen.daemon_running ? EXIT_SUCCESS : EXIT_FAILURE;
     return seen.status.source == FASTCLOCK_SOURCE_COUNTER ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static const struct command_option status_options[] = {
     JSON_OPTION,
+    {"alive", NULL, "succeed if the daemon runs, even where clients are not fast"},
     {0},
 };
 

@@ -2,7 +2,7 @@ fuzzers = {
   'calibration': [[], [client_static_dep, support_dep]],
   'config': [[], [config_dep]],
   'dump': [[], [ctl_dep, host_dep, client_static_dep]],
-  'list': [[], [ctl_dep]],
+  'input': [[], [ctl_dep, client_static_dep]],
   'source': [['../sim/machine.c'], [daemon_core_dep]],
   'segment': [['../sim/machine.c', '../sim/process.c', reader_sources, convert_sources], [daemon_core_dep]],
 }

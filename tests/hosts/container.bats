@@ -33,3 +33,23 @@ in_container() {
     [[ $(in_container --boottime=86400 "$PROBE") == clocks_disagree* ]]
     [[ $(in_container --boottime=0 "$PROBE") == fast* ]]
 }
+
+@test "a daemon in such a namespace says why it will not run, and leaves the segment alone" {
+    need_namespaces
+    start_daemon
+    stop_daemon
+    before=$(head -c 4096 "$FASTCLOCK_SEGMENT" | cksum)
+    shifted=(unshare --map-current-user --time --fork --kill-child)
+    for offset in --monotonic=86400 --boottime=-1; do
+        refuses 1 'time namespace has an offset' "${shifted[@]}" "$offset" "$FASTCLOCKD" --config /dev/null
+    done
+    [[ $(head -c 4096 "$FASTCLOCK_SEGMENT" | cksum) == "$before" ]]
+    launch "${shifted[@]}" --monotonic=0 "$FASTCLOCKD" --config /dev/null
+}
+
+@test "status gives no pid for a daemon in another pid namespace" {
+    need_namespaces
+    launch unshare --map-current-user --pid --fork --kill-child "$FASTCLOCKD" --config /dev/null
+    eventually status_is '.fast and .daemon.pid == null'
+    "$CTL" status --alive | lacks 'pid 1'
+}

@@ -25,7 +25,7 @@ says_nothing() {
 @test "the report counts every clock, in threads, children and new programs" {
     start_daemon
     "$CTL" run --report --json --output report sh -c "'$CALLER' 1000; '$CALLER' 500"
-    json_is '.clocks | map_values(.calls) == {monotonic: 4500, realtime: 9000, boottime: 0, tai: 0, other: 4500}
+    json_is '.clocks | map_values(.calls) == {monotonic: 4500, realtime: 9000, boottime: 0, tai: 0, monotonic_raw: 0, other: 4500}
         and .other.fast_calls == 0' report
     json_is '.programs == 3 and .reads == "ordered"' report
 }
@@ -71,6 +71,91 @@ reports_savings() {
     refuses 125 'cannot write nowhere/report' "$CTL" run --quiet --report --output nowhere/report touch ran
     refuses 2 'without --report' "$CTL" run --json touch ran
     [[ ! -e ran ]]
+}
+
+@test "every call is counted, though the preload library is in LD_PRELOAD already, under any name" {
+    start_daemon
+    cp "$PRELOAD" other.so
+    for library in "$PRELOAD" "$PWD/other.so"; do
+        LD_PRELOAD=$library "$CTL" run --report --json --output report "$CALLER" 10000
+        json_is '.clocks.realtime.calls == 60000' report
+    done
+}
+
+reports_only_what_it_knows() {
+    "$CTL" run --report --output report /usr/bin/python3 -c 'import time
+end = time.monotonic() + 0.2
+while time.monotonic() < end:
+    time.clock_gettime(time.CLOCK_MONOTONIC_RAW)'
+    grep 'An estimate of the most' report
+    grep 'busy loop, gain nothing' report
+    grep 'monotonic_raw .*not served' report
+    lacks -e Saved -e coarse -e 'still running' <report
+}
+
+@test "a busy loop is told that it gains nothing, and the raw clock is named" {
+    start_daemon
+    with_no_missed_epoch reports_only_what_it_knows
+}
+
+@test "the report says what it could not see" {
+    start_daemon
+    compile_hello -static
+    "$CTL" run --report --output report sh -c './hello; setsid sleep 60 & echo $! >pid' 3>&- >/dev/null
+    kill "$(cat pid)"
+    grep 'Not seen: .*still running' report
+    grep 'Not seen: .*static.*raw system calls' report
+    lacks 'nothing to save' <report
+}
+
+# signalled_by COMMAND...: what a program in a group of its own gets, when the command is given the pid.
+signalled_by() {
+    rm -f ready
+    # shellcheck disable=SC2016
+    setsid "$CTL" run --quiet --report --output report perl -e '
+        $SIG{$_} = sub { print "$_[0]\n" } for qw(TERM ALRM RTMIN);
+        open my $file, ">", "ready";
+        select undef, undef, undef, 0.05 until -e "done"' >got 3>&- &
+    eventually test -e ready
+    "$@" $!
+    sleep 0.5
+    touch 'done'
+    wait $!
+    rm 'done'
+    cat got
+}
+
+kill_group() {
+    kill "$1" -- "-$2"
+}
+
+@test "with a report, each signal reaches the program once" {
+    for signal in TERM ALRM RTMIN; do
+        [[ $(signalled_by kill "-$signal") == "$signal" ]]
+        [[ $(signalled_by kill_group "-$signal") == "$signal" ]]
+    done
+}
+
+@test "and SIGKILL leaves no orphan and no file" {
+    # shellcheck disable=SC2016
+    "$CTL" run --quiet --report sh -c 'echo $$ $FASTCLOCK_CALL_COUNTS >started; exec sleep 60' 3>&- &
+    eventually test -s started
+    read -r pid counts <started
+    kill -KILL $!
+    eventually test ! -e "${counts%/*}"
+    eventually sh -c "! grep -s '^State:.[RS]' /proc/$pid/status"
+}
+
+@test "an error stream that nobody reads changes no exit status, and a closed output is seen at once" {
+    mkfifo pipe
+    exec 7<>pipe 8>pipe 7<&-
+    for options in --quiet --report; do
+        "$CTL" run "$options" sh -c 'exit 7' 2>&8 || code=$?
+        [[ $code == 7 ]]
+    done
+    "$CTL" run --quiet --report sh -c 'exec >&-; exec timeout 60 sh -c "until [ -e seen ]; do sleep 0.05; done"' |
+        { cat && touch seen; }
+    ((PIPESTATUS[0] == 0))
 }
 
 @test "the plain preload library has no counting in it" {
@@ -131,7 +216,7 @@ clients_are() {
     "$CTL" run ./odd* 60 3>&- &
     preloaded=$!
     eventually clients_are "[[$linked, \"linked\", false], [$preloaded, \"preloaded\", false]]"
-    "$CTL" clients | grep -F 'preloaded  present  odd\x1b[1m\x0a\xff"'
+    "$CTL" clients | grep -F 'preloaded  present  -                 odd\x1b[1m\x0a\xff"'
 
     rm "$FASTCLOCK_SEGMENT"
     eventually test -s "$FASTCLOCK_SEGMENT"
@@ -139,8 +224,17 @@ clients_are() {
     "$CTL" clients | grep "$linked  linked     deleted"
 }
 
+@test "clients knows the preload library under another name, and a process in another namespace" {
+    need_namespaces
+    start_daemon
+    cp "$PRELOAD" other.so
+    unshare --user --pid --fork --kill-child env "LD_PRELOAD=$PWD/other.so" sleep 60 3>&- &
+    eventually sh -c "'$CTL' clients | grep -E 'preloaded +present +(pid:.[0-9]+.|[0-9a-f]{12}) +sleep'"
+}
+
 @test "clients says when it could not see them all" {
     need_namespaces
+    unshare --user --map-root-user "$CTL" clients | lacks 'as root'
     unshare --user "$CTL" clients --json | json_is '.complete == false and (.incomplete_because | test("as root"))'
     unshare --user --map-root-user --pid --fork --mount-proc "$CTL" clients | grep 'There may be more: this is a pid namespace'
 }

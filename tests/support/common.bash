@@ -34,7 +34,7 @@ teardown() {
 # eventually COMMAND...: waits for a state to come about. It is not for a count or a measurement,
 # which one lucky try would pass. Only COMMAND's last step counts, since bash ignores errors here.
 eventually() {
-    local deadline=$((SECONDS + 20))
+    local deadline=$((SECONDS + ${PATIENCE_S:-20}))
     until "$@" >/dev/null 2>&1; do
         ((SECONDS < deadline)) || { "$@"; return; }
         sleep 0.02
@@ -143,6 +143,12 @@ close_readers() {
     echo end >&8
     cat <&9
     wait "$READERS_PID"
+}
+
+# free_ports COUNT
+free_ports() {
+    python3 -c 'import socket, sys
+print(*(each.getsockname()[1] for each in [socket.create_server(("127.0.0.1", 0)) for _ in range(int(sys.argv[1]))]))' "$1"
 }
 
 need_namespaces() {

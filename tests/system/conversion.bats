@@ -122,6 +122,69 @@ all_convert() {
     all_convert
 }
 
+@test "a young history is saved every time, while the daemon works on another CPU" {
+    need_two_cpus
+    start_daemon --epoch 2ms --cpu 0
+    for _ in {1..20}; do
+        rm -f saved
+        taskset -c 1 "$CTL" record --once --output saved
+        [[ -s saved ]]
+    done
+}
+
+@test "nothing is lost to a new Epoch=, or to a new segment" {
+    echo -e '[Clock]\nEpoch=16ms' >conf
+    launch "$FASTCLOCKD" --config conf --history 30s
+    start_recorder --tolerance 1ns # saves every 7 s
+    eventually test -s saved
+    for epoch in 4ms 100ms; do
+        stamps 50
+        echo -e "[Clock]\nEpoch=$epoch" >conf
+        kill -HUP "$DAEMON"
+        eventually status_is ".fast and (.daemon.epoch_ns / ${epoch%ms}e6 | . > 0.45 and . <= 1)"
+    done
+    stamps 50
+    stop_daemon
+    rm "$FASTCLOCK_SEGMENT"
+    sleep 0.5 # until the last slots are over, or each segment would have its own time for one value
+    start_daemon
+    stamps 50
+    stop_recorder
+    all_convert
+    grep "a hole of .* the daemon's history does not have it" said
+    "$CTL" convert --calibration saved --list --json | json_is ".runs[0].holes | length == $(grep -c 'a hole' said)"
+}
+
+@test "a recorder that falls behind says so, fails, and its hole is listed" {
+    start_daemon --history 1s
+    start_recorder
+    eventually test -s saved
+    sleep 0.3
+    kill -STOP "$RECORDER"
+    sleep 3
+    kill -CONT "$RECORDER"
+    eventually grep 'the recorder fell behind' said
+    stop_recorder || code=$?
+    [[ $code == 1 ]]
+    "$CTL" convert --calibration saved --list | grep '^  hole from 20'
+}
+
+@test "one that has saved nothing fails too" {
+    start_recorder
+    eventually grep 'nothing to record' said
+    stop_recorder || code=$?
+    [[ $code == 1 ]]
+}
+
+@test "it carries on after zeros that a crash has left, and keeps them" {
+    start_daemon
+    stamps 20
+    head -c 10000 /dev/zero >saved
+    "$CTL" record --once --output saved
+    cmp -n 10000 saved /dev/zero
+    all_convert
+}
+
 @test "it writes over nobody's file, and beside no other recorder" {
     echo 'my notes' >notes
     refuses 1 'no whole block of calibration' "$CTL" record --output notes
@@ -165,6 +228,8 @@ all_convert() {
     for list in plain crlf cr marked little big; do
         "$CTL" convert --calibration saved <"$list" | cmp - expected
     done
+    printf '%s\n' '2027-01-01 run 5' tsc "$FIRST.0" 4.294967296000e+09 >titled
+    [[ $("$CTL" convert --calibration saved titled | xargs) == "realtime_ns realtime_ns $YEAR $YEAR" ]]
     [[ $(printf '\xef\xbb\xbf%s' "$FIRST" | "$CTL" convert --calibration saved --rfc3339) == 2027-01-01T00:00:00.000000000Z ]]
     [[ $(echo $((FIRST + 200)) | "$CTL" convert --calibration saved --monotonic -) == 100 ]]
 }
@@ -200,6 +265,66 @@ all_convert() {
     run -1 "$CTL" convert --calibration saved < <(seq "$FIRST" 2100000000 $((FIRST + 4200000000)))
     [[ ${lines[0]} == *'are damaged, between 2027-01-01T00:00:01.'*' and 2027-01-01T00:00:02.'* ]]
     [[ ${lines[1]} == "$YEAR" && ${lines[2]} == unknown && ${lines[3]} == 17987616021* ]]
+}
+
+# blocks_of FILE PYTHON: prints that expression of the file's `blocks`.
+blocks_of() {
+    python3 -c 'import random, sys
+blocks = [b"FCCALIB" + rest for rest in open(sys.argv[1], "rb").read().split(b"FCCALIB")[1:]]
+random.seed(1)
+sys.stdout.buffer.write(b"".join(eval(sys.argv[2])))' "$@"
+}
+
+# make_values SECONDS: `saved`, and a value of each second in `counters`, with its time in `history_ns`.
+make_values() {
+    "$MAKE" "$1" 0 >saved
+    seq "$FIRST" $((60 << 25)) $((FIRST + ($1 - 1) * (60 << 25))) >counters
+    "$CTL" convert --calibration saved counters >history_ns
+}
+
+@test "a block whose magic is damaged is named too, but a program's own records are not" {
+    make_values 20
+    blocks_of saved '[b"a record of my own\n" + block for block in blocks] + [b"the last"]' >mixed
+    all_convert mixed
+    blocks_of saved 'blocks[:5] + [blocks[5][3:]] + blocks[6:]' >damaged
+    "$CTL" convert --calibration damaged --list 2>&1 | grep -c -e 'are damaged' -e 'hole from' | grep -x 2
+}
+
+@test "blocks convert in any order, and each hole is listed once" {
+    make_values 3000
+    blocks_of saved 'random.sample(blocks * 2, 6000)' >shuffled
+    all_convert shuffled
+    blocks_of saved 'random.sample(blocks[::2] * 2, 3000)' >halved
+    "$CTL" convert --calibration halved --list --json | json_is '.runs[0].holes | length == 1499
+        and all(.end_counter - .first_counter == 60 * 33554432)'
+}
+
+@test "in a folder, an entry that cannot be read is named, and 1,500 files convert" {
+    make_values 1500
+    mkdir folder
+    (cd folder && python3 -c 'import sys
+for number, rest in enumerate(sys.stdin.buffer.read().split(b"FCCALIB")[1:]):
+    open(str(number), "wb").write(b"FCCALIB" + rest)') <saved
+    ln -s nowhere folder/dangling
+    mkdir -m 0 folder/lost+found
+    as_user=(prlimit --nofile=1024)
+    ((EUID != 0)) || as_user+=(setpriv --bounding-set -all)
+    "${as_user[@]}" "$CTL" convert --calibration folder counters 2>said | cmp - history_ns
+    [[ $(cat said) == *'folder/lost+found: Permission denied'*'folder/dangling: No such file'* ]]
+    chmod 700 folder/lost+found
+}
+
+@test "a file that fails during a conversion is an error, not an unknown time" {
+    make_values 300
+    open_readers "$CTL" convert --calibration saved 2>said
+    head -n 1 counters >&8
+    read -r -t 20 answer <&9
+    truncate --size 9000 saved
+    tail -n 1 counters >&8
+    [[ ! $(cat <&9) ]]
+    wait "$READERS_PID" || code=$?
+    [[ $code == 1 ]]
+    grep 'cannot read the calibration for line 2: Input/output error' said
 }
 
 @test "a newer format is refused, and left alone" {

@@ -147,7 +147,40 @@ fast_in_metrics() {
     "$PROMTOOL" check metrics <clock.prom
     [[ $(echo clock.prom*) == clock.prom && $(stat -c %a clock.prom) == 644 ]]
     "$CTL" metrics --json | json_is '.fastclock_restarts_total == 0 and (now - .fastclock_metrics_timestamp_seconds | fabs) < 60'
-    refuses 1 'cannot write none/clock.prom' "$CTL" metrics --output none/clock.prom
+    refuses 1 'cannot write none/clock.prom: its folder does not exist' "$CTL" metrics --output none/clock.prom
+}
+
+scrape() {
+    python3 -c 'import http.client, sys
+connection = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]), timeout=20)
+connection.request("GET", "/metrics")
+sys.stdout.buffer.write(connection.getresponse().read())' "$1"
+}
+
+@test "metrics are served over HTTP, past a client that says nothing" {
+    port=$(free_ports 1)
+    "$CTL" metrics --listen "$port" 3>&- &
+    server=$!
+    eventually scrape "$port"
+    exec 7<>"/dev/tcp/127.0.0.1/$port"
+    scrape "$port" | grep -x 'fastclock_daemon_up 0'
+    start_daemon
+    scrape "$port" >page
+    grep -x 'fastclock_daemon_up 1' page
+    "$PROMTOOL" check metrics <page
+    refuses 1 "cannot listen on port $port" "$CTL" metrics --listen "$port"
+    refuses 2 'cannot go with' "$CTL" metrics --listen "$port" --json
+    kill "$server"
+    wait "$server"
+}
+
+@test "status --alive goes by the daemon, not by whether clients are fast" {
+    run -1 "$CTL" status --alive
+    start_daemon --counter off
+    eventually "$CTL" status --alive
+    run -1 "$CTL" status
+    kill -STOP "$DAEMON"
+    eventually sh -c "! '$CTL' status --alive"
 }
 
 @test "with no bound on UTC, every command says unknown and none gives a figure" {

@@ -1,0 +1,12 @@
+/* Finding a table's separator, and the column that the user has named, from its first rows. */
+#ifndef FASTCLOCK_CTL_CALIBRATION_HEADING_H
+#define FASTCLOCK_CTL_CALIBRATION_HEADING_H
+
+#include "table.h"
+
+/* `column` is a heading, or a number from 1. Fills in the rest of a table whose notation is set,
+ * and takes nothing from the input. False, with the cause said, unless the input itself has failed.
+ */
+bool find_column(struct input *input, const char *column, struct table *table);
+
+#endif
