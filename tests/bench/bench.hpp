@@ -86,6 +86,8 @@ void bench_true_time();
 // conversion.cpp
 void bench_conversion(uint64_t epoch_cycles);
 void bench_saved();
+// convert_tool.cpp
+void bench_convert_tool();
 // cold.cpp
 void bench_cold();
 // handover.cpp

@@ -2,7 +2,6 @@
 #include <dlfcn.h>
 
 #include <cstring>
-#include <fstream>
 #include <random>
 
 #include <benchmark/benchmark.h>
@@ -76,23 +75,6 @@ double saved_bytes(fastclock_saver &saver)
     return total;
 }
 
-// Its peak, by GNU time. With no random addresses, the same pages are touched each time.
-double convert_kib(int days)
-{
-    const std::string seconds = std::to_string(days * 86400);
-    const std::string command =
-        "\"$BUILD/tests/made_calibration\" " + seconds + " 1 >days && seq -f %.0f 5e9 " +
-        std::to_string(days * 1700000000LL) + " " + seconds +
-        "e9 | env time -f %M -o peak setarch -R \"$BUILD/ctl/fastclockctl\" convert "
-        "--calibration days >/dev/null && rm days";
-    double kib = 0;
-
-    if (std::system(command.c_str()) != 0) // NOLINT(cert-env33-c)
-        give_up("this failed: " + command);
-    std::ifstream("peak") >> kib;
-    return kib;
-}
-
 } // namespace
 
 void bench_conversion(uint64_t epoch_cycles)
@@ -147,7 +129,4 @@ void bench_saved()
     heading("Saved calibration, as often as `record` saves it, from 30 s");
     show("a day, exact", exact_bytes * 86400 / seconds / 1e6, "MB", 64);
     show("a day, within 50 ns", tolerant_bytes * 86400 / seconds / 1e6, "MB", 1);
-    const double day_kib = convert_kib(1);
-    show("convert's memory on a made-up day", day_kib, "KiB");
-    show("on ten days / on one", convert_kib(10) / day_kib, "x", 1);
 }

@@ -91,6 +91,7 @@ constexpr part parts[] = {
     {"true-time", nullptr, [](const test_daemon &) { bench_true_time(); }},
     {"convert", usual, [](const test_daemon &daemon) { bench_conversion(epoch_cycles(daemon)); }},
     {"saved", usual, [](const test_daemon &) { bench_saved(); }},
+    {"table", nullptr, [](const test_daemon &) { bench_convert_tool(); }},
     {"no-daemon", nullptr, [](const test_daemon &) { bench_no_daemon(); }},
     {"preload", usual, preload},
     {"scaling", usual, [](const test_daemon &) { bench_scaling(); }},

@@ -9,8 +9,8 @@ bench_dep = declare_dependency(
 # Built with the project's ordinary flags, as a user would, and linked each way.
 bench_objects = static_library(
   'bench',
-  'accuracy.cpp', 'cold.cpp', 'conversion.cpp', 'handover.cpp', 'main.cpp', 'reads.cpp', 'report.cpp', 'rounds.cpp',
-  'scaling.cpp', 'startup.cpp', 'tail.cpp',
+  'accuracy.cpp', 'cold.cpp', 'conversion.cpp', 'convert_tool.cpp', 'handover.cpp', 'main.cpp', 'reads.cpp',
+  'report.cpp', 'rounds.cpp', 'scaling.cpp', 'startup.cpp', 'tail.cpp',
   pic: false,
   dependencies: bench_dep,
 ).extract_all_objects(recursive: false)
