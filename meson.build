@@ -2,7 +2,8 @@ project(
   'fastclock', 'c',
   version: '0.3.0',
   meson_version: '>= 0.61',
-  default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=debugoptimized', 'warning_level=2'],
+  # Without dpkg-dev, Meson's own libdir on Debian is lib64, where neither pkg-config nor the loader looks.
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=debugoptimized', 'warning_level=2', 'libdir=lib'],
 )
 
 compiler = meson.get_compiler('c')
@@ -48,6 +49,7 @@ if build_programs
   subdir('daemon')
   subdir('ctl')
   subdir('systemd')
+  subdir('containers')
   subdir('docs/man')
 endif
 subdir('tests')

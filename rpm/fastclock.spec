@@ -81,6 +81,7 @@ gzip -9n %{buildroot}%{_mandir}/man*/*
 mv %{buildroot}%{_libdir}/libfastclock-preload.so %{buildroot}%{_libdir}/fastclock
 ln -s fastclock/libfastclock-preload.so %{buildroot}%{_libdir}
 install -D -m 644 systemd/fastclockd.conf %{buildroot}%{_sysconfdir}/fastclock/fastclockd.conf
+install -D -m 644 -t %{buildroot}%{_sysconfdir}/cdi build/containers/fastclock.cdi.json
 
 # As is usual with RPM, installing starts nothing.
 %post
@@ -110,6 +111,8 @@ fi
 %files
 %dir %{_sysconfdir}/fastclock
 %config(noreplace) %{_sysconfdir}/fastclock/fastclockd.conf
+%dir %{_sysconfdir}/cdi
+%config(noreplace) %{_sysconfdir}/cdi/fastclock.cdi.json
 %{_bindir}/fastclockctl
 %{_sbindir}/fastclockd
 %{_libdir}/fastclock

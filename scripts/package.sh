@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# package.sh [FOLDER [FORMAT]...]: builds packages from a copy of the source. Formats: deb, rpm,
+# package.sh [FOLDER [FORMAT]...]: builds packages from a copy of the source. Formats: deb, rpm, image,
 # and bindings, which is each language's own.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
@@ -16,6 +16,12 @@ build_rpm() {
         --define '_rpmfilename %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' rpm/fastclock.spec
 }
 
+build_image() {
+    (cd "$folder/$name" && quietly meson setup build-image -Djava=disabled -Dman=disabled -Db_pie=true &&
+        quietly ninja -C build-image daemon/fastclockd ctl/fastclockctl)
+    containers/image.sh "$folder/$name/build-image" "${name#*-}" "$folder/$name.oci.tar"
+}
+
 build_bindings() {
     scripts/bindings.sh "$folder"
 }
@@ -23,7 +29,7 @@ build_bindings() {
 scripts/packages.sh install package
 folder=$(realpath --canonicalize-missing "${1:-$WORK/package}")
 formats=("${@:2}")
-((${#formats[@]} > 0)) || formats=(deb rpm bindings)
+((${#formats[@]} > 0)) || formats=(deb rpm image bindings)
 name=fastclock-$(dpkg-parsechangelog --show-field Version)
 
 mkdir -p "$folder"
@@ -34,4 +40,4 @@ for format in "${formats[@]}"; do
     declare -F "build_$format" >/dev/null || die "no package format is called $format"
     "build_$format"
 done
-find "$folder" -maxdepth 1 -regextype egrep -regex '.*(\.(deb|rpm|crate|whl|jar)|/go)' | sort
+find "$folder" -maxdepth 1 -regextype egrep -regex '.*(\.(deb|rpm|oci.tar|crate|whl|jar)|/go)' | sort

@@ -83,10 +83,10 @@ endif
 
 bats = find_program('bats')
 bats_files = {
-  'system': ['config', 'conversion', 'ctl', 'daemon', 'host', 'sources'],
+  'system': ['config', 'conversion', 'ctl', 'daemon', 'host', 'sources', 'tables'],
   'model': ['model'],
   'bindings': ['go', 'java', 'python', 'recipes', 'rust', 'soak'],
-  'project': ['compat', 'header', 'helpers', 'install', 'layers', 'unit'],
+  'project': ['compat', 'header', 'helpers', 'install', 'kubernetes', 'layers', 'unit'],
   'lint': ['lint'],
   'package': ['package'],
   # These load other runtimes or the preload library, which do not mix with a sanitized build.

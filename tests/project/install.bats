@@ -8,7 +8,7 @@ export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig LD_LIBRARY_PATH=$PREFIX/lib
 WARNINGS=(-Wall -Wextra -Werror)
 
 setup_file() {
-    meson setup "$BATS_FILE_TMPDIR/build" "$SOURCE" --prefix "$PREFIX" --libdir lib
+    meson setup "$BATS_FILE_TMPDIR/build" "$SOURCE" --prefix "$PREFIX"
     meson install -C "$BATS_FILE_TMPDIR/build"
 }
 
