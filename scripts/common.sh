@@ -34,6 +34,12 @@ build() {
     quietly ninja -C "$BUILD" "${TARGET:-all}"
 }
 
+build_arm64() {
+    scripts/cross.sh arm64 &&
+        build arm64 --cross-file "$WORK/arm64.ini" -Dtests=true -Dman=disabled -Dwerror=true \
+            -Ddebug=false "-Dtest_daemon=$WORK/arm64-fastclockd"
+}
+
 # start_private_daemon [FLAG]...: on a segment of its own, which goes when the script ends.
 start_private_daemon() {
     private=$(mktemp -d /dev/shm/fastclock.XXXXXX)

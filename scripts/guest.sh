@@ -10,9 +10,11 @@ base=(
 )
 guest=$WORK/guest/$1
 
+architecture=amd64
+
 # fetch SUITES NAME PACKAGE...
 fetch() {
-    SUITES=$1 scripts/fetch.sh debs "${guest#"$WORK"/}/$2" amd64 "${@:3}"
+    SUITES=$1 scripts/fetch.sh debs "${guest#"$WORK"/}/$2" "$architecture" "${@:3}"
 }
 
 case $1 in
@@ -23,7 +25,11 @@ bookworm)
         fetch bookworm "$daemon" "$daemon" dbus
     done
     ;;
-trixie) fetch trixie base "${base[@]}" linux-image-cloud-amd64 criu python3-minimal ;;
+trixie)
+    fetch trixie base "${base[@]}" linux-image-cloud-amd64 criu python3-minimal \
+        catatonit crun dbus docker-cli docker.io iproute2 podman procps rootlesskit slirp4netns uidmap
+    ;;
+arm64) architecture=arm64 && fetch trixie base "${base[@]}" linux-image-arm64-16k ;;
 vmclock) fetch 'trixie trixie-backports' base "${base[@]}" linux-image-cloud-amd64/trixie-backports chrony dbus udev ;;
 *) die "no guest's system is called $1" ;;
 esac
@@ -41,7 +47,7 @@ for package in "$guest"/*/debs/*.deb; do
     name=$(dpkg-deb --field "$package" Package)
     [[ ! -e $root/var/lib/dpkg/info/$name.list ]] || continue
     case $1:$name in
-    *:initramfs-* | *:dracut* | *klibc* | bookworm:udev | trixie:udev | *-dev | *:linux-libc* | bookworm:*python*) continue ;;
+    *:initramfs-* | *:dracut* | *klibc* | [!v]*:udev | *-dev | *:linux-libc* | bookworm:*python*) continue ;;
     esac
     dpkg-deb --fsys-tarfile "$package" |
         tar -x -C "$root" --keep-directory-symlink --exclude='./usr/share/'{doc,locale,man}'/*' --exclude='*/kernel/drivers/gpu/*'
@@ -53,7 +59,11 @@ done
 
 # Its drivers for NVMe and ext4 are built in, so it needs no initrd.
 mv "$(find "$root"/{boot,usr/lib/modules} -name 'vmlinuz*' -type f -print -quit)" "$guest/vmlinuz"
-PATH=$PATH:/usr/sbin:/sbin depmod --basedir "$root" "$(basename "$root"/usr/lib/modules/*)"
+if [[ $1 == arm64 ]]; then
+    rm -r "$root/usr/lib/modules" # it needs none, and runs from memory
+else
+    PATH=$PATH:/usr/sbin:/sbin depmod --basedir "$root" "$(basename "$root"/usr/lib/modules/*)"
+fi
 cp "$root/usr/share/base-passwd/passwd.master" "$root/etc/passwd"
 cp "$root/usr/share/base-passwd/group.master" "$root/etc/group"
 echo 0123456789abcdef0123456789abcdef >"$root/etc/machine-id"

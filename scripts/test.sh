@@ -70,9 +70,7 @@ stage_old-libc() {
 }
 
 stage_arm64() {
-    scripts/cross.sh arm64 &&
-        build arm64 --cross-file "$WORK/arm64.ini" -Dtests=true -Dman=disabled -Dwerror=true \
-            -Ddebug=false "-Dtest_daemon=$WORK/arm64-fastclockd" && meson_test
+    build_arm64 && meson_test
 }
 
 # 32-bit Arm stands for the architectures whose counter we do not know.

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # vmtest.sh [GUEST]...: boots a Debian guest for each of tests/vm/*.bats, under emulation and with
-# no network, and runs that file in it. FASTCLOCK_VM_SEEDS is a list of seeds to run each with.
+# no network, and runs that file in it. FASTCLOCK_VM_SEEDS is a list of seeds to run each with,
+# in its long form.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -9,6 +10,8 @@ system=bookworm # see guest.sh
 kernel=tsc=reliable
 qemu='-cpu max -smp 2'
 boots= # the tests of each boot of one disk; by default, the file of the guest's name
+longest_s=1500
+[[ ! ${FASTCLOCK_VM_SEEDS:-} ]] || longest_s=7200
 
 settings_of() {
     boots=$1
@@ -24,6 +27,8 @@ settings_of() {
         ;;
     # One CPU, since Linux 6.12 can crash when it patches code that another emulated CPU is running.
     criu) system=trixie qemu='-cpu max' boots='criu rebooted' ;;
+    containers) system=trixie qemu='-cpu max -smp 2 -accel tcg,thread=single -m 2G' ;;
+    arm64) system=arm64 qemu='-cpu neoverse-n1 -smp 2' ;;
     paused) system=vmclock qemu='-cpu max -device vmclock' ;;
     # Idle time is skipped, so that hours pass in minutes.
     chrony | timesyncd | ntpsec) kernel+=' mitigations=off' qemu='-cpu max -icount shift=0,sleep=off -rtc clock=vm' ;;
@@ -33,7 +38,7 @@ settings_of() {
 
 # The guests of the first lane are sensitive to a busy host, so the others start only after them, and
 # run two at a time.
-lanes=('reliable unstable hardened lowres' 'chrony criu' 'ntpsec timesyncd paused')
+lanes=('reliable unstable hardened lowres' 'containers ntpsec criu arm64' 'chrony timesyncd paused')
 (($# == 0)) || lanes=("$*")
 read -ra guests <<<"${lanes[*]}"
 systems=$(for name in "${guests[@]}"; do (settings_of "$name" && echo "$system") || exit; done | sort -u)
@@ -49,16 +54,22 @@ gather_tests() {
 
     rm -rf "$tests"
     mkdir -p "$tests"/{0.1,0.2,current}
-    cp "$BUILD"/tests/{hog,readers,restored,restored-unmodified,truth,upset} tests/vm/*.{bats,bash,py} \
-        tests/support/common.bash "$tests"
+    cp "$BUILD"/tests/{hog,readers,restored,restored-unmodified,truth,upset} tests/vm/*.{bats,bash,py,sh} \
+        tests/support/common.bash docs/containers.md containers/daemonset.yaml "$tests"
     (cd tests/vm/go && CGO_ENABLED=0 go build -buildvcs=false -o "$tests/restored-go")
     scripts/release.sh debs
     scripts/release.sh build
     for release in 0.1 0.2; do
         cp "$WORK/release/$release"/{build/tests/readers,{fastclock,libfastclock-client1}_*.deb} "$tests/$release"
     done
-    scripts/package.sh "$folder/packages" deb rpm >/dev/null
+    scripts/package.sh "$folder/packages" deb rpm image >/dev/null
+    cp "$folder"/packages/*.oci.tar "$tests/current"
     cp "$folder"/packages/{fastclock,libfastclock-client1}{_*.deb,-[0-9]*.x86_64.rpm} "$tests/current"
+}
+
+# QEMU cannot save a guest that has an NVMe disk, and arm64's kernel has no driver for one built in.
+runs_from_memory() {
+    [[ $1 == vmclock || $1 == arm64 ]]
 }
 
 # make_disk SYSTEM
@@ -69,12 +80,15 @@ make_disk() {
     rm -rf "$root/vmtest" "$folder/$1/disk"
     cp -r "$folder/vmtest" "$root"
     install -D -m 644 -t "$root/etc/systemd/system" tests/vm/vmtest.service
-    if [[ $1 == vmclock ]]; then
-        # QEMU cannot save a guest that has an NVMe disk, so this one runs from memory.
+    case $1 in
+    vmclock) unpack_qemu_10 ;;
+    arm64) (build_arm64 && quietly meson install -C "$BUILD" --no-rebuild --destdir "$root" &&
+        cp "$BUILD/tests/readers" "$root/usr/local/bin") ;;
+    esac
+    if runs_from_memory "$1"; then
         (cd "$root" && find . | cpio --quiet --create --format newc --owner 0:0) >"$folder/$1/disk"
-        unpack_qemu_10
     else
-        PATH=$PATH:/usr/sbin:/sbin quietly fakeroot mke2fs -t ext4 -d "$root" "$folder/$1/disk" 1500M
+        PATH=$PATH:/usr/sbin:/sbin quietly fakeroot mke2fs -t ext4 -d "$root" "$folder/$1/disk" 2500M
     fi
 }
 
@@ -97,29 +111,39 @@ obey_requests() {
     done >"$2"
 }
 
-# boot GUEST TESTS SEED
-boot() {
-    local tap=$folder/$2.tap monitor=$folder/$1.monitor libraries=$WORK/qemu/root/usr/lib/x86_64-linux-gnu
-    local command=(qemu-system-x86_64 -device 'nvme,drive=root,serial=root') root='root=/dev/nvme0n1 rootwait rw init'
-    local options planned
+# emulate QEMU-OPTION...: becomes the system's QEMU, with the console and the TAP on its first two serial ports.
+emulate() {
+    local root=$WORK/qemu/root ports=(-serial chardev:console -serial chardev:tap) command
 
-    if [[ $system == vmclock ]]; then
-        root=rdinit
-        command=(env "QEMU_MODULE_DIR=$libraries/qemu" "$WORK/qemu/root/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2"
-            --library-path "$libraries:${libraries/root\/usr/root}" "$WORK/qemu/root/usr/bin/qemu-system-x86_64"
-            -L "$WORK/qemu/root/usr/share/qemu" -L "$WORK/qemu/root/usr/share/seabios" -initrd "$folder/$system/disk")
-    fi
+    case $system in
+    arm64) command=(qemu-system-aarch64 -M virt) ports=(-device 'pci-serial-2x,chardev1=console,chardev2=tap') ;;
+    vmclock)
+        command=(env "QEMU_MODULE_DIR=$root/usr/lib/x86_64-linux-gnu/qemu" "$root/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2"
+            --library-path "$root/usr/lib/x86_64-linux-gnu:$root/lib/x86_64-linux-gnu" "$root/usr/bin/qemu-system-x86_64"
+            -L "$root/usr/share/qemu" -L "$root/usr/share/seabios")
+        ;;
+    *) command=(qemu-system-x86_64) ;;
+    esac
+    exec timeout --foreground "$longest_s" "${command[@]}" "${ports[@]}" "$@"
+}
+
+# boot GUEST TESTS [SEED]
+boot() {
+    local tap=$folder/$2.tap monitor=$folder/$1.monitor options planned
+    local disk=(-device 'nvme,drive=root,serial=root') root='root=/dev/nvme0n1 rootwait rw init'
+
+    ! runs_from_memory "$system" || disk=(-initrd "$folder/$system/disk") root=rdinit
     read -ra options <<<"$qemu"
     : >"$tap"
     rm -f "$monitor".*
     mkfifo "$monitor.in"
     touch "$monitor.out"
-    timeout --foreground 1800 "${command[@]}" -accel tcg -m 1G "${options[@]}" -nodefaults -nic none -display none \
+    emulate "${disk[@]}" -m 1G "${options[@]}" -accel tcg -nodefaults -nic none -display none \
         -no-reboot -smbios type=1,product=fastclock-vmtest -monitor "pipe:$monitor" \
         -drive "file=$folder/$1.qcow2,if=none,id=root,cache=unsafe" -kernel "$folder/$system/vmlinuz" \
         -append "$root=/lib/systemd/systemd console=ttyS0 panic=-1 quiet systemd.unit=vmtest.service \
-            fastclock_vmtest=$2 fastclock_seed=$3 $kernel" \
-        -serial "file:$folder/$2.console" -serial "file:$tap" &
+            fastclock_vmtest=$2 fastclock_seed=${3:-} $kernel" \
+        -chardev "file,id=console,path=$folder/$2.console" -chardev "file,id=tap,path=$tap" &
     obey_requests "$tap" "$monitor.in" $! || true
     wait $! || true
 
@@ -138,7 +162,7 @@ run_guest() (
         qemu-img create -q -f qcow2 -F raw -b "$folder/$system/disk" "$folder/$1.qcow2"
         for tests in $boots; do
             SECONDS=0
-            said=$(boot "$1" "$tests" "$seed")
+            said=$(boot "$1" "$tests" "${FASTCLOCK_VM_SEEDS:+$seed}")
             printf '# The guest %s, seed %s, took %s s\n%s\n' "$tests" "$seed" "$SECONDS" "$said" | tee -a "$results"
         done
         rm "$folder/$1.qcow2"

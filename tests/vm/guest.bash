@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # For the bats files that run in the guest, on the installed packages and the real unit.
-BUILD=/nonexistent
+BUILD=/nonexistent SOURCE=/vmtest
 # shellcheck source=tests/support/common.bash
 . /vmtest/common.bash
 

@@ -3,7 +3,7 @@
 . /vmtest/synced.bash
 
 UNIT=ntpsec
-PATIENCE=9000
+PATIENCE=20000
 
 setup_file() {
     start_world 75 "${FOR_HOURS[@]}"
@@ -12,9 +12,14 @@ setup_file() {
 @test "ntpsec is read through the kernel" {
     known_within 1800
     status_is '.utc.source == "kernel"'
-    is_steady 'steady' 2400
+    is_steady 'as it settles' 2400
+    is_steady 'settled' 1000
 }
 
 @test "a leap second" { survives_the_leap_second; }
-@test "a step, a suspend, a pause, a change of rate, lost servers and a kill" { survives_everything; }
+@test "a step, a suspend, a pause, a change of rate, lost servers and a kill" {
+    [[ ${fastclock_seed:-} ]] || skip 'waits for hours after each; set FASTCLOCK_VM_SEEDS'
+    survives_everything
+}
+
 @test "no interval missed the truth" { none_missed_the_truth; }

@@ -21,6 +21,14 @@
     noting "$UPSET" slew 5000 "$(status_of .daemon.epoch_ns)"
 }
 
+@test "an unmodified program's clock calls are served, in place of HPET's" {
+    eventually status_is .fast
+    # shellcheck disable=SC2016
+    fastclockctl run --report --json --output /tmp/report bash -c 'for _ in {1..1000}; do : "$EPOCHREALTIME"; done'
+    json_is '.clocks.realtime.fast_calls > 0' /tmp/report
+    note "a preloaded call / libc's on HPET: $(jq -c '.call_ns | {ordered: (.ordered / .libc), plain: (.plain / .libc)}' /tmp/report)"
+}
+
 @test "off sends clients back" {
     eventually readers_are fast
     configure Counter=off

@@ -27,6 +27,10 @@ func later(a, b int64) int64 {
 }
 
 func main() {
+	if len(os.Args) > 1 { // for ../in_container.sh
+		fmt.Println(fastclock.ReadStatus().Reason)
+		return
+	}
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM)
 	var last, back, furthest, off, longestOff int64
