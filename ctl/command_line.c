@@ -94,23 +94,20 @@ static char *spelled_out(char *word)
     return word;
 }
 
-/* False if the next word is no option. */
-static bool next_option(int argc, char **argv, const struct option *known,
-                        struct given_option *given)
+/* It has no name if the next word is no option. */
+static struct given_option next_option(int argc, char **argv, const struct option *known)
 {
     const char *word = argv[optind] = spelled_out(argv[optind]);
     int index = 0;
     const int result = getopt_long(argc, argv, "+:h", known, &index);
 
     if (result == -1)
-        return false;
+        return (struct given_option){0};
     if (result == ':')
         refuse("%s needs a value (see --help)", word);
     if (result == '?')
         refuse("unknown option '%s' (see --help)", word);
-    *given =
-        (struct given_option){result == 'h' ? "help" : known[index].name, optarg ? optarg : ""};
-    return true;
+    return (struct given_option){result == 'h' ? "help" : known[index].name, optarg ? optarg : ""};
 }
 
 static void obey_common_option(const struct given_option *given,
@@ -145,7 +142,8 @@ const struct command *parse_command_line(int argc, char **argv,
 
     while (optind < argc &&
            !(command && arguments->operands && command->operands == PROGRAM_OPERANDS)) {
-        if (next_option(argc, argv, known, given))
+        *given = next_option(argc, argv, known);
+        if (given->name)
             obey_common_option(given++, commands);
         else if (optind == argc)
             break;

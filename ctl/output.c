@@ -62,7 +62,7 @@ const char *rfc3339_text(int64_t ns, enum fastclock_precision precision,
 {
     static struct fastclock_formatter formatter;
 
-    formatter.options.precision = precision;
+    formatter.options.precision = (int32_t)precision;
     fastclock_format_rfc3339(&formatter, ns, out);
     return out;
 }

@@ -27,7 +27,7 @@ static size_t padding_bytes(struct span text, bool at_end)
     if (text.begin == text.end)
         return 0;
 
-    const char outermost = at_end ? text.end[-1] : *text.begin;
+    const char outermost = *(at_end ? text.end - 1 : text.begin);
     for (int i = 0; i < 2 && (outermost & 0x80); i++) {
         const size_t length = strlen(wide[i]);
         if ((size_t)(text.end - text.begin) >= length &&

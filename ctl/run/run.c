@@ -55,6 +55,7 @@ static void make_segment_path_absolute(const char *path)
 
 /* Last, since a sanitizer's runtime insists on being first. Any other copy of ours is taken out, or
  * it would serve the calls in our place. */
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see AUTO_FREE
 static bool put_in_ld_preload(const char *library)
 {
     const char *others = getenv("LD_PRELOAD");
@@ -70,6 +71,7 @@ static bool put_in_ld_preload(const char *library)
     stpcpy(end, library);
     return setenv("LD_PRELOAD", list, 1) == 0;
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)
 
 /* The preload library asks for this too, but a program's own default options would override it. */
 static void let_sanitized_programs_start(void)

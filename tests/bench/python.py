@@ -5,13 +5,14 @@ import statistics
 import sys
 import time
 import timeit
+from collections.abc import Callable
 
 import fastclock
 
 ROUNDS, CALLS = 400, 10000
 
 want_fast = os.environ.get("FASTCLOCK_SEGMENT") != "/nonexistent"
-cases = {
+cases: dict[str, Callable[[], object]] = {
     "time_ns": fastclock.time_ns,
     "time.time_ns": time.time_ns,
     "monotonic_ns": fastclock.monotonic_ns,

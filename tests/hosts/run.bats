@@ -148,7 +148,8 @@ kill_group() {
 
 @test "an error stream that nobody reads changes no exit status, and a closed output is seen at once" {
     mkfifo pipe
-    exec 7<>pipe 8>pipe 7<&-
+    exec 7<>pipe
+    exec 8>pipe 7<&-
     for options in --quiet --report; do
         "$CTL" run "$options" sh -c 'exit 7' 2>&8 || code=$?
         [[ $code == 7 ]]

@@ -43,8 +43,8 @@ public final class Recipes {
     }
 
     private static LongSupplier micrometer(boolean isOurs) {
-        MeterRegistry registry =
-            new SimpleMeterRegistry(SimpleConfig.DEFAULT, isOurs ? Clocks.MICROMETER : Clock.SYSTEM);
+        Clock clock = isOurs ? Clocks.MICROMETER : Clock.SYSTEM;
+        MeterRegistry registry = new SimpleMeterRegistry(SimpleConfig.DEFAULT, clock);
         Timer timer = registry.timer("work");
         return () -> {
             Timer.Sample sample = Timer.start(registry);

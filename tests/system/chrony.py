@@ -1,7 +1,7 @@
 """chrony.py MANNER PORT-FILE: a stand-in for chronyd's monitoring port, on a free port of loopback.
 
 It has one server, whose samples say that this host's clock is within 2 ms of UTC. MANNER is
-`answers`, `late` or `nonsense`. With `bus`, it is a system bus at that path which never says a word.
+`answers`, `late` or `nonsense`. With `bus`, it is a system bus at that path which stays silent.
 """
 
 import os

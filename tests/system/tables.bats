@@ -30,7 +30,7 @@ fails() {
 }
 
 @test "any usual separator and line end, by name and by number" {
-    for s in , ';' '\t' '|' ' ' '   ' ', '; do
+    for s in ',' ';' '\t' '|' ' ' '   ' ', '; do
         for n in '\n' '\r\n' '\r'; do
             for column in tsc 2; do
                 converts "seq${s}tsc${s}event${n}1${s}@${s}start${n}${n}2${s}@${s}stop" --column "$column"
@@ -66,6 +66,7 @@ fails() {
 }
 
 @test "rows and characters may straddle the buffer's edges" {
+    # shellcheck disable=SC2016
     ENCODE=(awk '{ for (i = 0; i < (NR == 1 ? 1 : 30000); i++) print (NR == 1 ? "" : i ",") $0 }')
     converts 'seq,note,tsc\r\n"😀,a",@\r' --column tsc
     for name in table expected; do iconv -f UTF-8 -t UTF-16 "$name" >"$name.16"; done

@@ -19,11 +19,11 @@ is_narrow() {
     for ((i = 0; i < $2 / 20; i++)); do
         chronyc -c tracking
         sleep 20
-    done >tracking 3>&- &
+    done >tracked 3>&- &
     is_steady "$1" "$2"
     wait $!
     theirs=$(jq -sR 'split("\n")[:-1] | map(split(",") | (.[4] | tonumber | fabs) + (.[10] | tonumber) / 2
-        + (.[11] | tonumber)) | add / length * 2e9 | floor' tracking)
+        + (.[11] | tonumber)) | add / length * 2e9 | floor' tracked)
     note "chronyc implies $theirs ns; its longest poll is $(longest_poll_s) s"
     json_is ".mean_width_ns <= $3 * $theirs" seen
 }

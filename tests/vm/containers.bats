@@ -135,6 +135,7 @@ play_daemonset() {
     open_readers podman run --rm --interactive --name client --volume /run/fastclock:/run/fastclock:ro \
         localhost/app /vmtest/readers 1 20
     PATIENCE_S=100 eventually readers_are fast
+    # shellcheck disable=SC2016
     fastclockctl clients --json | json_is --arg id "$(podman inspect --format '{{.Id}}' client)" \
         'any(.clients[]; .container == $id[:12] and .name == "readers")'
     run -1 podman run --rm --volume /run/fastclock:/run/fastclock localhost/fastclock:0.3.0

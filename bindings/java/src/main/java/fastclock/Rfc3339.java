@@ -117,8 +117,9 @@ public final class Rfc3339 {
         long midnight = days * DAY_SECONDS - offset;
         ZoneOffsetTransition before = rules.previousTransition(instant.plusSeconds(1));
         ZoneOffsetTransition after = rules.nextTransition(instant);
-        return new Day(before == null ? midnight : Math.max(midnight, before.toEpochSecond()),
-            Math.min(midnight + DAY_SECONDS, after == null ? Long.MAX_VALUE : after.toEpochSecond()),
+        long start = before == null ? midnight : Math.max(midnight, before.toEpochSecond());
+        long change = after == null ? Long.MAX_VALUE : after.toEpochSecond();
+        return new Day(start, Math.min(midnight + DAY_SECONDS, change),
             midnight, (LocalDate.ofEpochDay(days) + "T").getBytes(StandardCharsets.US_ASCII),
             ZoneOffset.ofTotalSeconds(offset).getId().getBytes(StandardCharsets.US_ASCII));
     }
