@@ -161,7 +161,7 @@ FASTCLOCK_INLINE int64_t fastclock_ns_to_ticks(int64_t ns)
     return ns;
 }
 
-/* One thread's private copy of the clock's parameters: reading it touches no shared line.
+/* One thread's private copy of the clock's parameters. It is no faster than a plain read.
  * Its error grows with its age, and it sees a step only when refreshed. It refreshes itself when
  * it is 0.5 s old. Its monotonic time never goes back, and its realtime only after a step. */
 struct fastclock_snapshot {

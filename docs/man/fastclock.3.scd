@@ -80,7 +80,8 @@ size_t *fastclock_format_rfc3339*(&_formatter_, _realtime_ns_, _text_)
 
 *fastclock_snapshot_init*(&_snapshot_), *fastclock_snapshot_refresh*(&_snapshot_)
 	Copy the clock's parameters into one thread's *struct fastclock_snapshot*.
-	A snapshot that is 0.5 s old refreshes itself.
+	A snapshot that is 0.5 s old refreshes itself. It is no faster than a plain
+	read and less exact, so new programs do not need it.
 
 *fastclock_snapshot_realtime_ns*(&_snapshot_), *fastclock_snapshot_monotonic_ns*(&_snapshot_)
 	Read it, touching no shared memory. Its error is its age times any change
@@ -128,13 +129,21 @@ size_t *fastclock_save_calibration*(&_saver_, _block_)
 	many runs. The bytes must stay in place until the calibration is freed.
 
 *fastclock_calibration_run*(_calibration_, _number_), *fastclock_calibration_damage*(_calibration_, _number_)
-	Describe each run of the counter, and each place that is no whole block.
+	Describe each run of the counter, and each place where a block is damaged.
 	They count from 1, and return null past the last.
+
+*fastclock_calibration_next_hole*(_calibration_, _number_, &_hole_)
+	Move a *struct fastclock_hole*, which starts as zeros, to the next range of
+	that run that no block converts. Returns false after the last.
 
 *fastclock_calibration_to_realtime*(_calibration_, _counters_, _ns_, _count_), *fastclock_calibration_to_monotonic*(...)
 	As the batch calls above. A value that two runs reached becomes
 	*FASTCLOCK_AMBIGUOUS_NS*, until *fastclock_calibration_choose*(_calibration_,
 	_number_) has said which run the values are from.
+
+*fastclock_calibration_read_error*(_calibration_)
+	0; or an *errno* value, if the last of those two calls could not read a file,
+	and so gave some values as unknown.
 
 ## The source
 

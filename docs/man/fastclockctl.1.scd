@@ -12,10 +12,12 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 
 # COMMANDS
 
-*status*
+*status* [*--alive*]
 	Whether clients are fast and, if not, why and what to do. Also the counter's
 	rate, the distance from the kernel's clock, the most that the host can be
-	from UTC, the daemon and its event counts. This is the default.
+	from UTC, the daemon and its event counts. This is the default. With
+	*--alive*, the exit status says only whether the daemon is running. The pid of
+	a daemon in another pid namespace is not shown, and is null in JSON.
 
 *check*
 	Whether this host is fit: CPU flags, clocksources, hypervisor, agreement
@@ -27,8 +29,8 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	all at once. It keeps every allowed core busy for a few seconds.
 
 *clients*
-	The processes that map the segment, and whether each is linked with a
-	fastclock library or runs under the preload library. One that is left on a
+	The processes that map the segment, with each one's container, and whether it
+	is linked with a fastclock library or runs under the preload library. One that is left on a
 	deleted segment moves over at its next read, unless it attached with
 	*FASTCLOCK_ATTACH_NO_RETRY* or cannot open the path; restart such a one. Only
 	root on the host sees every process, and the output says when it could not.
@@ -38,10 +40,10 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	rate and events, every 250 ms. On a terminal it draws a sparkline; when piped
 	it prints one line a sample.
 
-*metrics* [*--output* _FILE_]
+*metrics* [*--output* _FILE_|*--listen* _PORT_]
 	Prometheus text. *--output* replaces the file in one step, as
 	node_exporter's textfile collector needs. _fastclock-metrics.timer_ runs
-	that every minute.
+	that every minute. *--listen* serves it over HTTP, on every address, to anyone.
 
 *record* *--output* _FILE_ [*--tolerance* _TIME_] [*--max-size* _SIZE_ [*--keep* _N_]] [*--once*]
 	Follow the daemon's history into a calibration file, until *SIGTERM*, *SIGINT*
@@ -49,25 +51,38 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	tolerance of at most 1 s. It carries on an existing file, waits for a daemon,
 	and keeps trying on a full disk. At _SIZE_, such as *32M*, the file becomes
 	_FILE_*.1*, and so on up to _N_, 9 by default; the oldest is deleted.
+	It logs each hole in what it saves, and fails if it saved nothing or fell
+	behind the daemon's history.
 
-*convert* [*--calibration* _FILE_]... [*--run* _N_] [*--monotonic*|*--rfc3339*] [_LIST_]
+*convert* [*--calibration* _FILE_]... [*--run* _N_] [*--monotonic*|*--rfc3339*] [*--hex*] [_LIST_]
 	Read a counter value a line, from _LIST_ or standard input, and print its
 	realtime in nanoseconds. _FILE_ may be a folder of calibration files; with
-	none, the daemon's history is used. Damaged blocks, and files in a folder
-	that hold no calibration, are named on standard error.
+	none, the daemon's history is used. Damaged blocks, and entries of a folder
+	that hold no calibration or cannot be read, are named on standard error.
 
-	A value is decimal, or hexadecimal after *0x*, and may be quoted. The text is
-	UTF-8, or UTF-16 with a byte order mark, with any line ending and at most 255
-	bytes a line.
+	A value is decimal, or hexadecimal after *0x* or with *--hex*, and may be
+	quoted. The text is UTF-8, Latin-1, or UTF-16 with a byte order mark, with any
+	line ending and at most 255 bytes a line.
 
 	Each line of input gets one line of output. A blank line or a *#* comment
-	gets a blank line, and a first line that is not a number gets a heading. A
+	gets a blank line, and a title before the first value gets a heading. A
 	value that does not convert gets the word *invalid*, *unknown* or
-	*ambiguous*, and makes the exit status 1.
+	*ambiguous*, and makes the exit status 1. So does input with no value.
+
+*convert* ... *--column* _NAME_|_N_ [_TABLE_]
+	Convert the column with that heading, or that number from 1, and print every
+	other byte as it was. The separator is a tab, semicolon, comma, bar or spaces,
+	and cells may be quoted as in RFC 4180. The heading must be in the first
+	256 KiB, and its letter case and spaces do not matter.
+
+*convert* ... *--format* *ftrace*|*binary* [_INPUT_]
+	Convert the timestamps of ftrace text that was taken with the *x86-tsc* clock,
+	and print the rest as it was. Or read little-endian 64-bit values, and print a
+	line for each.
 
 *convert* *--calibration* _FILE_ *--list* [*--json*]
-	Show the runs of the counter that are saved, with the numbers that *--run*
-	takes.
+	Show the runs of the counter that are saved, with their holes, and the numbers
+	that *--run* takes.
 
 *dump* [_FILE_]
 	The header and every slot of the segment, or of a copy.
@@ -86,11 +101,11 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 
 	*--report* counts the clock calls of the program's threads and children, until
 	it ends. It then prints, on standard error or to _FILE_, the calls a second by
-	clock, the share served fast, and what each *--reads* saves and gives up. A
-	saving is an estimate: the calls, times what one saves in a short trial on this
-	host. Counting slows each call, so do not time such a run. The
-	program is then a child of *fastclockctl*, which hands on *SIGHUP*, *SIGINT*,
-	*SIGQUIT*, *SIGTERM*, *SIGUSR1* and *SIGUSR2*.
+	clock, the share served fast, what it could not see, and what each *--reads*
+	gives up and can save at most. A saving is an estimate: the calls, times what
+	one saves in a short trial on this host. Counting slows each call, so do not
+	time such a run. The program is then a child of *fastclockctl*, which hands on
+	every signal but *SIGSTOP*.
 
 *wait-sync* [*--width* _TIME_] [*--timeout* _TIME_]
 	Wait until true time is known, and its interval is no wider than that. With

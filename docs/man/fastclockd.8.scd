@@ -22,6 +22,9 @@ may, and moves it if another task takes that CPU. It raises its soft resource
 limits to the hard ones. At start, after a counter jump, and when CPUs or clocksources come or go, it runs a
 thread on each other CPU for about 0.1 ms to compare their counters.
 
+It refuses to start in a time namespace with an offset, where it could serve no
+process outside. *Counter=force* overrides that.
+
 Under systemd it reports ready once clients are fast, or once it has found that
 the counter cannot be used. It waits up to 5 s for a kernel that is still on
 *tsc-early*.
@@ -79,7 +82,7 @@ _/etc/fastclock/fastclockd.conf_
 
 _/run/fastclock/clock_
 	The segment. If it is deleted the daemon makes it again. It must never be
-	truncated: that kills clients with *SIGBUS*.
+	truncated: that can kill clients, and the daemon, with *SIGBUS*.
 
 _/run/fastclock/clock.lock_
 	Keeps a second daemon out.
