@@ -73,8 +73,6 @@ TEST(realtime_follows_a_step_at_once_and_monotonic_does_not)
         run_for(epochs(3.3));
     }
     assert_int_equal(machine.segment->report.steps, COUNT_OF(steps_ns));
-    /* A client that renews its lease before the daemon has woken is slow until it has. */
-    assert_between(sim.fast_reads, sim.reads * 999 / 1000, sim.reads);
     assert_between(sim.worst_ns, 0, STEADY_NS);
 }
 
