@@ -144,14 +144,11 @@ enum answer ask_chrony(const uint8_t *request, size_t request_bytes, uint8_t *re
         put_real(body + 52, -model.base_ppm);
     }
     if (model.manner == SENDS_NONSENSE) {
-        const size_t header_bytes[] = {0, 1, 5, 7, 9, 19};
-        const size_t choice = (size_t)random_between(&machine.random, 0, COUNT_OF(header_bytes));
-        if (choice < COUNT_OF(header_bytes))
-            reply[header_bytes[choice]] ^= 64;
-        else
-            --*reply_bytes;
+        --*reply_bytes;
         put_real(body + 40, 0.1);
     }
+    if (model.before_reply)
+        model.before_reply(reply);
     return ANSWERED;
 }
 

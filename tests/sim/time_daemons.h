@@ -42,6 +42,7 @@ struct time_daemon_model {
     bool has_falseticker, has_reference_clock;
     bool ignores_leaps; /* `leapsecmode ignore` or `slew`: the kernel is told nothing */
     bool updates_mid_round;
+    void (*before_reply)(uint8_t *reply);
 
     struct ntp_exchange exchange; /* timesyncd */
 

@@ -140,6 +140,15 @@ static void resume_with_no_daemon(void)
     start_daemon();
 }
 
+static void resume_before_the_first_daemon(void)
+{
+    kill_daemon();
+    delete_segment();
+    resume();
+    live_for(NS_PER_MS);
+    start_daemon();
+}
+
 static void resume_and_restart(void)
 {
     resume();
@@ -176,6 +185,15 @@ static void stop_with_no_daemon(void)
     start_daemon();
 }
 
+static void stop_and_forget(void)
+{
+    stop_for_2_s();
+    live_for(3 * NS_PER_S);
+    kill_daemon();
+    machine.segment->daemon_memory[6] ^= 1;
+    start_daemon();
+}
+
 static void restore_at_once(void)
 {
     pause_guest(300 * NS_PER_MS, true);
@@ -192,10 +210,12 @@ TEST(after_an_interruption_it_is_unknown_until_a_new_sample_or_the_kernels_hold_
 {
     void (*const events[])(void) = {resume,
                                     resume_with_no_daemon,
+                                    resume_before_the_first_daemon,
                                     resume_and_restart,
                                     resume_and_restart_on_a_new_segment,
                                     stop_for_2_s,
                                     stop_with_no_daemon,
+                                    stop_and_forget,
                                     restore_at_once,
                                     resume_and_reload,
                                     migrate_the_guest};
@@ -310,7 +330,18 @@ TEST(it_holds_when_the_oscillator_changes_within_max_drift_and_the_time_daemon_l
     }
 }
 
-TEST(one_that_changes_by_more_is_caught_at_the_next_sample)
+TEST(a_larger_max_drift_drops_the_anchor_that_rested_on_the_smaller)
+{
+    begin_known((struct setup){0}, CHRONY);
+    world.has_servers = false;
+    sim.setup.max_drift = 100e-6;
+    reload_daemon();
+    forget_intervals();
+    live_for(3 * NS_PER_S);
+    assert_true(world.known_reads < world.reads);
+}
+
+TEST(an_oscillator_that_changes_by_more_is_caught_at_the_next_sample)
 {
     begin_known((struct setup){0}, CHRONY);
     world.utc_ns += 50 * NS_PER_MS;
