@@ -2,6 +2,8 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+#include <errno.h>
+
 #include <fastclock/calibration.h>
 #include <fastclock/format.h>
 #include <fastclock/testing.h>
