@@ -1,6 +1,7 @@
 /* Clients whose clocks change under them. displace.c checks their every read. */
 #include "client/convert/convert.h"
 #include "client/core/fine.h"
+#include "client/core/lease.h"
 #include "client/core/snapshot.h"
 #include "sim.h"
 
@@ -162,13 +163,19 @@ TEST(conversion_and_true_time_are_under_the_lease_too)
     assert_int_equal(converts_the_present(), 0);
 }
 
+/* Only the test itself reads this client from now on. */
+static void begin_alone(struct setup setup)
+{
+    boot_and_settle(setup);
+    client->is_displaced = true;
+    client->frozen_until_ns = INT64_MAX;
+}
+
 TEST(a_client_on_the_hosts_clocks_renews_a_few_times_a_second)
 {
     int misses = 0;
 
-    boot_and_settle((struct setup){0});
-    client->is_displaced = true; /* so that only this test reads it */
-    client->frozen_until_ns = INT64_MAX;
+    begin_alone((struct setup){0});
     for (int read = 0; read < 10000; read++) {
         bool hit;
         run_for(NS_PER_MS);
@@ -184,9 +191,7 @@ TEST(old_slots_that_a_reset_counter_comes_round_to_are_refused_after_a_lease)
 {
     bool hit;
 
-    boot_and_settle((struct setup){0});
-    client->is_displaced = true;
-    client->frozen_until_ns = INT64_MAX;
+    begin_alone((struct setup){0});
     run_for(NS_PER_S);
     kill_daemon();
     const uint64_t counter = true_counter();
@@ -208,4 +213,112 @@ TEST(steps_in_a_row_do_not_make_a_client_leave)
         wake_daemon();
     }
     assert_int_equal(reader_of(client)->floor_ns[FINE], floor_ns);
+}
+
+static int64_t monotonic_ns(void)
+{
+    return process_ns(&client->process, FASTCLOCK_MONOTONIC, &(bool){false});
+}
+
+TEST(the_floor_covers_the_whole_of_the_last_slot_that_began_within_the_lease)
+{
+    for (int reads = 60; reads < 100; reads++) {
+        int64_t last_ns = 0;
+
+        begin_alone((struct setup){.epoch_ns = 100 * NS_PER_MS});
+        for (int read = 0; read < reads; read++) {
+            if (read == reads - 1)
+                change_rate(-83333); /* so that the last time is ahead of the kernel's */
+            run_for(11 * NS_PER_MS);
+            last_ns = monotonic_ns();
+        }
+        checkpoint_and_restore(client, 2 * NS_PER_S);
+        assert_true(monotonic_ns() >= last_ns);
+    }
+}
+
+TEST(and_the_times_that_were_given_while_a_short_freeze_looked_like_a_step)
+{
+    begin_alone((struct setup){0});
+    run_for(2 * NS_PER_S);
+    while (true_ns(FASTCLOCK_MONOTONIC) - machine.segment->report.heartbeat_ns < 6 * NS_PER_MS)
+        run_for(NS_PER_MS);
+    client->process.namespace_ns[FASTCLOCK_MONOTONIC] = -5 * NS_PER_MS;
+    int64_t last_ns = monotonic_ns();
+    assert_int_equal(state_of(client->process.window.gate), VERIFYING);
+    for (int read = 0; read < 50; read++) {
+        run_for(NS_PER_MS);
+        const int64_t ns = monotonic_ns();
+        assert_true(ns >= last_ns);
+        last_ns = ns;
+    }
+    assert_int_equal(state_of(client->process.window.gate), WATCHING);
+}
+
+TEST(a_restore_is_noticed_though_the_daemon_died_during_the_freeze)
+{
+    begin_alone((struct setup){0});
+    const int64_t dumped_ns = monotonic_ns();
+    run_for(800 * NS_PER_MS);
+    kill_daemon();
+    run_for(500 * NS_PER_MS);
+    client->process.namespace_ns[FASTCLOCK_MONOTONIC] = -1300 * NS_PER_MS;
+    assert_between(monotonic_ns(), dumped_ns, dumped_ns + FASTCLOCK_LEASE_NS);
+}
+
+TEST(a_restore_with_no_namespace_waits_for_a_boot_that_is_a_little_behind)
+{
+    begin_alone((struct setup){0});
+    const int64_t dumped_ns = monotonic_ns();
+    restore_at_a_lower_uptime(200 * NS_PER_MS);
+    memset(client->process.namespace_ns, 0, sizeof client->process.namespace_ns);
+    assert_true(true_ns(FASTCLOCK_MONOTONIC) < dumped_ns);
+    assert_true(monotonic_ns() >= dumped_ns);
+}
+
+static int calls_left;
+static void (*interruption)(void);
+
+static void count_down(void)
+{
+    if (--calls_left == 0)
+        interruption();
+}
+
+static void interrupt_at_call(int call, void (*with)(void))
+{
+    calls_left = call;
+    interruption = with;
+    machine.before_call = count_down;
+}
+
+static void leave(void)
+{
+    fastclock_change_state(reader_of(client), client->process.window.gate, LEAVING);
+}
+
+TEST(a_renewal_gives_no_time_if_another_thread_has_left_meanwhile)
+{
+    int64_t ns;
+
+    begin_alone((struct setup){0});
+    assert_true(fastclock_renew_lease_quickly(reader_of(client), FASTCLOCK_MONOTONIC, &ns));
+    interrupt_at_call(1, leave);
+    assert_false(fastclock_renew_lease_quickly(reader_of(client), FASTCLOCK_MONOTONIC, &ns));
+}
+
+static void sleep_for_an_hour(void)
+{
+    machine_suspend(NS_PER_HOUR);
+}
+
+TEST(a_resume_in_the_middle_of_a_proof_is_not_taken_for_a_namespace)
+{
+    calls_left = 0;
+    for (int call = 1; calls_left <= 0; call++) {
+        begin_alone((struct setup){0});
+        interrupt_at_call(call, sleep_for_an_hour);
+        fastclock_renew_lease(reader_of(client), client->process.window.gate, 0);
+        assert_int_not_equal(state_of(client->process.window.gate), LEAVING);
+    }
 }
