@@ -126,13 +126,15 @@ static int64_t median_distance_ns(struct fastclock_snapshot *snapshot)
 }
 
 /* For a change too small to show within a few epochs. After 3 s, a clock that had kept its old rate
- * would be 3 us away for each ppm. A snapshot is such a clock, which shows that this can fail. */
+ * would be 3 us away for each ppm. A snapshot that never runs out is such a clock, which shows that
+ * this can fail. */
 static void trim(long ppm, bool as_snapshot)
 {
     struct fastclock_snapshot copy = {0}, *snapshot = as_snapshot ? &copy : NULL;
     const int64_t before_ns = median_distance_ns(snapshot);
     const double change_ppm = set_rate(ppm);
 
+    copy.valid_cycles = UINT64_MAX;
     sleep_ms(3000);
     const int64_t drift_ns = median_distance_ns(snapshot) - before_ns;
     printf("3 s after a change of %.0f ppm: %+" PRId64 " ns away\n", change_ppm, drift_ns);
