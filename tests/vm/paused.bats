@@ -26,6 +26,8 @@ loses_utc_within() {
     local lead_s
     known_within 30 100ms
     systemctl stop servers
+    # The kernel overwrites the RTC within 2 s of first being synchronised, which would hide a pause.
+    sleep 4
     "$TRUTH" excuse 1
     lead_s=$(rtc_lead_s)
     note "hypervisor: $1"

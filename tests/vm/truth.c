@@ -1,8 +1,10 @@
 /* Sets, serves and checks against the true time of origin.h.
- *   truth start REALTIME_S OFF_MS   the kernel's clock is set that far off; a leap second is at
- * midnight truth serve SEED ADDRESS... truth skip SECONDS | rate PPM | excuse 1|0 | left truth rtc
- * SECONDS               moves the RTC on, as a pause does truth watch [SECONDS]           fails if
- * an interval did not hold the truth */
+ *   truth start REALTIME_S OFF_MS   sets the kernel's clock that far off
+ *   truth serve SEED ADDRESS...
+ *   truth skip SECONDS | rate PPM | excuse 1|0
+ *   truth left                      the seconds until the leap second, at midnight
+ *   truth rtc SECONDS               moves the RTC on, as a pause does
+ *   truth watch [SECONDS]           fails if an interval did not hold the truth */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/rtc.h>

@@ -1,6 +1,6 @@
 /* Sets the guest's clock, and checks at once how our clocks follow. Refuses to run anywhere else.
- *   upset guard | rest | powerless | step NS | slew PPM EPOCH_NS | trim PPM [snapshot] | leap 1|-1
- * | tai SECONDS | clocksource NAME */
+ *   upset guard | rest | powerless | step NS | slew PPM EPOCH_NS | trim PPM [snapshot]
+ *   upset leap 1|-1 | tai SECONDS | clocksource NAME */
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
