@@ -94,8 +94,7 @@ bool fastclock_missed_second(struct fastclock_formatter *formatter, int64_t real
     formatter->length = (uint16_t)(formatter->zone_at + put_zone(formatter->zone, minutes));
     formatter->kept_options = formatter->options;
     formatter->second_ns = (uint64_t)second * NS_PER_S;
-    /* The first and the last second reach past int64_t's range, and would wrap round to each other.
-     */
+    /* The first and last seconds reach past int64_t's range, and would wrap to each other. */
     formatter->kept_ns =
         second < INT64_MIN / NS_PER_S || second == INT64_MAX / NS_PER_S ? 0 : NS_PER_S;
     return true;

@@ -51,9 +51,7 @@ const uint64_t *map_disruption_marker(void)
     return NULL;
 }
 
-/* Asked once: under a hypervisor, cpuid is an exit to the host. The PL031 is the RTC of arm64
- * guests.
- */
+/* Asked once, since cpuid is an exit to the hypervisor. The PL031 is the RTC of arm64 guests. */
 static bool has_guests_rtc(void)
 {
     static int answer = -1;

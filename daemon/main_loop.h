@@ -1,6 +1,5 @@
 /* One iteration of the main loop: all that the main thread does between two waits. It reaches the
- * machine only through those calls of host.h that never block, so the simulation runs it as it is.
- */
+ * machine only through those calls of host.h that never block, so the simulation can run it. */
 #ifndef FASTCLOCK_DAEMON_MAIN_LOOP_H
 #define FASTCLOCK_DAEMON_MAIN_LOOP_H
 

@@ -12,9 +12,7 @@
 
 static sd_bus *bus;
 
-/* A call would wait for a silent bus far beyond its own timeout, so the greeting is waited for
- * here.
- */
+/* A call would wait for a silent bus far beyond its own timeout, so the greeting comes first. */
 static enum answer connect_bus(void)
 {
     const int64_t deadline_ns = host_clock_ns(CLOCK_MONOTONIC) + TIMEOUT_US * NS_PER_US;

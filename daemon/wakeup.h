@@ -1,5 +1,4 @@
-/* How one thread wakes another. Sending never blocks, and a wake-up is kept until it is waited for.
- */
+/* How one thread wakes another. Sending never blocks, and a wake-up is kept until it is taken. */
 #ifndef FASTCLOCK_DAEMON_WAKEUP_H
 #define FASTCLOCK_DAEMON_WAKEUP_H
 

@@ -11,8 +11,8 @@
 
 #define ROUNDS 64
 #define TIMEOUT_NS (20 * NS_PER_MS)
-/* A prober that has not answered by then is kept out by another task; waiting must not cost a core.
- */
+/* A prober that has not answered by then is kept out by another task. Waiting for it must not cost
+ * a core. */
 #define SPIN_NS (500 * NS_PER_US)
 #define SLEEP_NS (200 * NS_PER_US)
 #define SPINS_BETWEEN_CHECKS 4096

@@ -35,8 +35,7 @@ static bool counter_is_invariant(void)
 }
 #endif
 
-/* A real clocksource soon shows a small step. One that counts jiffies shows none, or a whole jiffy.
- */
+/* A real clocksource soon shows a small step. One that counts jiffies shows none, or a jiffy. */
 static bool kernel_moves_in_jiffies(void)
 {
     int64_t last_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);

@@ -79,8 +79,7 @@ bool fastclock_calibration_next_hole(struct fastclock_calibration *calibration, 
     return false;
 }
 
-/* Where two recordings overlap, it is the one that was added first. Null if none holds the value.
- */
+/* Of two recordings that overlap, the one that was added first. Null if none holds the value. */
 static const struct extent *extent_holding(const struct fastclock_calibration *calibration,
                                            uint64_t counter)
 {

@@ -6,8 +6,7 @@
 #include "lease.h"
 #include "test_clock.h"
 
-/* Carries a clamped monotonic time over to `clock`, whose kernel time was read after monotonic's.
- */
+/* Carries a clamped monotonic time over to `clock`, which was read after the kernel's monotonic. */
 static int64_t on_clock(const struct fastclock_segment *segment, const struct clamp *clamp,
                         enum fastclock_clock clock, int64_t kernel_monotonic_ns, int64_t kernel_ns)
 {
@@ -26,8 +25,7 @@ static int64_t on_clock(const struct fastclock_segment *segment, const struct cl
     return later_of(kernel_ns, ns_plus(clamp->monotonic_ns, offset_ns));
 }
 
-/* Fills `reading` by the rules of the state in `gate`. Returns the kernel's own time for `clock`.
- */
+/* Fills `reading` by the rules of the state in `gate`. Returns the kernel's time for `clock`. */
 static int64_t fine_time_in_state(struct reader *reader, uint64_t gate, enum fastclock_clock clock,
                                   struct reading *reading)
 {

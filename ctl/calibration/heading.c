@@ -5,8 +5,7 @@
 #include "ctl/output.h"
 
 #define SEARCHED_BYTES (256 << 10)
-/* In order of preference. A comma comes late, since it can be a decimal mark in the others' cells.
- */
+/* In order of preference. A comma comes late, since it can also be a decimal mark. */
 #define SEPARATORS "\t;,| "
 
 struct wanted {

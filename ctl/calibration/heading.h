@@ -5,8 +5,7 @@
 #include "table.h"
 
 /* `column` is a heading, or a number from 1. Fills in the rest of a table whose notation is set,
- * and takes nothing from the input. False, with the cause said, unless the input itself has failed.
- */
+ * and takes nothing from the input. On failure it has said why, unless the input has an error. */
 bool find_column(struct input *input, const char *column, struct table *table);
 
 #endif

@@ -8,8 +8,7 @@ enum disturbance {
     UNDISTURBED,
     /* The wall clock was set. The raw clock did not move, but the time daemon's samples have. */
     STEPPED,
-    /* The raw clock has missed some time, or changed its rate: a suspend, a pause or a migration.
-     */
+    /* The raw clock has missed time or changed its rate: a suspend, a pause or a migration. */
     INTERRUPTED
 };
 

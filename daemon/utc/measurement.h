@@ -21,8 +21,7 @@ enum source_error_use {
 /* At `raw_ns` of CLOCK_MONOTONIC_RAW, UTC was within `error_ns` of `utc_ns`.
  *
  * A time daemon's sample may be older than that. It has then been carried forward for up to
- * `age_ns` as if UTC ran 1 + `rate` times as fast as raw, and the estimator adds the error of that.
- */
+ * `age_ns` as if UTC ran 1 + `rate` times as fast as raw, and the estimator adds that error. */
 struct measurement {
     int64_t raw_ns;
     int64_t utc_ns;
@@ -43,8 +42,7 @@ struct source_report {
     bool rests_on_past_samples;   /* a measurement is a daemon's conclusion, and not one sample */
     bool is_leap_announced;
     int64_t realtime_ns;
-    int64_t
-        realtime_offset_ns; /* realtime minus monotonic, which tells whether a step came since */
+    int64_t realtime_offset_ns; /* realtime minus monotonic, which a later step changes */
     size_t count;
     struct measurement measurements[MOST_MEASUREMENTS];
 };
@@ -57,8 +55,7 @@ struct clock_reading {
     int64_t blur_ns; /* how far realtime may have moved since raw was read */
 };
 
-/* A step in the middle leaves an offset that is not the published one, so that reading is not used.
- */
+/* A step in the middle leaves an offset that is not the published one, so the result is unused. */
 static inline struct clock_reading read_clocks(void)
 {
     struct clock_reading now = {.raw_ns = host_clock_ns(CLOCK_MONOTONIC_RAW)};

@@ -5,8 +5,7 @@
 #include "daemon/core/calibrator.h"
 #include "estimator.h"
 
-/* `interval` is known, and is for the raw time `raw_ns`, which was read after the calibrator ran.
- */
+/* `interval` is known, and is for the raw time `raw_ns`, read after the calibrator ran. */
 void utc_publish(const struct calibrator *calibrator, const struct utc_interval *interval,
                  int64_t raw_ns);
 

@@ -46,8 +46,7 @@ struct fastclock_formatter {
 /* Null if the options are good, or else a sentence that says what is wrong with them. */
 FASTCLOCK_EXPORT const char *fastclock_formatter_fault(const struct fastclock_formatter *formatter);
 
-/* Not for programs: works out the text of the second that holds that time. False for a bad option.
- */
+/* Not for programs: works out the text of that time's second. False for a bad option. */
 FASTCLOCK_EXPORT bool fastclock_missed_second(struct fastclock_formatter *formatter,
                                               int64_t realtime_ns);
 

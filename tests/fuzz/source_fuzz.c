@@ -1,5 +1,4 @@
-/* Whatever chrony or timesyncd may answer, through the estimator. The input is the answers in turn.
- */
+/* Whatever chrony or timesyncd may answer, through the estimator. The input is their answers. */
 #include "daemon/utc/estimator.h"
 #include "daemon/utc/sources.h"
 #include "fuzz.h"

@@ -6,8 +6,7 @@
 static struct kernel_source source;
 static struct source_report report;
 
-/* A second later, the kernel holds `state`. Returns the measurement's error, or 0 if there is none.
- */
+/* A second later, the kernel holds `state`. Returns the measurement's error, or 0 for none. */
 static int64_t error_given(struct time_daemon_state state)
 {
     machine.now_ns += NS_PER_S;

@@ -37,8 +37,7 @@ struct time_daemon_model {
     int64_t polls, updates;
     double correction_ns; /* still to slew, at corrected_at_ns of raw */
     int64_t corrected_at_ns, slew_until_ns;
-    int misled_polls; /* for which its fit sees only half of the offset, and its bound stays small
-                       */
+    int misled_polls; /* for which its fit sees little of the offset, and its bound stays small */
     bool has_falseticker, has_reference_clock;
     bool ignores_leaps; /* `leapsecmode ignore` or `slew`: the kernel is told nothing */
     bool updates_mid_round;

@@ -40,8 +40,7 @@ bool is_leap_due(void);
 void step_by_hand(int64_t by_ns);
 /* The kernel misjudges how long it has slept, by `error_ns`. */
 void suspend_and_misjudge(int64_t for_ns, int64_t error_ns);
-/* The hypervisor stops the guest, and only the RTC runs on. A restore changes VMClock's marker too.
- */
+/* The hypervisor stops the guest, and only the RTC runs on. A restore also shows in VMClock. */
 void pause_guest(int64_t for_ns, bool is_restore);
 /* At the coming midnight. */
 void announce_leap_second(void);

@@ -1,6 +1,4 @@
-/* awkward lock-memory | fork-without-counter | hand-over: does that, and knows nothing of
- * fastclock.
- */
+/* awkward lock-memory | fork-without-counter | hand-over: does that, with only libc's clocks. */
 #include <pthread.h>
 #include <stdint.h>
 #include <string.h>
