@@ -19,17 +19,19 @@ enum {
 /* So that no time can be taken for one of the values that mean "none", and no sum overflows. */
 #define FURTHEST_NS (INT64_C(1) << 62)
 
-#define CRC_BIT(c) ((c) >> 1 ^ ((c)&1 ? UINT32_C(0xedb88320) : 0))
-#define CRC_NIBBLE(c) CRC_BIT(CRC_BIT(CRC_BIT(CRC_BIT((uint32_t)(c)))))
-#define CRC_BYTE(c) CRC_NIBBLE(CRC_NIBBLE(c))
-#define FOUR_OF(f, c) f(c), f((c) + 1), f((c) + 2), f((c) + 3)
-#define SIXTEEN_OF(f) FOUR_OF(f, 0), FOUR_OF(f, 4), FOUR_OF(f, 8), FOUR_OF(f, 12)
-
 /* zlib's CRC-32, which goes on from `crc`. A CRC is linear, so each half of a byte has a small
  * table of its own, and the two look-ups do not wait for each other. */
 static uint32_t crc_of(uint32_t crc, const uint8_t *bytes, size_t size)
 {
-    static const uint32_t low[] = {SIXTEEN_OF(CRC_BYTE)}, high[] = {SIXTEEN_OF(CRC_NIBBLE)};
+    /* Each index after eight, and after four, steps of the polynomial 0xedb88320. */
+    static const uint32_t low[] = {0x00000000, 0x77073096, 0xee0e612c, 0x990951ba,
+                                   0x076dc419, 0x706af48f, 0xe963a535, 0x9e6495a3,
+                                   0x0edb8832, 0x79dcb8a4, 0xe0d5e91e, 0x97d2d988,
+                                   0x09b64c2b, 0x7eb17cbd, 0xe7b82d07, 0x90bf1d91};
+    static const uint32_t high[] = {0x00000000, 0x1db71064, 0x3b6e20c8, 0x26d930ac,
+                                    0x76dc4190, 0x6b6b51f4, 0x4db26158, 0x5005713c,
+                                    0xedb88320, 0xf00f9344, 0xd6d6a3e8, 0xcb61b38c,
+                                    0x9b64c2b0, 0x86d3d2d4, 0xa00ae278, 0xbdbdf21c};
 
     crc = ~crc;
     for (size_t i = 0; i < size; i++) {
