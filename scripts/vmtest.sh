@@ -106,7 +106,7 @@ obey_requests() {
         case $line in
         '# hypervisor: stop'*) echo stop && sleep 5 && echo cont ;;
         '# hypervisor: wake'*) sleep 3 && echo system_wakeup ;;
-        '# hypervisor: restore'*) echo savevm saved && sleep 8 && echo loadvm saved ;;
+        '# hypervisor: restore'*) printf '%s\n' stop 'savevm saved' && sleep 8 && printf '%s\n' 'loadvm saved' cont ;;
         esac
     done >"$2"
 }

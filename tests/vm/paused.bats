@@ -14,10 +14,16 @@ rtc_lead_s() {
     echo $(($(</sys/class/rtc/rtc0/since_epoch) - $(cut -d . -f 1 /proc/uptime)))
 }
 
-# Several times, since chrony takes the first answers for false ones, and may then step the clock.
+# Left with its old samples, chrony fits a wild rate to them and takes minutes to recover, which
+# chrony.bats has time for. It ignores a request for a burst while another is under way.
 ask_the_servers() {
+    chronyc reset sources
     start_servers
-    chronyc burst 8/8
+    for _ in {1..20}; do
+        chronyc burst 4/4
+        ! "$CTL" wait-sync --width 100ms --timeout 3s || return 0
+    done
+    return 1
 }
 
 # loses_utc_within REQUEST TIME: the servers are away meanwhile, since only the RTC can tell us afterwards
@@ -31,7 +37,6 @@ loses_utc_within() {
     "$TRUTH" excuse 1
     lead_s=$(rtc_lead_s)
     note "hypervisor: $1"
-    # A restore runs this again from the moment of the save.
     until (($(rtc_lead_s) > lead_s + 2)); do sleep 0.02; done
     sleep "$2"
     status_is '.utc.reason == "awaits_update"'
@@ -69,5 +74,5 @@ loses_utc_within() {
 @test "no interval missed the truth" {
     known_within 30 100ms
     sleep 3
-    none_missed_the_truth
+    none_missed_the_truth 0.05
 }

@@ -180,8 +180,9 @@ survives_the_leap_second() {
     known_within "$PATIENCE"
 }
 
+# none_missed_the_truth [SHARE]: at least that share was known, or there would have been little to miss.
 none_missed_the_truth() {
     systemctl stop watcher
     note "in all: $(cat watched)"
-    json_is '.wrong == 0 and .known > .reads / 3' watched
+    json_is ".wrong == 0 and .known > .reads * ${1:-0.33}" watched
 }
