@@ -47,7 +47,7 @@ in_module() {
 @test "elsewhere it is the standard clock" {
     GOARCH=arm in_module go test -exec qemu-arm -count=1
     GOOS=darwin in_module go build
-    GOOS=windows in_module go vet
+    GOOS=windows in_module go build
 }
 
 @test "gofmt and go vet" {

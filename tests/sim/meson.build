@@ -15,6 +15,10 @@ foreach name : ['asked_source', 'client', 'daemon', 'freeze', 'kernel_source', '
   if name == 'freeze' and get_option('b_sanitize') != 'none'
     continue
   endif
+  # These take minutes under emulation, and the others run the same arithmetic there.
+  if name in ['time', 'truth'] and meson.is_cross_build()
+    continue
+  endif
   test(name, executable(name + '_test', name + '_test.c', dependencies: sim_dep),
        suite: 'sim', kwargs: test_settings)
 endforeach
