@@ -17,13 +17,6 @@ constexpr int64_t idle_ms = 8000;
 constexpr int64_t busy_ms = 30000;
 constexpr unsigned busy_processes_a_core = 4;
 
-double cpu_percent(pid_t pid)
-{
-    const int64_t before_ns = process_cpu_ns(pid);
-    sleep_ms(idle_ms);
-    return static_cast<double>(process_cpu_ns(pid) - before_ns) / (idle_ms * 1e4);
-}
-
 // The machine's idle time that the kernel books as waiting for I/O. Another process's real I/O
 // comes and goes, so this is the least of several seconds.
 double iowait_percent()
@@ -57,6 +50,23 @@ pid_t start_sleeper(int64_t epoch_ns)
     if (sleeper == 0)
         _exit(0);
     return sleeper;
+}
+
+// Both over the same seconds, since what a wake-up costs in a guest changes with the host's load.
+void show_cpu_time(pid_t daemon, int64_t epoch_ns)
+{
+    const pid_t sleeper = start_sleeper(epoch_ns);
+
+    sleep_ms(100);
+    const int64_t ours_before_ns = process_cpu_ns(daemon), its_before_ns = process_cpu_ns(sleeper);
+    sleep_ms(idle_ms);
+    const auto ours_ns = static_cast<double>(process_cpu_ns(daemon) - ours_before_ns);
+    const auto its_ns = static_cast<double>(process_cpu_ns(sleeper) - its_before_ns);
+
+    show("share of a core", ours_ns / (idle_ms * 1e4), "%", 0.5);
+    show("its CPU time / that of a process that only wakes each epoch", ours_ns / its_ns, "x", 2);
+    if (sleeper > 0 && kill(sleeper, SIGKILL) == 0)
+        waitpid(sleeper, nullptr, 0);
 }
 
 double missed_per_thousand(const test_daemon &daemon, int64_t epoch_ns)
@@ -101,12 +111,8 @@ void bench_daemon()
 
     heading("The daemon");
     show("from exec to a live slot, worst of 20", quantile(ready_ms, 1), "ms", 100);
-    show("share of a core", cpu_percent(daemon.pid), "%", 0.5);
+    show_cpu_time(daemon.pid, epoch_ns);
     show("iowait", iowait_percent(), "%", 0);
-    const pid_t sleeper = start_sleeper(epoch_ns);
-    show("share of a core for a process that only wakes as often", cpu_percent(sleeper), "%");
-    if (sleeper > 0 && kill(sleeper, SIGKILL) == 0)
-        waitpid(sleeper, nullptr, 0);
     show("private memory",
          static_cast<double>(process_figure(daemon.pid, "smaps_rollup", "Private_Dirty:")), "KiB",
          1024);
