@@ -80,12 +80,16 @@ fails() {
     [[ $output == *"1,$YEAR"*2,4.29497E+09* ]]
     fails 'tsc\n9007199254740993.0\n' rounded --column tsc
     fails 'tsc\n@.5\n' 'has a fraction' --column tsc
+    # A single mark before three digits does not show that they are a group.
+    fails "tsc;n\n967 296;1\n@;2\n" "'967 296' is not a counter value" --column tsc
     fails "tsc\n$(seq 1234567890123450 10 1234567890123550)" 'rounded them to 15 digits' --column tsc
 }
 
 @test "a missing or ambiguous column, and an open quote, are named" {
     fails 'a dump of tsc values\nseq,time\n1,@\n' "no column is headed 'tsc'" --column tsc
     fails 'seq,tsc\n1,@\n' 'column 3 is missing' --column 3
+    fails 'cpu id tsc bytes\n0 @ @\n' "no column is headed 'tsc'" --column tsc
+    fails '\xff\xfet\0s\0c\0\n\0\0\xdc\n\0' 'its UTF-16 is broken' --column tsc
     fails 'tsc,seq,TSC\n@,1,@\n' 'ambiguous: it heads columns 1 and 3' --column tsc
     fails 'seq,tsc\n1,7\n' 'unknown, the first on row 2' --column tsc
     { printf 'a,tsc\n1,%s\n"open,' "$FIRST" && seq 300000; } >table
