@@ -11,7 +11,7 @@ CC=clang TARGET=fuzzers build fuzz -Dfuzz=true -Djava=disabled -Dman=disabled -D
 
 if [[ ${1:-} == --short ]]; then
     corpus=$BUILD/short-corpus
-    limits=(-seed=1 -runs=40000)
+    limits=(-seed=1 -runs=40000 -reload=0)
     rm -rf "$corpus"
 else
     [[ ${1:-300} =~ ^[1-9][0-9]*$ ]] || die "fuzz takes a number of seconds, not '$1'"

@@ -1,6 +1,7 @@
 #include "lease.h"
 
 #include "common/offsets.h"
+#include "common/slot.h"
 
 /* The inline read checks the time at which its slot began, or that of the last tick. Either can be
  * 100 ms old, so a lease begins this long before its proof. */
@@ -109,7 +110,8 @@ bool fastclock_renew_lease(struct reader *reader, uint64_t gate, int64_t taken_n
     return state_is_unchanged(reader, gate);
 }
 
-/* One read of the kernel's boottime checks that clock's offset, and the slot against the kernel. */
+/* One read of the kernel's boottime checks that clock's offset, and the slot against the kernel.
+ * Damage to both could cancel out, so the slot is also held to the coarse monotonic time. */
 bool fastclock_renew_lease_quickly(struct reader *reader, enum fastclock_clock clock, int64_t *ns)
 {
     const struct fastclock_segment *segment = segment_of(reader);
@@ -129,6 +131,7 @@ bool fastclock_renew_lease_quickly(struct reader *reader, enum fastclock_clock c
         !fastclock_slot_read(fastclock_pick_slot(segment->ring, (uint32_t)gate, counter), counter,
                              clock, ns, &monotonic_ns) ||
         (uint64_t)ns_minus(monotonic_ns, kernel_ns) + OFFSET_SLACK_NS > 2 * OFFSET_SLACK_NS ||
+        (uint64_t)ns_minus(monotonic_ns, proof.monotonic_ns) > FURTHEST_AHEAD_NS ||
         !shows_joined_boot(reader))
         return false;
     grant(reader, proof);

@@ -307,6 +307,19 @@ TEST(a_renewal_gives_no_time_if_another_thread_has_left_meanwhile)
     assert_false(fastclock_renew_lease_quickly(reader_of(client), FASTCLOCK_MONOTONIC, &ns));
 }
 
+TEST(nor_from_a_slot_whose_damage_matches_that_of_boottimes_offset)
+{
+    for (int64_t by_ns = -NS_PER_HOUR; by_ns <= NS_PER_HOUR; by_ns += 2 * NS_PER_HOUR) {
+        int64_t ns;
+
+        begin_alone((struct setup){0});
+        machine.segment->timeline.offset_ns[FASTCLOCK_BOOTTIME] -= by_ns;
+        for (int i = 0; i < FASTCLOCK_RING_SLOTS; i++)
+            machine.segment->ring[i].base_ns[FASTCLOCK_MONOTONIC] += by_ns;
+        assert_false(fastclock_renew_lease_quickly(reader_of(client), FASTCLOCK_MONOTONIC, &ns));
+    }
+}
+
 static void sleep_for_an_hour(void)
 {
     machine_suspend(NS_PER_HOUR);
