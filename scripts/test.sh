@@ -8,9 +8,9 @@
 # a niceness and its stages. Stages that only compute give way to those that wait on real daemons.
 lanes=(
     '0 native sanitize musl old-libc arm64'
-    '5 bindings project'
+    '2 bindings project'
     '12 model package'
-    '12 fuzz generic lint'
+    '15 fuzz generic lint'
 )
 
 # A test that dies without a word must count as a failure too.
