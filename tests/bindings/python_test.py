@@ -9,6 +9,7 @@ import random
 import subprocess
 import time
 import unittest
+import warnings
 
 import fastclock
 import fastclock.testing
@@ -46,7 +47,12 @@ class Conversion(unittest.TestCase):
         self.assertRaises(ValueError, calibration.to_ns, self.counters, run=2)
         self.assertRaisesRegex(OSError, "no whole block", fastclock.Calibration, b"notes")
         self.assertRaises(FileNotFoundError, fastclock.Calibration, "missing")
-        self.assertWarnsRegex(UserWarning, "4 bytes", fastclock.Calibration, self.saved + b"oops")
+
+    def test_a_block_cut_short_is_damage_but_a_programs_own_record_is_not(self) -> None:
+        with self.assertWarnsRegex(UserWarning, "40 bytes"):
+            fastclock.Calibration(self.saved[:40] + self.saved)
+        with warnings.catch_warnings(action="error"):
+            fastclock.Calibration(self.saved + b"order sent")
 
     def test_two_boots_need_a_choice(self) -> None:
         maker = os.environ["BUILD"] + "/tests/made_calibration"
