@@ -74,11 +74,13 @@ serves_by_mount_and_cdi() {
 }
 
 @test "rootless Docker: the mount" {
-    systemd-run --quiet --unit rootless-docker "${ROOTLESS[@]}" PATH=/usr/sbin:/usr/bin \
+    # As Docker's own unit does. Under emulation, dockerd can give up on containerd's start.
+    systemd-run --quiet --unit rootless-docker --property Restart=on-failure "${ROOTLESS[@]}" PATH=/usr/sbin:/usr/bin \
         /usr/share/docker.io/contrib/dockerd-rootless.sh --bridge none --iptables=false \
         --exec-opt native.cgroupdriver=cgroupfs # the user has not logged in, so has no systemd of their own
     docker=("${ROOTLESS[@]}" docker --host unix:///run/user/1000/docker.sock)
     PATIENCE_S=200 eventually test -S /run/user/1000/docker.sock
+    PATIENCE_S=300 eventually "${docker[@]}" version
     import_image "${docker[@]}"
     [[ $(said_by mount.sh "${docker[@]}") == "$FAST" ]]
     systemctl stop rootless-docker

@@ -22,4 +22,5 @@ setup_file() {
     survives_everything
 }
 
-@test "no interval missed the truth" { none_missed_the_truth; }
+# After a suspend or a pause, true time is unknown for hours.
+@test "no interval missed the truth" { none_missed_the_truth 0.1; }

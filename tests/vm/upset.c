@@ -53,6 +53,14 @@ static void await_new_epoch(void)
         continue;
 }
 
+/* On a slow clocksource, a daemon that has just missed an epoch states a bound of tens of µs. */
+static int64_t published_error_ns(void)
+{
+    const struct fastclock_slot *ring = fastclock_process_window.page.segment.ring;
+
+    return later_of(FASTCLOCK_LOAD(ring[0].error_ns), FASTCLOCK_LOAD(ring[1].error_ns));
+}
+
 static void step(int64_t by_ns)
 {
     const int64_t start_ns = kernel_ns(CLOCK_MONOTONIC);
@@ -67,7 +75,8 @@ static void step(int64_t by_ns)
     const int64_t elapsed_ns = fastclock_span_elapsed_ns(&span);
     require(elapsed_ns >= 0 && elapsed_ns <= kernel_ns(CLOCK_MONOTONIC) - start_ns + TOLERANCE_NS,
             "the span moved");
-    require(outside_ns(FASTCLOCK_MONOTONIC) <= TOLERANCE_NS, "monotonic moved");
+    const int64_t distance_ns = outside_ns(FASTCLOCK_MONOTONIC);
+    require(distance_ns <= TOLERANCE_NS + published_error_ns(), "monotonic moved");
 }
 
 /* Returns the size of the change. */
