@@ -7,7 +7,10 @@ UNIT=chrony
 
 setup_file() {
     start_world 600
+    # As the docs ask. udev may have read the rule before the package had made its group.
+    udevadm control --reload
     udevadm trigger --settle --subsystem-match misc
+    systemctl reload fastclockd
 }
 
 rtc_lead_s() {
