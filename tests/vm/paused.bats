@@ -7,7 +7,8 @@ UNIT=chrony
 
 setup_file() {
     start_world 600
-    # As the docs ask. udev may have read the rule before the package had made its group.
+    # As the docs ask. Linux 7.3.8 does not load the driver for QEMU's device by itself.
+    modprobe ptp_vmclock
     udevadm control --reload
     udevadm trigger --settle --subsystem-match misc
     systemctl reload fastclockd
