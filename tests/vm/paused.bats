@@ -14,6 +14,10 @@ setup_file() {
     systemctl reload fastclockd
 }
 
+skip_known_fault() {
+    [[ $(uname -r) != 7.3.8[+-]* ]] || skip 'a known fault: under this kernel the daemon does not find VMClock'
+}
+
 rtc_lead_s() {
     echo $(($(</sys/class/rtc/rtc0/since_epoch) - $(cut -d . -f 1 /proc/uptime)))
 }
@@ -51,6 +55,7 @@ loses_utc_within() {
 }
 
 @test "the udev rule and the unit let the daemon watch VMClock" {
+    skip_known_fault
     eventually journal_has utc 'watching VMClock'
     [[ $(stat -c '%G %a' /dev/vmclock0) == 'fastclock 640' ]]
 }
@@ -58,6 +63,7 @@ loses_utc_within() {
 @test "after a stop of 5 s, true time is unknown within 3 s" { loses_utc_within stop 2; }
 
 @test "after a restore it is unknown at once, even with no RTC to tell" {
+    skip_known_fault
     known_within 30 100ms
     mkdir -p /run/systemd/system/fastclockd.service.d
     printf '[Service]\nInaccessiblePaths=/sys/class/rtc\n' >/run/systemd/system/fastclockd.service.d/no-rtc.conf
