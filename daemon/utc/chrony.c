@@ -53,9 +53,7 @@ enum {
     STATE_SELECTED = 0,
     STATE_COMBINED = 4,
     STATE_SELECTABLE = 5,
-    MODE_REFERENCE_CLOCK = 2,
-    LEAP_INSERT = 1,
-    LEAP_DELETE = 2
+    MODE_REFERENCE_CLOCK = 2
 };
 
 static uint32_t get(const uint8_t *bytes, size_t count)
@@ -196,10 +194,9 @@ enum answer chrony_report(struct chrony_source *chrony, struct source_report *re
     if (answer != ANSWERED)
         return answer;
 
-    const uint32_t leap = get(first.body + TRACKING_LEAP, 2);
     *report = empty_report(FASTCLOCK_TIME_SOURCE_CHRONY, &first.before);
     report->trouble = FASTCLOCK_DOUBT_UNSYNCHRONISED;
-    report->is_leap_announced = leap == LEAP_INSERT || leap == LEAP_DELETE;
+    report->is_leap_announced = announces_leap(get(first.body + TRACKING_LEAP, 2));
     if (ask(chrony, &count_query, 0, count) != ANSWERED)
         return FAILED;
     for (uint32_t index = 0; index < get(count, 4) && index < MOST_SOURCES; index++)

@@ -32,6 +32,18 @@ struct measurement {
     enum source_error_use source_error;
 };
 
+/* NTP's leap indicator. */
+enum {
+    LEAP_INSERT = 1,
+    LEAP_DELETE = 2,
+    LEAP_UNSYNCHRONISED = 3
+};
+
+static inline bool announces_leap(uint32_t indicator)
+{
+    return indicator == LEAP_INSERT || indicator == LEAP_DELETE;
+}
+
 #define MOST_MEASUREMENTS 16
 
 /* The outcome of asking once. */

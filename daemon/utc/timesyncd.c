@@ -10,12 +10,6 @@
 /* After this many polls with no reply, it has lost its server. */
 #define SILENT_POLLS 4
 
-enum {
-    LEAP_INSERT = 1,
-    LEAP_DELETE = 2,
-    LEAP_UNSYNCHRONISED = 3
-};
-
 static bool is_plausible(const struct ntp_exchange *exchange)
 {
     const uint64_t largest_us = UNSYNCHRONISED_ERROR_US;
@@ -81,7 +75,7 @@ enum answer timesyncd_report(struct timesyncd_source *timesyncd, struct source_r
     timesyncd->received_us = exchange.received_us;
 
     *report = empty_report(FASTCLOCK_TIME_SOURCE_TIMESYNCD, &now);
-    report->is_leap_announced = exchange.leap == LEAP_INSERT || exchange.leap == LEAP_DELETE;
+    report->is_leap_announced = announces_leap(exchange.leap);
     report->is_in_touch = exchange.received_us != 0 &&
                           now.raw_ns - timesyncd->taken_after_ns <
                               SILENT_POLLS * (int64_t)exchange.poll_interval_us * NS_PER_US;
