@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#define DIGITS "0123456789"
 /* The kernel pads a task's name to this, on the left. */
 #define NAME_COLUMNS 16
 

@@ -7,7 +7,6 @@
 #define UTF8_MARK "\xef\xbb\xbf"
 #define UTF8_NO_BREAK_SPACE "\xc2\xa0"
 #define LATIN1_NO_BREAK_SPACE '\xa0'
-#define DIGITS "0123456789"
 /* From here on, a double cannot hold every whole number. */
 #define INEXACT_DOUBLES (UINT64_C(1) << 53)
 /* Shorter runs of hexadecimal digits may be words, such as "face". */

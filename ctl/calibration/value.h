@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define DIGITS "0123456789"
+
 /* Text in someone else's buffer. */
 struct span {
     const char *begin, *end;
