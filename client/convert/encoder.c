@@ -3,8 +3,8 @@
 /* Kept back from the tolerance. Three roundings each drop up to a nanosecond: the live line's, that
  * of the saved line's edges, and that of a time between them. */
 #define ROUNDING_NS 3
-/* Room that a block keeps free, so that it can always take the line that is being waiting, a nudge,
- * and the line that the next epoch begins. */
+/* Room that a block keeps free, so that it can always take the line that is waiting, a nudge, and
+ * the line that the next epoch begins. */
 #define SPARE_BYTES (5 * (ptrdiff_t)LONGEST_NUMBER_BYTES)
 
 void fastclock_encoder_start(struct encoder *encoder, const struct block_head *head, uint8_t *bytes)
