@@ -22,5 +22,5 @@ setup_file() {
     survives_everything
 }
 
-# After a suspend or a pause, true time is unknown for hours.
-@test "no interval missed the truth" { none_missed_the_truth 0.1; }
+# After the long form's suspend and pause, true time is unknown for hours.
+@test "no interval missed the truth" { none_missed_the_truth ${fastclock_seed:+0.1}; }
