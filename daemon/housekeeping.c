@@ -1,5 +1,6 @@
 #include "housekeeping.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,8 +14,6 @@
 #define FILE_INTERVAL_NS NS_PER_S
 #define RTC_INTERVAL_NS NS_PER_S
 #define QUOTA_BLAMED_NS (60 * NS_PER_S)
-/* At boot, udev may load VMClock's driver after the daemon has started. */
-#define VMCLOCK_SEARCH_NS (30 * NS_PER_S)
 /* MaxDrift=auto. The first is what NTP assumes. An unseen migration puts a guest on another
  * oscillator, typically within 50 ppm of the last. */
 #define USUAL_DRIFT 15e-6
@@ -160,15 +159,22 @@ static void copy_settings(struct housekeeping *housekeeping)
         settings->source_error_ns};
 }
 
-/* Returns whether it has just found one. */
+/* Returns whether it has just found one. The search has no end, since udev can load the driver, or
+ * open the device to the daemon, at any time. */
 static bool look_for_vmclock(struct housekeeping *housekeeping)
 {
-    const uint64_t **marker = &housekeeping->parameters.disruption_marker;
-
-    if (*marker || !(*marker = map_disruption_marker()))
+    if (housekeeping->parameters.disruption_marker)
         return false;
-    log_event(EVENT_UTC, LOG_INFO, "watching VMClock for restores and migrations");
-    return true;
+
+    const int error = map_disruption_marker(&housekeeping->parameters.disruption_marker);
+    if (error == 0)
+        log_event(EVENT_UTC, LOG_INFO, "watching VMClock for restores and migrations");
+    else if (error != ENOENT && error != housekeeping->vmclock_error)
+        log_event(EVENT_UTC, LOG_NOTICE,
+                  "cannot read " VMCLOCK_PATH " (%s); until it can, only the RTC shows a restore",
+                  strerror(error));
+    housekeeping->vmclock_error = error;
+    return error == 0;
 }
 
 /* After the main thread has the new settings, so that it takes the next report under them. */
@@ -212,19 +218,18 @@ static void look_for_cause_of_lateness(struct housekeeping *housekeeping, int64_
     housekeeping->quota = quota;
 }
 
-static void refresh_parameters(struct housekeeping *housekeeping, int64_t now_ns, bool reloaded)
+static void refresh_parameters(struct housekeeping *housekeeping, bool reloaded)
 {
     struct parameters *parameters = &housekeeping->parameters;
     const struct fitness before = parameters->fitness;
     const uint64_t jumps = FASTCLOCK_LOAD(housekeeping->mailbox->jumps);
-    const bool found_vmclock =
-        (reloaded || now_ns < housekeeping->started_ns + VMCLOCK_SEARCH_NS) &&
-        look_for_vmclock(housekeeping);
+    const bool settings_changed = look_for_vmclock(housekeeping) || reloaded;
 
-    copy_settings(housekeeping);
+    if (settings_changed)
+        copy_settings(housekeeping);
     if (counter_check_run(&housekeeping->counter_check, housekeeping->settings.policy, jumps,
                           parameters) ||
-        reloaded || found_vmclock)
+        settings_changed)
         send_parameters(housekeeping);
     if (reloaded)
         configure_source_thread(housekeeping);
@@ -254,7 +259,7 @@ void *housekeeping_run(void *argument)
     for (;;) {
         const int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC);
 
-        refresh_parameters(housekeeping, now_ns,
+        refresh_parameters(housekeeping,
                            __atomic_exchange_n(&mailbox->reload_asked, false, __ATOMIC_ACQ_REL) &&
                                reload(housekeeping));
         keep_file_in_place(housekeeping, now_ns);

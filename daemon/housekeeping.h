@@ -25,7 +25,8 @@ struct housekeeping {
     struct cpu_quota quota;
     int64_t throttled_ns; /* when that was last seen to have stopped the daemon */
     bool is_guest;
-    int failed_opens; /* in a row */
+    int vmclock_error; /* of the last try, so that a lasting one is logged once */
+    int failed_opens;  /* in a row */
 };
 
 /* Opens the segment that the options name. Logs why not. */

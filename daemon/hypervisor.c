@@ -1,5 +1,6 @@
 #include "hypervisor.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -35,20 +36,22 @@ bool cpu_reports_hypervisor(void)
 #endif
 }
 
-const uint64_t *map_disruption_marker(void)
+int map_disruption_marker(const uint64_t **marker)
 {
-    AUTO_CLOSE const int descriptor = open("/dev/vmclock0", O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE const int descriptor = open(VMCLOCK_PATH, O_RDONLY | O_CLOEXEC);
     /* The driver maps one whole page or nothing. */
     const size_t bytes = (size_t)sysconf(_SC_PAGESIZE);
     struct vmclock_head *head =
         descriptor < 0 ? MAP_FAILED : mmap(NULL, bytes, PROT_READ, MAP_SHARED, descriptor, 0);
 
     if (head == MAP_FAILED)
-        return NULL;
-    if (head->magic == VMCLOCK_MAGIC)
-        return &head->disruption_marker;
-    munmap(head, bytes);
-    return NULL;
+        return errno;
+    if (head->magic != VMCLOCK_MAGIC) {
+        munmap(head, bytes);
+        return EPROTO;
+    }
+    *marker = &head->disruption_marker;
+    return 0;
 }
 
 /* Asked once, since cpuid is an exit to the hypervisor. The PL031 is the RTC of arm64 guests. */

@@ -4,11 +4,14 @@
 
 #include "daemon/utc/disturbances.h"
 
+#define VMCLOCK_PATH "/dev/vmclock0"
+
 /* False where the CPU does not say, as on arm64. */
 bool cpu_reports_hypervisor(void);
 
-/* VMClock's disruption marker, mapped for good; null if there is no such device to read. */
-const uint64_t *map_disruption_marker(void);
+/* Maps VMClock's disruption marker for good. Returns 0 or an errno value: ENOENT if there is no
+ * such device. */
+int map_disruption_marker(const uint64_t **marker);
 
 /* Zeros outside a guest, where to read the RTC is slow and shows nothing. It can block. */
 struct rtc_reading read_guests_rtc(void);

@@ -88,8 +88,8 @@ _/run/fastclock/clock.lock_
 	Keeps a second daemon out.
 
 _/dev/vmclock0_
-	Tells a guest of a restore or a migration. The daemon looks for it in its
-	first 30 s, and at each reload.
+	Tells a guest of a restore or a migration. The daemon uses it as soon as it
+	is there and can be read.
 
 # SEE ALSO
 
