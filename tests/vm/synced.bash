@@ -72,6 +72,14 @@ install_time_daemon() {
     esac
 }
 
+# udev reads new rules by itself if any device changes while dpkg works. That is before the
+# package's script has made the group.
+install_fastclock() {
+    dpkg --unpack /vmtest/current/*.deb
+    [[ ! -e /run/udev/control ]] || udevadm control --reload
+    dpkg --force-confold --configure --pending
+}
+
 # Few wake-ups let QEMU skip more time. The drift is the default on a real host, or with VMClock.
 FOR_HOURS=(Epoch=100ms MaxDrift=15ppm)
 
@@ -87,7 +95,7 @@ start_world() {
     "$TRUTH" start $((MIDNIGHT - $1 * 60)) $((SEED % 2 ? 200 : -90))
     mkdir -p /etc/fastclock
     printf '%s\n' '[Clock]' "${@:2}" >/etc/fastclock/fastclockd.conf
-    dpkg --force-confold -i /vmtest/current/*.deb
+    install_fastclock
     systemctl enable --now fastclockd
     start_servers
     systemd-run --quiet --unit watcher --property "StandardOutput=file:$PWD/watched" \
