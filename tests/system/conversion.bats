@@ -26,6 +26,13 @@ stop_recorder() {
     wait "$RECORDER"
 }
 
+# The history lasts up to four times History=, by the counter's rate, so this asks how long it is.
+outlast_history() {
+    local slots
+    slots=$("$CTL" dump --json | jq .timeline.history_capacity)
+    sleep "$("$CTL" status --json | jq ".daemon.epoch_ns * $slots / 1e9 + 0.5")"
+}
+
 all_convert() {
     "$CTL" convert --calibration "${1:-saved}" counters 2>complaints | cmp - history_ns && [[ ! -s complaints ]]
 }
@@ -161,7 +168,7 @@ all_convert() {
     eventually test -s saved
     sleep 0.3
     kill -STOP "$RECORDER"
-    sleep 3
+    outlast_history
     kill -CONT "$RECORDER"
     eventually grep 'the recorder fell behind' said
     stop_recorder || code=$?
