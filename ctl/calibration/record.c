@@ -25,7 +25,7 @@ struct recorder {
     struct fastclock_saver saver;
     ino_t segment_inode;  /* at the last save */
     int64_t history_ns;   /* 0 with no daemon */
-    int64_t caught_up_ns; /* monotonic: when all was last saved; 0 before that */
+    int64_t caught_up_ns; /* monotonic: when all was last saved, or the recorder began */
     bool has_saved, has_fallen_behind;
 };
 
@@ -53,7 +53,6 @@ static void say_if_hole(struct recorder *recorder, const struct fastclock_saver 
         return;
 
     const bool was_late =
-        recorder->caught_up_ns != 0 &&
         host_clock_ns(CLOCK_MONOTONIC) - recorder->caught_up_ns > recorder->history_ns * 9 / 10;
     recorder->has_fallen_behind |= was_late;
     complain("a hole of %.6f s ends at %s: %s",
@@ -159,6 +158,7 @@ static int run_record(const struct arguments *arguments)
     if (!record_file_open(&recorder.file, &recorder.saver))
         return EXIT_FAILURE;
 
+    recorder.caught_up_ns = host_clock_ns(CLOCK_MONOTONIC);
     for (;;) {
         const int last_error = error;
         error = save_from_old_and_new(&recorder, arguments->segment_path, &seen);

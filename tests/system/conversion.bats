@@ -176,6 +176,31 @@ all_convert() {
     "$CTL" convert --calibration saved --list | grep '^  hole from 20'
 }
 
+@test "so does one that falls behind before its first save" {
+    start_daemon --history 1s
+    "$CTL" record --once --output saved
+    prlimit "--fsize=$(stat -c %s saved):unlimited" "$CTL" record --output saved 2> >(cat >said) 3>&- &
+    RECORDER=$!
+    eventually grep 'cannot write saved' said
+    outlast_history
+    prlimit --pid "$RECORDER" --fsize=unlimited
+    eventually grep 'a hole of' said
+    grep 'the recorder fell behind' said
+    stop_recorder || code=$?
+    [[ $code == 1 ]]
+}
+
+@test "a hole from before a recorder began is not its fault, even once the daemon has stopped" {
+    start_daemon --history 1s
+    "$CTL" record --once --output saved
+    cp saved copy
+    outlast_history
+    "$CTL" record --once --output saved 2>said
+    stop_daemon
+    "$CTL" record --once --output copy 2>>said
+    [[ $(grep -c "a hole of .* the daemon's history does not have it" said) == 2 ]]
+}
+
 @test "one that has saved nothing fails too" {
     start_recorder
     eventually grep 'nothing to record' said
