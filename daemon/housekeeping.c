@@ -244,7 +244,7 @@ void *housekeeping_run(void *argument)
 
     take_ordinary_priority();
     warn_if_tick_is_refused(housekeeping);
-    housekeeping->started_ns = host_clock_ns(CLOCK_MONOTONIC);
+    const int64_t started_ns = host_clock_ns(CLOCK_MONOTONIC);
     housekeeping->parameters.pid = getpid();
     housekeeping->parameters.pid_namespace = pid_namespace_of("self");
     housekeeping->parameters.tick_owner = housekeeping->watchdog->tick_owner;
@@ -253,7 +253,7 @@ void *housekeeping_run(void *argument)
     look_for_vmclock(housekeeping);
     copy_settings(housekeeping);
     /* Before the first interval is published, which must not be from before a pause. */
-    post_rtc(housekeeping, housekeeping->started_ns);
+    post_rtc(housekeeping, started_ns);
     send_parameters(housekeeping);
     configure_source_thread(housekeeping);
     for (;;) {
@@ -267,7 +267,7 @@ void *housekeeping_run(void *argument)
         look_for_cause_of_lateness(housekeeping, now_ns);
         if (FASTCLOCK_LOAD(mailbox->is_settled) ||
             (housekeeping->parameters.fitness.verdict == FASTCLOCK_VERDICT_PENDING &&
-             now_ns > housekeeping->started_ns + READY_TIMEOUT_NS))
+             now_ns > started_ns + READY_TIMEOUT_NS))
             service_report(&housekeeping->parameters.fitness);
         wakeup_wait(mailbox->housekeeping_wakeup, COUNTER_CHECK_INTERVAL_NS);
     }

@@ -19,8 +19,7 @@ struct housekeeping {
         *predecessor; /* a deleted segment's contents, until a new one is made */
     struct counter_check counter_check;
     struct parameters parameters;
-    int64_t started_ns;  /* monotonic */
-    int64_t file_due_ns; /* when to check the file next */
+    int64_t file_due_ns; /* monotonic: when to check the file next */
     int64_t rtc_due_ns;
     struct cpu_quota quota;
     int64_t throttled_ns; /* when that was last seen to have stopped the daemon */
