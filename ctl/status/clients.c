@@ -101,7 +101,7 @@ static json_object *field(json_object *client, const char *key)
     return json_object_object_get(client, key);
 }
 
-static void print_clients(const struct search *search)
+static void print_clients(const struct search *search, const char *incomplete_because)
 {
     const size_t count = json_object_array_length(search->clients);
     char name[1024];
@@ -121,8 +121,8 @@ static void print_clients(const struct search *search)
                  printable_text(json_object_get_string(field(client, "name")), name, sizeof name));
         putchar('\n');
     }
-    if (*why_incomplete(search))
-        printf("There may be more: %s.\n", why_incomplete(search));
+    if (*incomplete_because)
+        printf("There may be more: %s.\n", incomplete_because);
 }
 
 static int run_clients(const struct arguments *arguments)
@@ -144,12 +144,13 @@ static int run_clients(const struct arguments *arguments)
     }
     closedir(processes);
 
-    put_bool(root, "complete", !*why_incomplete(&search));
-    put_text(root, "incomplete_because", why_incomplete(&search));
+    const char *incomplete_because = why_incomplete(&search);
+    put_bool(root, "complete", !*incomplete_because);
+    put_text(root, "incomplete_because", incomplete_because);
     if (has_option(arguments, "json")) {
         print_json(root, false, stdout);
     } else {
-        print_clients(&search);
+        print_clients(&search, incomplete_because);
         json_object_put(root);
     }
     return EXIT_SUCCESS;
