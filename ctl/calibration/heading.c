@@ -148,7 +148,7 @@ static struct span first_rows(struct input *input)
 
 bool find_column(struct input *input, const char *column, struct table *table)
 {
-    const bool is_number = column[strspn(column, "0123456789")] == '\0';
+    const bool is_number = column[strspn(column, DIGITS)] == '\0';
     struct wanted wanted = {
         .name = is_number ? NULL : column,
         .notation = table->notation,

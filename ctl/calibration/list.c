@@ -61,7 +61,7 @@ static bool may_be_title(struct span text)
     for (const char *at = text.begin + 1; at < text.end; at++)
         if (at[-1] == ' ' && isalpha((unsigned char)*at))
             return true;
-    return !strchr("0123456789+-.", *text.begin);
+    return !strchr(DIGITS "+-.", *text.begin);
 }
 
 static void put_line(struct input *input, struct span text)

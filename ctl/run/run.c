@@ -17,9 +17,6 @@
 #include "exec.h"
 #include "program_file.h"
 
-#define PRELOAD "libfastclock-preload.so"
-#define COUNTING_PRELOAD "libfastclock-report.so"
-
 /* Beside the tool first, so that a build folder or a moved installation uses its own. */
 static char *find_library(const char *name)
 {

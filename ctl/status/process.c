@@ -94,10 +94,8 @@ const char *process_container(const char *pid, char *out, size_t size)
 
 static bool has_preloads_name(const char *text, size_t length)
 {
-    static const char preload[] = "libfastclock-preload.so", report[] = "libfastclock-report.so";
-
-    return memmem(text, length, preload, sizeof preload) ||
-           memmem(text, length, report, sizeof report);
+    return memmem(text, length, PRELOAD, sizeof PRELOAD) ||
+           memmem(text, length, COUNTING_PRELOAD, sizeof COUNTING_PRELOAD);
 }
 
 /* A library that an upgrade has replaced can be known only by its path. */

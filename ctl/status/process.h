@@ -7,6 +7,9 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+#define PRELOAD "libfastclock-preload.so"
+#define COUNTING_PRELOAD "libfastclock-report.so"
+
 struct mapping {
     bool is_writable, is_executable, is_deleted;
     dev_t device;
