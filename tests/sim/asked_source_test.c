@@ -3,7 +3,6 @@
 #include "daemon/utc/timesyncd.h"
 #include "world.h"
 
-#define SOURCE_REQUEST 15
 #define SOURCE_ERROR_BYTE (28 + 44)
 
 static struct source_report report;

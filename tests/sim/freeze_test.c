@@ -167,11 +167,6 @@ static void read_monotonic(void)
     frozen_ns = client_ns(frozen, FASTCLOCK_MONOTONIC, &fast);
 }
 
-static bool always(void)
-{
-    return true;
-}
-
 /* The daemon returns, and the frozen reader's other threads go on reading. */
 static bool world_goes_on(void)
 {

@@ -11,6 +11,12 @@ struct branching {
     void (*afterwards)(void); /* the rest of the scenario */
 };
 
+/* For is_wanted: a branch at every instruction. */
+static inline bool always(void)
+{
+    return true;
+}
+
 /* Forks a branch of the scenario at each wanted point. Returns how many; fails if any does. */
 int branch_at_every_step(const struct branching *branching);
 

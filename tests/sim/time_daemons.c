@@ -49,7 +49,7 @@ static int64_t measure_offset_ns(void)
            random_between(&machine.random, -world.jitter_ns, world.jitter_ns);
 }
 
-static void correct_as_chrony(double by_ns)
+void correct_as_chrony(double by_ns)
 {
     /* Its fit takes many samples to find a new rate. */
     const double rate_change_ppm = (world.oscillator_ppm - model.base_ppm) / 8;
@@ -128,12 +128,10 @@ enum answer ask_chrony(const uint8_t *request, size_t request_bytes, uint8_t *re
     *reply_bytes = request_bytes;
     memcpy(reply, (const uint8_t[]){6, 2, 0, 0, 0, request[5], 0}, 7);
     memcpy(reply + 16, request + 8, 4);
-    if (request[5] == 14) {
+    if (request[5] == COUNT_REQUEST) {
         reply[7] = 2;
         put_word(body, CHRONY_SERVERS + model.has_falseticker);
-        if (model.updates_mid_round)
-            correct_as_chrony((double)random_between(&machine.random, -NS_PER_S, NS_PER_S) / 50);
-    } else if (request[5] == 15) {
+    } else if (request[5] == SOURCE_REQUEST) {
         reply[7] = 3;
         describe_source(request[23], body);
     } else {

@@ -13,6 +13,9 @@ enum time_daemon {
 };
 
 #define CHRONY_SERVERS 4
+/* Commands of chrony's protocol, in byte 5 of a request and of its reply. */
+#define COUNT_REQUEST 14
+#define SOURCE_REQUEST 15
 
 /* How a time daemon treats a question. */
 enum manner {
@@ -40,7 +43,6 @@ struct time_daemon_model {
     int misled_polls; /* for which its fit sees little of the offset, and its bound stays small */
     bool has_falseticker, has_reference_clock;
     bool ignores_leaps; /* `leapsecmode ignore` or `slew`: the kernel is told nothing */
-    bool updates_mid_round;
     void (*before_reply)(uint8_t *reply);
 
     struct ntp_exchange exchange; /* timesyncd */
@@ -62,5 +64,7 @@ void start_time_daemon(enum time_daemon kind);
 /* Does whatever is due. */
 void run_time_daemon(void);
 void apply_rate(void);
+/* An update: moves chrony's correction and every adjusted offset together. */
+void correct_as_chrony(double by_ns);
 
 #endif

@@ -394,12 +394,19 @@ TEST(a_silent_or_malformed_answer_narrows_nothing_and_the_kernel_does_not_stand_
     }
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the hook's type
+static void update_mid_round(uint8_t *reply)
+{
+    if (reply[5] == COUNT_REQUEST)
+        correct_as_chrony((double)random_between(&machine.random, -NS_PER_S, NS_PER_S) / 50);
+}
+
 TEST(a_falseticker_and_a_round_with_an_update_in_it_are_left_out)
 {
     begin_known((struct setup){0}, CHRONY);
     model.has_falseticker = true;
     expect_known_throughout(20 * NS_PER_S);
-    model.updates_mid_round = true;
+    model.before_reply = update_mid_round;
     expect_known_throughout(20 * NS_PER_S);
 }
 
@@ -530,11 +537,6 @@ TEST(the_bounds_writer_stops_anywhere)
 static void read_true_time(void)
 {
     check_interval(&sim.clients[0]);
-}
-
-static bool always(void)
-{
-    return true;
 }
 
 static bool both_bounds_are_rewritten(void)
