@@ -122,10 +122,23 @@ compile() {
     eventually sh -c "java -cp '$PREFIX/share/java/fastclock.jar' Hello.java | grep ^fast"
 }
 
+# The ring holds the present epoch and one neighbour, which is usually the next, and so has not begun.
+prints_the_epochs_of_now() {
+    local before after begin length
+    before=$(date +%s%N)
+    "$@" | tee epochs
+    after=$(date +%s%N)
+    [[ -s epochs ]]
+    while read -r begin _ length _; do
+        ((length > 7000000 && length < 17000000))
+        ((begin > before - 2 * length && begin < after + length))
+    done <epochs
+}
+
 @test "the reader written from the layout's page" {
     start_installed_daemon
     example reader.py docs/segment.md
     flake8 --max-line-length 100 reader.py
     mypy --strict reader.py
-    with_no_missed_epoch tells_the_time python3 reader.py
+    with_no_missed_epoch prints_the_epochs_of_now python3 reader.py
 }
