@@ -54,18 +54,23 @@ rpm_install() {
 }
 
 @test "a lasting failure backs off, and the daemon returns once it is mended" {
+    # Ten starts must fit in the unit's minute. An emulated CPU manages that only if it has nothing
+    # else to do, so the readers and this test's polling move to the isolated one.
+    for pid in "$BASHPID" $(pidof readers); do
+        taskset --cpu-list --pid 1 "$pid"
+    done
     systemctl stop fastclockd
     mv /run/fastclock/clock{,.saved}
     mkdir /run/fastclock/clock
     run ! systemctl start fastclockd
-    # Ten starts can take an emulated machine longer than one wait.
-    eventually unit_is fastclockd-retry.timer active || eventually unit_is fastclockd-retry.timer active
+    SECONDS=0
+    PATIENCE_S=60 eventually unit_is fastclockd-retry.timer active
+    note "it backed off after $SECONDS s"
     tries=$(journal_has segment 'is not a regular file' | wc -l)
     sleep 5
     (($(journal_has segment 'is not a regular file' | wc -l) == tries && tries <= 10))
     rmdir /run/fastclock/clock
-    sleep 50
-    eventually status_is .fast
+    PATIENCE_S=90 eventually status_is .fast
 }
 
 @test "stopping a failed daemon calls the retry off" {
