@@ -38,3 +38,9 @@ bool fastclock_clocks_are_faked(void)
 {
     return is_faked(CLOCK_REALTIME_COARSE) || is_faked(CLOCK_MONOTONIC_COARSE);
 }
+
+bool fastclock_clocks_agree(const struct fastclock_segment *segment)
+{
+    return !fastclock_clocks_are_faked() &&
+           fastclock_disagreeing_clock(segment) == FASTCLOCK_CLOCKS;
+}

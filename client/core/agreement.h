@@ -28,4 +28,7 @@ enum fastclock_clock fastclock_disagreeing_clock(const struct fastclock_segment 
 /* Whether a library such as libfaketime is changing what the kernel says. */
 bool fastclock_clocks_are_faked(void);
 
+/* Whether this process's clocks are the kernel's own, with the segment's offsets. */
+bool fastclock_clocks_agree(const struct fastclock_segment *segment);
+
 #endif

@@ -28,8 +28,7 @@ void fastclock_try_join(struct reader *reader)
     const struct fastclock_segment *segment = segment_of(reader);
     const uint64_t gate = fastclock_settled_gate(reader), boot = boot_of(segment);
 
-    if (state_of(gate) == WATCHING && time_agrees(segment) && !fastclock_clocks_are_faked() &&
-        fastclock_disagreeing_clock(segment) == FASTCLOCK_CLOCKS) {
+    if (state_of(gate) == WATCHING && time_agrees(segment) && fastclock_clocks_agree(segment)) {
         FASTCLOCK_STORE(reader->joined_boot, boot);
         fastclock_change_state(reader, gate, JOINING);
     }

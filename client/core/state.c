@@ -75,7 +75,7 @@ static int64_t latest_returned_ns(const struct reader *reader, bool is_joining,
 
     if (!shows_joined_boot(reader))
         return lease_end_ns;
-    if (fastclock_disagreeing_clock(segment) == FASTCLOCK_CLOCKS && !fastclock_clocks_are_faked())
+    if (fastclock_clocks_agree(segment))
         return resolution == FINE ? clamp.monotonic_ns : fastclock_last_tick_ns(segment);
     /* Our clocks have parted from the segment's, whose time may be far beyond any that we read. */
     if (resolution == COARSE)

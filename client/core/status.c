@@ -22,8 +22,7 @@ static enum fastclock_reason reason_from_daemon(const struct fastclock_segment *
     if (FASTCLOCK_LOAD(report->pid) == 0)
         return FASTCLOCK_REASON_DAEMON_SILENT;
     if (reading->clamp.state == CLAMP_DAMAGED || silent_ns < -FURTHEST_AHEAD_NS ||
-        (!joined && (fastclock_disagreeing_clock(segment) != FASTCLOCK_CLOCKS ||
-                     fastclock_clocks_are_faked())))
+        (!joined && !fastclock_clocks_agree(segment)))
         return FASTCLOCK_REASON_CLOCKS_DISAGREE;
     if (silent_ns > (counter_used ? BUSY_SILENCE_NS : IDLE_SILENCE_NS))
         return FASTCLOCK_REASON_DAEMON_SILENT;
