@@ -24,6 +24,11 @@ static bool is_plausible(const struct ntp_exchange *exchange)
            exchange->poll_interval_us < LONGEST_POLL_US && exchange->leap < LEAP_UNSYNCHRONISED;
 }
 
+static int64_t round_trip_ns(const struct ntp_exchange *exchange)
+{
+    return (int64_t)(exchange->received_us - exchange->sent_us) * NS_PER_US;
+}
+
 /* Since the exchange, timesyncd has had the kernel slew or step the clock by its offset, and has
  * got anywhere from none to all of the way. So UTC is within half of that offset of the middle. */
 static struct measurement measure(const struct ntp_exchange *exchange,
@@ -34,7 +39,6 @@ static struct measurement measure(const struct ntp_exchange *exchange,
     const int64_t offset_ns = out_ns / 2 - back_ns / 2;
     const int64_t root_distance_ns =
         (int64_t)(exchange->root_delay_us / 2 + exchange->root_dispersion_us) * NS_PER_US;
-    const int64_t round_trip_ns = (int64_t)(exchange->received_us - exchange->sent_us) * NS_PER_US;
 
     return (struct measurement){
         .raw_ns = now->raw_ns,
@@ -43,7 +47,7 @@ static struct measurement measure(const struct ntp_exchange *exchange,
                     now->blur_ns,
         /* By realtime, which its own step may have put back by the offset. */
         .age_ns = later_of(now->realtime_ns - (int64_t)exchange->sent_us * NS_PER_US, 0) +
-                  llabs(offset_ns) + round_trip_ns,
+                  llabs(offset_ns) + round_trip_ns(exchange),
     };
 }
 
@@ -65,8 +69,7 @@ enum answer timesyncd_report(struct timesyncd_source *timesyncd, struct source_r
         timesyncd->taken_after_ns = before.raw_ns - measurement.age_ns;
         timesyncd->earlier_slew_ns = LARGEST_SHARE_NS;
     } else if (exchange.received_us != timesyncd->received_us) {
-        timesyncd->taken_after_ns = timesyncd->looked_at_ns -
-                                    (int64_t)(exchange.received_us - exchange.sent_us) * NS_PER_US;
+        timesyncd->taken_after_ns = timesyncd->looked_at_ns - round_trip_ns(&exchange);
         timesyncd->earlier_slew_ns = timesyncd->to_slew_ns;
     }
     timesyncd->has_looked = true;
