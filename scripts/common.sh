@@ -40,6 +40,11 @@ build_arm64() {
             -Ddebug=false "-Dtest_daemon=$WORK/arm64-fastclockd"
 }
 
+# write_example NAME PAGE: the code block that follows <!-- example: NAME -->, into the present folder.
+write_example() {
+    sed -n "/^<!-- example: $1 -->/,/^\`\`\`\$/p" "$SOURCE/$2" | sed '1,2d;$d' >"$1"
+}
+
 # start_private_daemon [FLAG]...: on a segment of its own, which goes when the script ends.
 start_private_daemon() {
     private=$(mktemp -d /dev/shm/fastclock.XXXXXX)

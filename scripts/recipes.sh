@@ -9,7 +9,7 @@ BUILD=$1 program=$2/$3 folder=$2/$3-source
 # take NAME...: each example, into the present folder.
 take() {
     for name in "$@"; do
-        sed -n "/^<!-- example: $name -->/,/^\`\`\`\$/p" "$SOURCE/docs/logging.md" | sed '1,2d;$d' >"$name"
+        write_example "$name" docs/logging.md
     done
 }
 
