@@ -5,11 +5,11 @@ reader_sources = files(
   'core/state.c', 'core/status.c', 'core/true_time.c', 'core/view.c',
 )
 convert_sources = files(
-  'convert/batch.c', 'convert/block.c', 'convert/convert.c', 'convert/encoder.c', 'convert/history.c',
-  'convert/index.c', 'convert/lookup.c', 'convert/saver.c', 'convert/scanner.c', 'convert/vector.c',
+  'convert/batch.c', 'calibration/block.c', 'convert/convert.c', 'calibration/encoder.c', 'convert/history.c',
+  'calibration/index.c', 'calibration/lookup.c', 'calibration/saver.c', 'calibration/scanner.c', 'convert/vector.c',
 )
 # What the preload library needs too.
-client_sources = [reader_sources, files('gettime.c', 'process.c', 'read.c', 'status.c', 'system.c', 'vdso.c')]
+client_sources = [reader_sources, files('gettime.c', 'process.c', 'read.c', 'calls.c', 'system.c', 'vdso.c')]
 
 # With a file for each feature and a section for each function, a linker can leave out whatever a
 # program does not call.

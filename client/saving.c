@@ -1,7 +1,7 @@
 /* The public call that saves the history as calibration, under this host's name. */
 #include <sys/utsname.h>
 
-#include "client/convert/saver.h"
+#include "client/calibration/saver.h"
 #include "common/sanitizer.h"
 #include "process.h"
 

@@ -1,9 +1,9 @@
 /* fastclockctl: the table of commands. */
 #include "command_line.h"
-#include "ctl/calibration/convert.h"
 #include "ctl/calibration/record.h"
 #include "ctl/check/check.h"
 #include "ctl/check/clocks.h"
+#include "ctl/convert/convert.h"
 #include "ctl/run/run.h"
 #include "ctl/status/clients.h"
 #include "ctl/status/dump.h"

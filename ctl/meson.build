@@ -2,13 +2,13 @@
 ctl_dep = declare_dependency(
   link_with: static_library(
     'ctl',
-    'json_output.c', 'options.c', 'output.c',
-    'calibration/answers.c', 'calibration/convert.c', 'calibration/files.c', 'calibration/ftrace.c',
-    'calibration/heading.c', 'calibration/input.c', 'calibration/list.c', 'calibration/record.c',
-    'calibration/record_file.c', 'calibration/runs.c', 'calibration/table.c', 'calibration/value.c',
+    'json_output.c', 'command.c', 'output.c',
+    'convert/answers.c', 'convert/convert.c', 'calibration/files.c', 'convert/ftrace.c',
+    'convert/heading.c', 'convert/input.c', 'convert/list.c', 'calibration/record.c',
+    'calibration/record_file.c', 'calibration/runs.c', 'convert/table.c', 'convert/value.c',
     'check/check.c', 'check/clock_table.c', 'check/clocks.c', 'check/findings.c',
     'run/call_costs.c', 'run/count_calls.c', 'run/exec.c', 'run/program_file.c', 'run/report.c',
-    'run/run.c', 'run/supervise.c',
+    'run/run.c', 'run/child.c',
     'status/clients.c', 'status/dump.c', 'status/http.c', 'status/metrics.c', 'status/observe.c',
     'status/process.c', 'status/status.c', 'status/utc.c', 'status/wait_sync.c', 'status/watch.c',
     c_args: [

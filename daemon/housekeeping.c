@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "daemon/system/log.h"
+#include "daemon/system/scheduling.h"
+#include "daemon/system/service.h"
+#include "daemon/system/wakeup.h"
+#include "daemon/utc/hypervisor.h"
 #include "host/namespaces.h"
-#include "hypervisor.h"
-#include "log.h"
-#include "priority.h"
-#include "service.h"
-#include "wakeup.h"
 
 #define FILE_INTERVAL_NS NS_PER_S
 #define RTC_INTERVAL_NS NS_PER_S

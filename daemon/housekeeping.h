@@ -4,9 +4,9 @@
 #define FASTCLOCK_DAEMON_HOUSEKEEPING_H
 
 #include "counter_check.h"
-#include "cpu_quota.h"
-#include "options.h"
-#include "segment_file.h"
+#include "daemon/config/options.h"
+#include "daemon/system/cpu_quota.h"
+#include "daemon/system/segment_file.h"
 #include "watchdog.h"
 
 struct housekeeping {

@@ -5,16 +5,16 @@
 #include <sysexits.h>
 
 #include "daemon/core/commit.h"
+#include "daemon/system/log.h"
+#include "daemon/system/scheduling.h"
+#include "daemon/system/service.h"
+#include "daemon/system/wait.h"
+#include "daemon/system/wakeup.h"
 #include "host/namespaces.h"
 #include "housekeeping.h"
-#include "log.h"
 #include "main_loop.h"
-#include "priority.h"
 #include "process_reset.h"
-#include "service.h"
 #include "source_thread.h"
-#include "wait.h"
-#include "wakeup.h"
 
 /* Static, because the other threads run on while the process exits. */
 static struct mailbox mailbox;

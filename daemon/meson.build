@@ -13,14 +13,14 @@ daemon_core_dep = declare_dependency(
 )
 
 config_dep = declare_dependency(
-  link_with: static_library('daemon-config', 'config.c', 'settings.c', dependencies: [text_dep, inih_dep]),
+  link_with: static_library('daemon-config', 'config/file.c', 'config/settings.c', dependencies: [text_dep, inih_dep]),
   dependencies: [text_dep, inih_dep],
 )
 fastclockd = executable(
   'fastclockd',
-  'chrony_socket.c', 'commit.c', 'cpu_quota.c', 'housekeeping.c', 'hypervisor.c', 'log.c', 'main.c',
-  'options.c', 'placement.c', 'priority.c', 'process_reset.c', 'segment_file.c', 'service.c',
-  'source_thread.c', 'timesyncd_bus.c', 'wait.c', 'watchdog.c',
+  'utc/chrony_socket.c', 'core/commit.c', 'system/cpu_quota.c', 'housekeeping.c', 'utc/hypervisor.c', 'system/log.c', 'main.c',
+  'config/options.c', 'placement.c', 'system/scheduling.c', 'process_reset.c', 'system/segment_file.c', 'system/service.c',
+  'source_thread.c', 'utc/ask.c', 'system/wait.c', 'watchdog.c',
   dependencies: [config_dep, daemon_core_dep, host_dep, systemd_dep, uring_dep],
   install: true,
   install_dir: get_option('sbindir'),

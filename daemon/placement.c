@@ -1,7 +1,7 @@
 #include "placement.h"
 
-#include "log.h"
-#include "settings.h"
+#include "daemon/config/settings.h"
+#include "daemon/system/log.h"
 
 /* Each return to a CPU that is still taken costs clients a few epochs, so the wait doubles. */
 #define SHORTEST_BACKOFF_NS (10 * NS_PER_S)

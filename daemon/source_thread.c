@@ -1,11 +1,11 @@
 #include "source_thread.h"
 
 #include "common/time_source.h"
+#include "daemon/system/log.h"
+#include "daemon/system/scheduling.h"
+#include "daemon/system/wakeup.h"
 #include "daemon/utc/sources.h"
-#include "log.h"
 #include "mailbox.h"
-#include "priority.h"
-#include "wakeup.h"
 
 void *source_thread_run(void *argument)
 {

@@ -5,9 +5,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "priority.h"
-#include "service.h"
-#include "wakeup.h"
+#include "daemon/system/scheduling.h"
+#include "daemon/system/service.h"
+#include "daemon/system/wakeup.h"
 
 /* While the daemon ticks, the coarse clocks stand for at most the sum of the first three. */
 #define TICKING_ROUND_NS (80 * NS_PER_MS)

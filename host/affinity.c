@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "host.h"
-#include "kernel_file.h"
+#include "proc.h"
 
 /* Set here, because the default follows whatever stack limit the process has inherited. */
 #define STACK_BYTES ((size_t)256 * 1024)

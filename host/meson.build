@@ -5,7 +5,7 @@ fitness_dep = declare_dependency(
 )
 host_dep = declare_dependency(
   link_with: static_library(
-    'host', 'affinity.c', 'clocks.c', 'cores.c', 'kernel_file.c', 'namespaces.c', 'survey.c',
+    'host', 'affinity.c', 'clocks.c', 'cores.c', 'proc.c', 'namespaces.c', 'survey.c',
     'time_daemon.c',
     include_directories: project_headers,
   ),

@@ -1,6 +1,6 @@
 /* What the CPU and the kernel say about the counter. */
 #include "host.h"
-#include "kernel_file.h"
+#include "proc.h"
 
 #define CLOCKSOURCE_FOLDER "/sys/devices/system/clocksource/clocksource0/"
 #define SHORTEST_JIFFY_NS NS_PER_MS

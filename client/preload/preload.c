@@ -13,7 +13,7 @@
 #include "client/next_gettime.h"
 #include "client/process.h"
 #include "client/vdso.h"
-#include "common/reads.h"
+#include "common/preload.h"
 #include "counting.h"
 
 /* Under names of our own, because libc declares that some arguments are never null, and the

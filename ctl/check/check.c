@@ -15,7 +15,7 @@
 #include "ctl/output.h"
 #include "ctl/status/observe.h"
 #include "findings.h"
-#include "host/kernel_file.h"
+#include "host/proc.h"
 
 #define COUNTER_FLAGS "constant_tsc nonstop_tsc rdtscp tsc_known_freq tsc_reliable tsc_adjust ecv"
 

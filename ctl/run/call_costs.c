@@ -6,7 +6,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#include "common/reads.h"
+#include "common/preload.h"
 #include "ctl/status/observe.h"
 #include "host/host.h"
 

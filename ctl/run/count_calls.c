@@ -6,12 +6,12 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "child.h"
 #include "common/cleanup.h"
 #include "ctl/output.h"
 #include "exec.h"
 #include "host/host.h"
 #include "report.h"
-#include "supervise.h"
 
 static struct {
     char folder[PATH_MAX / 2], path[PATH_MAX];

@@ -6,7 +6,7 @@
 
 #include "call_costs.h"
 #include "common/call_counts.h"
-#include "common/reads.h"
+#include "common/preload.h"
 
 struct run_report {
     enum reads reads;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "common/cleanup.h"
-#include "common/reads.h"
+#include "common/preload.h"
 #include "common/text.h"
 #include "count_calls.h"
 #include "ctl/options.h"

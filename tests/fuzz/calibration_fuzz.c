@@ -1,5 +1,5 @@
 /* A calibration file of any bytes: as they are, and with each block's checksum made right. */
-#include "client/convert/block.h"
+#include "client/calibration/block.h"
 #include "fuzz.h"
 
 static void convert_edges(struct fastclock_calibration *calibration,

@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "ctl/calibration/ftrace.h"
-#include "ctl/calibration/heading.h"
-#include "ctl/calibration/list.h"
+#include "ctl/convert/ftrace.h"
+#include "ctl/convert/heading.h"
+#include "ctl/convert/list.h"
 #include "fuzz.h"
 
 static size_t count_lines(const char *text, size_t size)

@@ -12,18 +12,22 @@ declare -gA MAY_USE=(
     [host]='common'
     [client/core]='common'
     [client/convert]='common client/core'
-    [client]='common client/core client/convert'
+    [client/calibration]='common client/core client/convert'
+    [client]='common client/core client/convert client/calibration'
     [client/preload]='common client/core client'
+    [daemon/system]='common host'
+    [daemon/config]='common host daemon/system'
     [daemon/core]='common host'
     [daemon/utc]='common host daemon/core'
-    [daemon]='common host daemon/core daemon/utc'
+    [daemon]='common host daemon/system daemon/config daemon/core daemon/utc'
     [ctl]='common'
     [ctl/status]='common host ctl'
     [ctl/check]='common host ctl ctl/status'
     [ctl/run]='common host ctl ctl/status'
     [ctl/calibration]='common host ctl ctl/status'
+    [ctl/convert]='common host ctl ctl/status ctl/calibration'
     # The table of commands.
-    [ctl/main.c]='ctl/status ctl/check ctl/run ctl/calibration'
+    [ctl/main.c]='ctl/status ctl/check ctl/run ctl/calibration ctl/convert'
 )
 
 # strays TREE: each file in a folder that is not listed, and each include of a folder that it may not use.

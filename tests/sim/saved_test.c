@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "client/calibration/saver.h"
 #include "client/convert/convert.h"
-#include "client/convert/saver.h"
 #include "mixture.h"
 #include "sim.h"
 

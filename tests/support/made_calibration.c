@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/convert/encoder.h"
+#include "client/calibration/encoder.h"
 #include "random.h"
 
 #define EPOCH_SHIFT 25

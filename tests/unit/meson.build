@@ -1,8 +1,8 @@
 unit_tests = {
   'vector': [['../../client/convert/vector.c'], []],
-  'commit': [['../../daemon/commit.c'], [host_dep]],
+  'commit': [['../../daemon/core/commit.c'], [host_dep]],
   'config': [[], [config_dep]],
-  'cores': [['../../host/affinity.c', '../../host/cores.c', '../../host/kernel_file.c'], [support_dep, threads_dep]],
+  'cores': [['../../host/affinity.c', '../../host/cores.c', '../../host/proc.c'], [support_dep, threads_dep]],
   'fitness': [[], [ctl_dep]],
   'format': [[], [client_static_dep]],
   'ring': [[], [threads_dep]],

@@ -8,7 +8,7 @@
 
 #include "common/offsets.h"
 #include "daemon.h"
-#include "host/kernel_file.h"
+#include "host/proc.h"
 
 static inline void require(bool condition, const char *what)
 {

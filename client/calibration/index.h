@@ -1,0 +1,36 @@
+/* What one pass over the sources found: runs, damage, and where blocks lie in order. It keeps
+ * nothing for each block, so a longer file takes no more memory. */
+#ifndef FASTCLOCK_CLIENT_CALIBRATION_INDEX_H
+#define FASTCLOCK_CLIENT_CALIBRATION_INDEX_H
+
+#include "scanner.h"
+
+/* Blocks of one run that follow each other in a source, in the counter's order and with no hole. */
+struct extent {
+    size_t source, run;          /* indexes */
+    uint64_t offset, end_offset; /* in the source */
+    uint64_t first, end;         /* counter values */
+    uint64_t last_first;         /* of its last block */
+    int64_t first_realtime_ns, end_realtime_ns;
+    size_t furthest; /* once sorted: of this and its run's earlier ones, the index of the last to
+                        end */
+};
+
+struct fastclock_calibration {
+    struct source *sources;
+    struct fastclock_run *runs;
+    struct extent *extents;
+    struct fastclock_damage *damage;
+    size_t source_count, run_count, extent_count, damage_count;
+
+    /* lookup.c */
+    bool is_sorted;    /* the extents are, by run and first value */
+    size_t chosen_run; /* a number, or 0 */
+    bool knows_run;    /* the next three are worked out */
+    size_t only_run;   /* the index of the run in which values are looked up */
+    uint64_t ambiguous_below;
+    const struct extent *current; /* where the scanner's block lies, or null if it has none */
+    struct scanner scanner;
+};
+
+#endif

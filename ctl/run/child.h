@@ -1,0 +1,14 @@
+/* Running a program as a child, so that it and its caller notice as little as possible. */
+#ifndef FASTCLOCK_CTL_RUN_CHILD_H
+#define FASTCLOCK_CTL_RUN_CHILD_H
+
+#include <sys/resource.h>
+
+/* Returns the program's wait status, or -1 with errno set. Signals stay blocked afterwards.
+ * `clean_up` is called, in another process, if this one is killed. */
+int supervise(char **program, struct rusage *usage, void (*clean_up)(void));
+
+/* Dies by the program's signal, or returns its exit status. */
+int end_as(int wait_status);
+
+#endif

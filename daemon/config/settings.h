@@ -1,0 +1,53 @@
+/* What can be set, by a key of the configuration file or by its flag. */
+#ifndef FASTCLOCK_DAEMON_CONFIG_SETTINGS_H
+#define FASTCLOCK_DAEMON_CONFIG_SETTINGS_H
+
+#include <stdio.h>
+
+#include "host/fitness.h"
+
+#define CPU_AUTO (-1)
+#define DRIFT_AUTO 0
+
+struct settings {
+    int cpu;
+    enum counter_policy policy;
+    int64_t epoch_ns;           /* at most; an epoch is a power of two cycles */
+    int64_t coarse_interval_ns; /* 0 for no tick */
+    int64_t history_ns;
+    int64_t max_drift_ppb;
+    int64_t source_error_ns;                /* 0 for none */
+    enum fastclock_time_source time_source; /* NONE for auto */
+};
+
+enum setting {
+    SETTING_CPU,
+    SETTING_COUNTER,
+    SETTING_EPOCH,
+    SETTING_COARSE_INTERVAL,
+    SETTING_HISTORY,
+    SETTING_MAX_DRIFT,
+    SETTING_SOURCE_ERROR,
+    SETTING_TIME_SOURCE,
+    SETTINGS
+};
+
+struct setting_name {
+    const char *key;
+    const char *flag;
+    const char *allowed;
+};
+
+extern const struct setting_name setting_names[SETTINGS];
+extern const struct settings default_settings;
+
+/* An empty value means the default, as in systemd. False, with no change, if it is not allowed. */
+bool settings_set(struct settings *settings, enum setting setting, const char *value);
+
+/* Records enough for History= at the shortest epoch that Epoch= can give; 0 if that is too many. */
+uint32_t settings_history_capacity(const struct settings *settings);
+
+/* As a configuration file. */
+void settings_print(const struct settings *settings, FILE *stream);
+
+#endif

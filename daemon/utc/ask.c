@@ -1,0 +1,76 @@
+/* systemd-timesyncd's properties, on the system bus. */
+#include <errno.h>
+#include <systemd/sd-bus.h>
+
+#include "ask.h"
+#include "host/host.h"
+
+#define SERVICE "org.freedesktop.timesync1"
+#define TIMEOUT_US 250000
+
+#define AUTO_UNREF __attribute__((cleanup(sd_bus_message_unrefp)))
+
+static sd_bus *bus;
+
+/* A call would wait for a silent bus far beyond its own timeout, so the greeting comes first. */
+static enum answer connect_bus(void)
+{
+    const int64_t deadline_ns = host_clock_ns(CLOCK_MONOTONIC) + TIMEOUT_US * NS_PER_US;
+
+    if (bus && sd_bus_is_open(bus) <= 0)
+        bus = sd_bus_unref(bus);
+    if (!bus && sd_bus_open_system(&bus) < 0)
+        return ABSENT;
+    /* This also drops the signals that the bus has sent meanwhile. */
+    for (int result; (result = sd_bus_process(bus, NULL)) > 0 || sd_bus_is_ready(bus) <= 0;) {
+        if (result < 0)
+            return ABSENT;
+        if (host_clock_ns(CLOCK_MONOTONIC) > deadline_ns ||
+            (result == 0 && sd_bus_wait(bus, TIMEOUT_US) < 0))
+            return FAILED;
+    }
+    return ANSWERED;
+}
+
+static enum answer get_property(const char *name, const char *type, sd_bus_message **reply)
+{
+    __attribute__((cleanup(sd_bus_error_free))) sd_bus_error error = SD_BUS_ERROR_NULL;
+    AUTO_UNREF sd_bus_message *call = NULL;
+
+    /* Without auto-start: to ask must not start a time daemon on a host that has another. */
+    if (sd_bus_message_new_method_call(bus, &call, SERVICE, "/org/freedesktop/timesync1",
+                                       "org.freedesktop.DBus.Properties", "Get") < 0 ||
+        sd_bus_message_set_auto_start(call, false) < 0 ||
+        sd_bus_message_append(call, "ss", SERVICE ".Manager", name) < 0)
+        return FAILED;
+
+    /* Any refusal means that it cannot be asked, as when it is older than systemd 239. */
+    const int result = sd_bus_call(bus, call, TIMEOUT_US, &error, reply);
+    if (result < 0)
+        return result == -ETIMEDOUT ? FAILED : ABSENT;
+    return sd_bus_message_enter_container(*reply, 'v', type) > 0 ? ANSWERED : FAILED;
+}
+
+enum answer ask_timesyncd(struct ntp_exchange *exchange)
+{
+    AUTO_UNREF sd_bus_message *poll = NULL, *message = NULL;
+    enum answer answer = connect_bus();
+    int is_spike;
+
+    if (answer == ANSWERED)
+        answer = get_property("PollIntervalUSec", "t", &poll);
+    if (answer == ANSWERED)
+        answer = get_property("NTPMessage", "(uuuuittayttttbtt)", &message);
+    if (answer != ANSWERED)
+        return answer;
+    if (sd_bus_message_read(poll, "t", &exchange->poll_interval_us) <= 0 ||
+        sd_bus_message_enter_container(message, 'r', "uuuuittayttttbtt") <= 0 ||
+        sd_bus_message_read(message, "uuuuitt", &exchange->leap, NULL, NULL, NULL, NULL,
+                            &exchange->root_delay_us, &exchange->root_dispersion_us) <= 0 ||
+        sd_bus_message_skip(message, "ay") <= 0 ||
+        sd_bus_message_read(message, "ttttb", &exchange->sent_us, &exchange->server_received_us,
+                            &exchange->server_sent_us, &exchange->received_us, &is_spike) <= 0)
+        return FAILED;
+    exchange->is_spike = is_spike;
+    return ANSWERED;
+}
