@@ -1,9 +1,37 @@
-/* The public calls that say which source a process reads, and why. */
 #include "client/core/attach.h"
-#include "client/core/status.h"
+#include "client/core/reader.h"
 #include "common/sanitizer.h"
 #include "common/version.h"
 #include "process.h"
+
+/* The public calls for snapshots. */
+
+void fastclock_snapshot_init(struct fastclock_snapshot *snapshot)
+{
+    *snapshot = (struct fastclock_snapshot){0};
+    mark_as_written(snapshot, sizeof *snapshot);
+    fastclock_snapshot_refresh(snapshot);
+}
+
+void fastclock_snapshot_refresh(struct fastclock_snapshot *snapshot)
+{
+    fastclock_reader_refresh(own, snapshot);
+}
+
+/* The public calls for true time. */
+
+enum fastclock_sync fastclock_missed_true_time(struct fastclock_interval *interval)
+{
+    mark_as_written(interval, sizeof *interval);
+    return fastclock_reader_true_time(own, interval);
+}
+
+bool fastclock_wait_until_past(int64_t realtime_ns, int64_t timeout_ns)
+{
+    return fastclock_reader_wait_until_past(own, realtime_ns, timeout_ns);
+}
+
+/* The public calls that say which source a process reads, and why. */
 
 static bool inline_read_hits(void)
 {

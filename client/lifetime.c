@@ -6,7 +6,6 @@
 #include "client/core/history_map.h"
 #include "next_gettime.h"
 #include "process.h"
-#include "vdso.h"
 
 /* Defined here, so that a static link takes this file with the rest. */
 int (*fastclock_system_gettime)(clockid_t clock_id, struct timespec *time) = clock_gettime;

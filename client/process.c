@@ -1,5 +1,7 @@
 #include "process.h"
 
+#include "client/core/coarse.h"
+#include "client/core/fine.h"
 #include "client/core/lease.h"
 
 struct fastclock_window fastclock_process_window;
@@ -15,4 +17,23 @@ struct reader fastclock_process_reader = {
 void fastclock_process_after_fork(void)
 {
     fastclock_end_lease_after_fork(own);
+}
+
+/* The slow path of the inline reads. */
+
+int64_t fastclock_missed_ns(enum fastclock_clock clock)
+{
+    if (FASTCLOCK_UNLIKELY((unsigned)clock >= FASTCLOCK_CLOCKS))
+        return FASTCLOCK_UNKNOWN_NS;
+    return reader_ns(own, &fastclock_process_window, clock);
+}
+
+int64_t fastclock_missed_realtime_coarse_ns(void)
+{
+    return reader_coarse_ns(own, &fastclock_process_window, FASTCLOCK_REALTIME);
+}
+
+int64_t fastclock_missed_monotonic_coarse_ns(void)
+{
+    return reader_coarse_ns(own, &fastclock_process_window, FASTCLOCK_MONOTONIC);
 }

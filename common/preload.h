@@ -1,4 +1,3 @@
-/* The choices of --reads: which of the preload library's reads are ordered. */
 #ifndef FASTCLOCK_COMMON_PRELOAD_H
 #define FASTCLOCK_COMMON_PRELOAD_H
 
@@ -6,6 +5,9 @@
 #include <strings.h>
 
 #include "fastclock.h"
+#include "ns.h"
+
+/* The choices of --reads: which of the preload library's reads are ordered. */
 
 #define READS_VARIABLE "FASTCLOCK_PRELOAD_READS"
 
@@ -41,5 +43,32 @@ static inline bool reads_are_ordered(enum reads reads, enum fastclock_clock cloc
     return reads == READS_MIXED ? clock == FASTCLOCK_MONOTONIC || clock == FASTCLOCK_BOOTTIME
                                 : reads == READS_ORDERED;
 }
+
+/* The file in which every process under `fastclockctl run --report` counts its clock calls. */
+
+#define CALL_COUNTS_VARIABLE "FASTCLOCK_CALL_COUNTS"
+
+/* After those of enum fastclock_clock come the ones that stay with libc. */
+enum {
+    RAW_CLOCK = FASTCLOCK_CLOCKS,
+    OTHER_CLOCKS,
+    COUNTED_CLOCKS
+};
+
+/* The first threads to call get a tally each, and add to it without an atomic instruction. Any
+ * later ones share the rest. */
+#define OWN_TALLIES 2048
+#define SHARED_TALLIES 64
+
+struct call_tally {
+    _Alignas(128) uint64_t fast[COUNTED_CLOCKS];
+    uint64_t slow[COUNTED_CLOCKS];
+};
+
+struct call_counts {
+    uint64_t programs; /* that have loaded the library */
+    uint64_t threads;  /* that have been given a tally */
+    struct call_tally tallies[OWN_TALLIES + SHARED_TALLIES];
+};
 
 #endif

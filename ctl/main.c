@@ -1,17 +1,178 @@
-/* fastclockctl: the table of commands. */
-#include "command_line.h"
-#include "ctl/calibration/record.h"
-#include "ctl/check/check.h"
-#include "ctl/check/clocks.h"
-#include "ctl/convert/convert.h"
-#include "ctl/run/run.h"
-#include "ctl/status/clients.h"
+#include <getopt.h>
+#include <limits.h>
+
+#include "command.h"
+#include "common/version.h"
 #include "ctl/status/dump.h"
-#include "ctl/status/metrics.h"
-#include "ctl/status/status.h"
-#include "ctl/status/wait_sync.h"
-#include "ctl/status/watch.h"
 #include "output.h"
+
+/* Splitting the command line into a command, its options and its operands; and the help. */
+
+/* `commands` ends with a null pointer, and the first is the default. This ends the process after
+ * wrong usage, --help or --version. */
+const struct command *parse_command_line(int argc, char **argv,
+                                         const struct command *const *commands,
+                                         struct arguments *arguments);
+
+#define MOST_OPTIONS 64
+#define HELP_COLUMN 24
+
+static const struct command_option common_options[] = {
+    {"segment", "PATH", "the segment (FASTCLOCK_SEGMENT, or " FASTCLOCK_DEFAULT_SEGMENT ")"},
+    {"help", NULL, "show this text; also -h, or the command help"},
+    {"version", NULL, "show the version"},
+    {0},
+};
+
+static void print_help_line(const char *prefix, const char *name, const char *rest,
+                            const char *help)
+{
+    const int width = printf("%s%s %s", prefix, name, rest ? rest : "");
+
+    if (width < HELP_COLUMN)
+        printf("%*s%s\n", HELP_COLUMN - width, "", help);
+    else
+        printf("\n%*s%s\n", HELP_COLUMN, "", help);
+}
+
+static void print_options(const struct command_option *options)
+{
+    for (const struct command_option *option = options; option->name; option++)
+        print_help_line("  --", option->name, option->value, option->help);
+}
+
+static _Noreturn void show_help(const struct command *const *commands)
+{
+    puts("Usage: fastclockctl [--segment PATH] [COMMAND] [OPTION]...\n");
+    for (; *commands; commands++) {
+        print_help_line("", (*commands)->name, (*commands)->operands_text, (*commands)->summary);
+        print_options((*commands)->options);
+    }
+    puts("\nWith any command:");
+    print_options(common_options);
+    puts("\nExit status: 0 fast, fit or done; 1 on the kernel's clock, unfit or failed; 2 wrong "
+         "usage.");
+    exit(flush_output(EXIT_SUCCESS));
+}
+
+/* getopt_long's table. An option that several commands take is in it once. */
+static void add_options(struct option known[MOST_OPTIONS], const struct command_option *options)
+{
+    for (const struct command_option *option = options; option->name; option++) {
+        int i = 0;
+        while (known[i].name && strcmp(known[i].name, option->name) != 0)
+            i++;
+        /* getopt_long finds an abbreviation ambiguous only between options of different values. */
+        known[i] = (struct option){option->name, option->value ? required_argument : no_argument,
+                                   NULL, UCHAR_MAX + 1 + i};
+    }
+}
+
+static bool is_among(const struct command_option *options, const char *name)
+{
+    while (options->name && strcmp(options->name, name) != 0)
+        options++;
+    return options->name != NULL;
+}
+
+static const struct command *find_command(const struct command *const *commands, const char *name)
+{
+    if (strcmp(name, "help") == 0)
+        show_help(commands);
+    for (; *commands; commands++)
+        if (strcmp(name, (*commands)->name) == 0)
+            return *commands;
+    refuse("unknown command '%s' (see --help)", name);
+}
+
+/* Release 0.1 accepted abbreviations that later options would make ambiguous. They keep their
+ * meaning. */
+static char *spelled_out(char *word)
+{
+    static const char *const meanings[][2] = {
+        {"--c", "--count"}, {"--o", "--output"}, {"--r", "--reads"}, {"--re", "--reads"}};
+    const size_t length = strcspn(word, "=");
+    char *whole;
+
+    for (size_t i = 0; i < COUNT_OF(meanings); i++)
+        if (strlen(meanings[i][0]) == length && strncmp(word, meanings[i][0], length) == 0 &&
+            asprintf(&whole, "%s%s", meanings[i][1], word + length) > 0)
+            return whole;
+    return word;
+}
+
+/* It has no name if the next word is no option. */
+static struct given_option next_option(int argc, char **argv, const struct option *known)
+{
+    const char *word = argv[optind] = spelled_out(argv[optind]);
+    int index = 0;
+    const int result = getopt_long(argc, argv, "+:h", known, &index);
+
+    if (result == -1)
+        return (struct given_option){0};
+    if (result == ':')
+        refuse("%s needs a value (see --help)", word);
+    if (result == '?')
+        refuse("unknown option '%s' (see --help)", word);
+    return (struct given_option){result == 'h' ? "help" : known[index].name, optarg ? optarg : ""};
+}
+
+static void obey_common_option(const struct given_option *given,
+                               const struct command *const *commands)
+{
+    if (strcmp(given->name, "help") == 0)
+        show_help(commands);
+    if (strcmp(given->name, "version") == 0) {
+        puts("fastclockctl " FASTCLOCK_VERSION);
+        exit(flush_output(EXIT_SUCCESS));
+    }
+    /* In the environment, so that the library and the program of `run` see it too. */
+    if (strcmp(given->name, "segment") == 0)
+        setenv("FASTCLOCK_SEGMENT", given->value, 1);
+}
+
+/* Options may stand on either side of the command, so all commands' options are known at first. */
+const struct command *parse_command_line(int argc, char **argv,
+                                         const struct command *const *commands,
+                                         struct arguments *arguments)
+{
+    struct option known[MOST_OPTIONS] = {0};
+    struct given_option *given = calloc((size_t)argc + 1, sizeof *given);
+    const struct command *command = NULL, *default_command = commands[0];
+
+    if (!given || !default_command)
+        abort();
+    *arguments = (struct arguments){.options = given};
+    add_options(known, common_options);
+    for (const struct command *const *each = commands; *each; each++)
+        add_options(known, (*each)->options);
+
+    while (optind < argc &&
+           !(command && arguments->operands && command->operands == PROGRAM_OPERANDS)) {
+        *given = next_option(argc, argv, known);
+        if (given->name)
+            obey_common_option(given++, commands);
+        else if (optind == argc)
+            break;
+        else if (!command)
+            command = find_command(commands, argv[optind++]);
+        else if (command->operands != NO_OPERAND && !arguments->operands)
+            arguments->operands = &argv[optind++];
+        else
+            refuse("unexpected argument '%s' (see --help)", argv[optind]);
+    }
+    if (!command)
+        command = default_command;
+    for (given = arguments->options; given->name; given++)
+        if (!is_among(common_options, given->name) && !is_among(command->options, given->name))
+            refuse("%s does not take --%s (see --help)", command->name, given->name);
+
+    const char *path = secure_getenv("FASTCLOCK_SEGMENT");
+    arguments->segment_path = path ? path : FASTCLOCK_DEFAULT_SEGMENT;
+    return command;
+}
+
+/* fastclockctl: the table of commands. */
 
 /* In the order of the help. The first is the default. */
 static const struct command *const commands[] = {

@@ -2,14 +2,14 @@
 ctl_dep = declare_dependency(
   link_with: static_library(
     'ctl',
-    'json_output.c', 'command.c', 'output.c',
+    'command.c', 'output.c',
     'convert/answers.c', 'convert/convert.c', 'calibration/files.c', 'convert/ftrace.c',
     'convert/heading.c', 'convert/input.c', 'convert/list.c', 'calibration/record.c',
-    'calibration/record_file.c', 'calibration/runs.c', 'convert/table.c', 'convert/value.c',
-    'check/check.c', 'check/clock_table.c', 'check/clocks.c', 'check/findings.c',
-    'run/call_costs.c', 'run/count_calls.c', 'run/exec.c', 'run/program_file.c', 'run/report.c',
+    'calibration/record_file.c', 'convert/table.c', 'convert/value.c',
+    'check/check.c', 'check/clocks.c', 'check/findings.c',
+    'run/call_costs.c', 'run/program_file.c', 'run/report.c',
     'run/run.c', 'run/child.c',
-    'status/clients.c', 'status/dump.c', 'status/http.c', 'status/metrics.c', 'status/observe.c',
+    'status/clients.c', 'status/dump.c', 'status/metrics.c', 'status/observe.c',
     'status/process.c', 'status/status.c', 'status/utc.c', 'status/wait_sync.c', 'status/watch.c',
     c_args: [
       '-DLIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
@@ -22,7 +22,7 @@ ctl_dep = declare_dependency(
 
 # It judges the host with the daemon's own code, so that `check` and the daemon cannot disagree.
 fastclockctl = executable(
-  'fastclockctl', 'command_line.c', 'main.c',
+  'fastclockctl', 'main.c',
   dependencies: [ctl_dep, host_dep, client_static_dep],
   install: true,
 )

@@ -1,12 +1,14 @@
-/* Text for people: colour on a terminal, and messages on standard error. */
 #ifndef FASTCLOCK_CTL_OUTPUT_H
 #define FASTCLOCK_CTL_OUTPUT_H
 
+#include <json.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "common/ns.h"
 #include "fastclock/format.h"
+
+/* Text for people: colour on a terminal, and messages on standard error. */
 
 #define EXIT_USAGE 2
 
@@ -32,5 +34,19 @@ __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
 
 const char *rfc3339_text(int64_t ns, enum fastclock_precision precision,
                          char out[FASTCLOCK_RFC3339_BYTES]);
+
+/* Building and printing JSON. */
+
+void put_text(json_object *object, const char *key, const char *text);
+void put_int(json_object *object, const char *key, int64_t value);
+void put_uint(json_object *object, const char *key, uint64_t value);
+void put_bool(json_object *object, const char *key, bool value);
+void put_decimal(json_object *object, const char *key, double value);
+void put_null(json_object *object, const char *key);
+json_object *put_object(json_object *object, const char *key);
+json_object *put_array(json_object *object, const char *key);
+json_object *append_object(json_object *array);
+/* Prints it and frees it. */
+void print_json(json_object *object, bool one_line, FILE *stream);
 
 #endif

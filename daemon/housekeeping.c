@@ -7,9 +7,9 @@
 #include "daemon/system/log.h"
 #include "daemon/system/scheduling.h"
 #include "daemon/system/service.h"
-#include "daemon/system/wakeup.h"
+#include "daemon/system/wait.h"
 #include "daemon/utc/hypervisor.h"
-#include "host/namespaces.h"
+#include "host/proc.h"
 
 #define FILE_INTERVAL_NS NS_PER_S
 #define RTC_INTERVAL_NS NS_PER_S

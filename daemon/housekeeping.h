@@ -5,7 +5,7 @@
 
 #include "counter_check.h"
 #include "daemon/config/options.h"
-#include "daemon/system/cpu_quota.h"
+#include "daemon/system/scheduling.h"
 #include "daemon/system/segment_file.h"
 #include "watchdog.h"
 

@@ -1,8 +1,8 @@
 #include "main_loop.h"
 
 #include "daemon/core/history.h"
-#include "daemon/core/ticker.h"
-#include "daemon/utc/publish.h"
+#include "daemon/core/publisher.h"
+#include "daemon/utc/tracker.h"
 
 /* The slots stay: they are good until they end, and a successor continues from them. */
 static void leave_segment(struct fastclock_segment *segment)

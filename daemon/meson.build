@@ -3,9 +3,9 @@ daemon_core_dep = declare_dependency(
   link_with: static_library(
     'daemon-core',
     'core/calibrator.c', 'core/history.c', 'core/jump_detector.c', 'core/publisher.c', 'core/sampler.c',
-    'core/servo.c', 'core/ticker.c',
-    'utc/anchor.c', 'utc/chrony.c', 'utc/disturbances.c', 'utc/estimator.c', 'utc/kernel.c', 'utc/memory.c',
-    'utc/ntpd_corrections.c', 'utc/publish.c', 'utc/sources.c', 'utc/timesyncd.c', 'utc/tracker.c',
+    'core/servo.c', 
+    'utc/anchor.c', 'utc/chrony.c', 'utc/disturbances.c', 'utc/estimator.c', 'utc/kernel.c', 
+    'utc/sources.c', 'utc/timesyncd.c', 'utc/tracker.c',
     'counter_check.c', 'main_loop.c',
     dependencies: fitness_dep,
   ),
@@ -18,8 +18,8 @@ config_dep = declare_dependency(
 )
 fastclockd = executable(
   'fastclockd',
-  'utc/chrony_socket.c', 'core/commit.c', 'system/cpu_quota.c', 'housekeeping.c', 'utc/hypervisor.c', 'system/log.c', 'main.c',
-  'config/options.c', 'placement.c', 'system/scheduling.c', 'process_reset.c', 'system/segment_file.c', 'system/service.c',
+  'core/commit.c', 'housekeeping.c', 'utc/hypervisor.c', 'system/log.c', 'main.c',
+  'config/options.c', 'placement.c', 'system/scheduling.c', 'system/segment_file.c', 'system/service.c',
   'source_thread.c', 'utc/ask.c', 'system/wait.c', 'watchdog.c',
   dependencies: [config_dep, daemon_core_dep, host_dep, systemd_dep, uring_dep],
   install: true,

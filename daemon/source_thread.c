@@ -1,11 +1,10 @@
-#include "source_thread.h"
+#include "mailbox.h"
 
-#include "common/time_source.h"
+#include "common/text.h"
 #include "daemon/system/log.h"
 #include "daemon/system/scheduling.h"
-#include "daemon/system/wakeup.h"
+#include "daemon/system/wait.h"
 #include "daemon/utc/sources.h"
-#include "mailbox.h"
 
 void *source_thread_run(void *argument)
 {

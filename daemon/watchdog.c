@@ -7,7 +7,7 @@
 
 #include "daemon/system/scheduling.h"
 #include "daemon/system/service.h"
-#include "daemon/system/wakeup.h"
+#include "daemon/system/wait.h"
 
 /* While the daemon ticks, the coarse clocks stand for at most the sum of the first three. */
 #define TICKING_ROUND_NS (80 * NS_PER_MS)

@@ -1,8 +1,11 @@
-/* The counter and the kernel's clocks. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <gnu/lib-names.h>
+#include <sys/timex.h>
+
 #include "host.h"
 
-#include <dlfcn.h>
-#include <gnu/lib-names.h>
+/* The counter and the kernel's clocks. */
 
 typedef int gettime_function(clockid_t, struct timespec *);
 
@@ -30,4 +33,26 @@ int64_t host_clock_ns(clockid_t clock_id)
 
     libc_gettime(clock_id, &time);
     return timespec_ns(time);
+}
+
+/* What the host's time daemon has left in the kernel. Both calls only read. */
+
+void host_time_daemon(struct time_daemon_state *state)
+{
+    struct timex now = {.modes = 0}, adjtime = {.modes = ADJ_OFFSET_SS_READ};
+
+    *state = (struct time_daemon_state){0};
+    if (adjtimex(&now) < 0 || adjtimex(&adjtime) < 0) {
+        state->error = errno;
+        return;
+    }
+    state->max_error_us = now.maxerror;
+    state->estimated_error_us = now.esterror;
+    state->offset_ns = now.offset * (now.status & STA_NANO ? 1 : NS_PER_US);
+    state->adjtime_ns = adjtime.offset * NS_PER_US;
+    /* adjtimex(2): freq is in 1/65536 ppm, and tick is 10,000 µs at the nominal rate. */
+    state->rate_ppm = (double)now.freq / 65536 + (double)(now.tick - 10000) * 100;
+    state->uses_pll = now.status & STA_PLL;
+    state->holds_frequency = now.status & STA_FREQHOLD;
+    state->is_leap_announced = now.status & (STA_INS | STA_DEL);
 }

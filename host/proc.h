@@ -1,13 +1,27 @@
-/* Reading sysfs and procfs. */
 #ifndef FASTCLOCK_HOST_PROC_H
 #define FASTCLOCK_HOST_PROC_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+/* Reading sysfs and procfs. */
 
 /* The first line of a sysfs or procfs file, without trailing space. Empty if it cannot be read. */
 void read_kernel_line(const char *path, char *line, size_t size);
 
 /* The rest of the line that begins with `key`; likewise. */
 void read_kernel_field(const char *path, const char *key, char *value, size_t size);
+
+/* Which namespaces a process is in. */
+
+/* The kernel always gives its first one this inode. */
+#define HOSTS_PID_NAMESPACE 0xeffffffc
+
+/* Its inode, or 0 if that cannot be read. `pid` is a name in /proc, such as "self". */
+uint64_t pid_namespace_of(const char *pid);
+
+/* Whether this process's monotonic or boottime is not the host's. */
+bool time_namespace_has_offset(void);
 
 #endif

@@ -1,7 +1,129 @@
 #include "convert.h"
 
-#include "batch.h"
+#include "history.h"
 #include "vector.h"
+
+/* The batch's inner loops, for regular records: those of the present length, with no step. */
+
+/* Converts until a value has no regular record, and returns how many. */
+size_t fastclock_convert_regular(const struct history *history, enum fastclock_clock clock,
+                                 const uint64_t *counters, int64_t *ns, size_t count);
+
+#if defined(__x86_64__)
+#include "vector_avx2.h"
+#endif
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+/* Shuffled values are converted this many at a time, between checks of whether they still are. */
+#define SCATTERED_VALUES 64
+
+typedef uint64_t __attribute__((may_alias)) word;
+
+/* The epoch's edges are worked out from the counter value, not loaded from the record. Only the
+ * final sum then has to wait for the record's cache line. */
+static ALWAYS_INLINE bool regular_stretch(const struct history *history, enum fastclock_clock clock,
+                                          uint64_t counter, struct fastclock_stretch *stretch)
+{
+    const struct fastclock_record *record = history_place(history, counter);
+    const uint64_t cycles = UINT64_C(1) << history->epoch_shift;
+    const uint64_t first = counter & -cycles;
+    const word *lengths = (const word *)&record->cycles; /* and step_from, in one load */
+    uint64_t end;
+
+    /* An empty record would pass for the last epoch before the counter wraps. */
+    if (FASTCLOCK_UNLIKELY(__builtin_add_overflow(first, cycles, &end)) ||
+        FASTCLOCK_UNLIKELY(!FASTCLOCK_STILL(record->sequence, end)) ||
+        FASTCLOCK_UNLIKELY(!FASTCLOCK_STILL(*lengths, cycles << 32 | cycles)))
+        return false;
+    *stretch = (struct fastclock_stretch){first, cycles, first, FASTCLOCK_LOAD(record->mult),
+                                          FASTCLOCK_LOAD(record->realtime_ns)};
+    if (clock == FASTCLOCK_MONOTONIC &&
+        FASTCLOCK_UNLIKELY(!tagged_monotonic_ns(&history->segment->past_offsets,
+                                                FASTCLOCK_LOAD(record->monotonic_tag),
+                                                stretch->base_ns, &stretch->base_ns)))
+        return false;
+    return FASTCLOCK_LIKELY(FASTCLOCK_STILL(record->sequence, end));
+}
+
+static ALWAYS_INLINE size_t scattered_on(const struct history *shared, enum fastclock_clock clock,
+                                         const uint64_t *counters, int64_t *ns, size_t count)
+{
+    const struct history history = *shared;
+    struct fastclock_stretch stretch;
+    size_t i = 0;
+
+#pragma GCC unroll 4
+    for (; i < count; i++) {
+        const uint64_t counter = counters[i];
+        if (!regular_stretch(&history, clock, counter, &stretch))
+            break;
+        ns[i] = fastclock_stretch_ns(&stretch, counter);
+    }
+    return i;
+}
+
+/* Apart from the vector loop, so that it has the registers to itself. */
+static __attribute__((noinline)) size_t convert_scattered(const struct history *history,
+                                                          enum fastclock_clock clock,
+                                                          const uint64_t *counters, int64_t *ns,
+                                                          size_t count)
+{
+    return clock == FASTCLOCK_REALTIME
+               ? scattered_on(history, FASTCLOCK_REALTIME, counters, ns, count)
+               : scattered_on(history, FASTCLOCK_MONOTONIC, counters, ns, count);
+}
+
+static ALWAYS_INLINE size_t convert_by(vector_function *vector, const struct history *shared,
+                                       enum fastclock_clock clock, const uint64_t *counters,
+                                       int64_t *ns, size_t count)
+{
+    const struct history history = *shared; /* a store to `ns` could otherwise change it */
+    struct fastclock_stretch stretch;
+    size_t i = 0;
+
+    while (i < count) {
+        if (i + 4 <= count && (counters[i] ^ counters[i + 3]) >> history.epoch_shift == 0) {
+            if (!regular_stretch(&history, clock, counters[i], &stretch))
+                break;
+            i += vector(&stretch, counters + i, ns + i, count - i);
+        } else {
+            const size_t wanted = count - i < SCATTERED_VALUES ? count - i : SCATTERED_VALUES;
+            const size_t done = convert_scattered(shared, clock, counters + i, ns + i, wanted);
+            i += done;
+            if (done < wanted)
+                break;
+        }
+    }
+    return i;
+}
+
+#if defined(__x86_64__)
+static __attribute__((flatten)) AVX2 size_t regular_by_avx2(const struct history *history,
+                                                            enum fastclock_clock clock,
+                                                            const uint64_t *counters, int64_t *ns,
+                                                            size_t count)
+{
+    return clock == FASTCLOCK_REALTIME
+               ? convert_by(epoch_by_avx2, history, FASTCLOCK_REALTIME, counters, ns, count)
+               : convert_by(epoch_by_avx2, history, FASTCLOCK_MONOTONIC, counters, ns, count);
+}
+#endif
+
+size_t fastclock_convert_regular(const struct history *history, enum fastclock_clock clock,
+                                 const uint64_t *counters, int64_t *ns, size_t count)
+{
+    vector_function *vector = fastclock_vector_function();
+
+    if (history->epoch_shift >= 32)
+        return 0;
+#if defined(__x86_64__)
+    if (vector != fastclock_convert_scalar)
+        return regular_by_avx2(history, clock, counters, ns, count);
+#endif
+    return clock == FASTCLOCK_REALTIME
+               ? convert_by(vector, history, FASTCLOCK_REALTIME, counters, ns, count)
+               : convert_by(vector, history, FASTCLOCK_MONOTONIC, counters, ns, count);
+}
 
 static __attribute__((noinline)) size_t convert_batch(struct reader *reader,
                                                       enum fastclock_clock clock,

@@ -4,8 +4,8 @@
 
 #include "client/core/history_map.h"
 #include "client/core/state.h"
-#include "common/record.h"
 #include "common/segment_check.h"
+#include "common/slot.h"
 
 struct history {
     const struct fastclock_segment *segment; /* the whole file, so the records follow it */

@@ -2,7 +2,6 @@
 
 #include "attach.h"
 #include "common/slot.h"
-#include "join.h"
 #include "lease.h"
 #include "test_clock.h"
 

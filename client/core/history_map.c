@@ -1,7 +1,6 @@
 #include "history_map.h"
 
 #include "common/segment_check.h"
-#include "mapping_lock.h"
 
 /* Maps the whole file, and at least `bytes`, which may reach past its end. If the path no longer
  * leads to the file, as after a chroot, the window's mapping of it is duplicated instead. */

@@ -1,9 +1,10 @@
-/* A process's state off the fast path. No read waits for another, so any thread or signal handler
- * can enter at any point. */
 #ifndef FASTCLOCK_CLIENT_CORE_READER_H
 #define FASTCLOCK_CLIENT_CORE_READER_H
 
 #include "system.h"
+
+/* A process's state off the fast path. No read waits for another, so any thread or signal handler
+ * can enter at any point. */
 
 /* The fine clocks are in order among themselves, and so are the coarse ones. */
 enum resolution {
@@ -59,5 +60,21 @@ static inline const struct fastclock_segment *segment_of(const struct reader *re
 {
     return &reader->window->page.segment;
 }
+
+/* fastclock_snapshot_refresh, for any reader. */
+
+void fastclock_reader_refresh(struct reader *reader, struct fastclock_snapshot *snapshot);
+
+/* Which source a process reads, why, and how far that is from the kernel's clock. */
+
+enum fastclock_reason fastclock_reader_reason(struct reader *reader);
+void fastclock_reader_status(struct reader *reader, struct fastclock_status_info *status);
+
+/* True time after the inline read has missed, and the wait for it to pass a given time. */
+
+enum fastclock_sync fastclock_reader_true_time(struct reader *reader,
+                                               struct fastclock_interval *interval);
+bool fastclock_reader_wait_until_past(struct reader *reader, int64_t realtime_ns,
+                                      int64_t timeout_ns);
 
 #endif

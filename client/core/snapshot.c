@@ -1,4 +1,4 @@
-#include "snapshot.h"
+#include "reader.h"
 
 #include "common/slot.h"
 #include "fine.h"

@@ -1,4 +1,4 @@
-#include "true_time.h"
+#include "reader.h"
 
 #include "fine.h"
 #include "test_clock.h"

@@ -2,7 +2,7 @@
 #ifndef FASTCLOCK_CLIENT_PRELOAD_COUNTING_H
 #define FASTCLOCK_CLIENT_PRELOAD_COUNTING_H
 
-#include "common/call_counts.h"
+#include "common/preload.h"
 
 #ifdef COUNT_CALLS
 

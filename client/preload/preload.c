@@ -12,7 +12,6 @@
 #include "client/gettime.h"
 #include "client/next_gettime.h"
 #include "client/process.h"
-#include "client/vdso.h"
 #include "common/preload.h"
 #include "counting.h"
 

@@ -1,4 +1,4 @@
-#include "record.h"
+#include "ctl/command.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "common/slot.h"
-#include "ctl/options.h"
 #include "ctl/output.h"
 #include "ctl/status/observe.h"
 #include "host/host.h"

@@ -1,4 +1,4 @@
-#include "check.h"
+#include "ctl/command.h"
 
 #include <errno.h>
 #include <linux/io_uring.h>
@@ -11,7 +11,6 @@
 
 #include "common/cleanup.h"
 #include "common/text.h"
-#include "ctl/options.h"
 #include "ctl/output.h"
 #include "ctl/status/observe.h"
 #include "findings.h"

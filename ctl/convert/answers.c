@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "ctl/calibration/runs.h"
+#include "ctl/calibration/files.h"
 #include "ctl/output.h"
 
 #define MOST_BAD_VALUES_NAMED 10

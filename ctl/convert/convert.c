@@ -1,4 +1,4 @@
-#include "convert.h"
+#include "ctl/command.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,12 +7,9 @@
 #include <unistd.h>
 
 #include "ctl/calibration/files.h"
-#include "ctl/calibration/runs.h"
-#include "ctl/options.h"
 #include "ctl/output.h"
-#include "ftrace.h"
-#include "heading.h"
 #include "list.h"
+#include "table.h"
 
 static bool has_format(const struct arguments *arguments, const char *format)
 {

@@ -1,6 +1,6 @@
 /* An event's line is "  my task-41  (   40) [001] ..... 722162615269: sched_wakeup: ...". The
  * group's id and the flags are there only with some options. */
-#include "ftrace.h"
+#include "table.h"
 
 #include <string.h>
 

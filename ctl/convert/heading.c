@@ -1,4 +1,4 @@
-#include "heading.h"
+#include "table.h"
 
 #include <ctype.h>
 

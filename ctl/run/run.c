@@ -1,4 +1,4 @@
-#include "run.h"
+#include "ctl/command.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -6,16 +6,15 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "child.h"
 #include "common/cleanup.h"
 #include "common/preload.h"
 #include "common/text.h"
-#include "count_calls.h"
-#include "ctl/options.h"
 #include "ctl/output.h"
 #include "ctl/status/observe.h"
 #include "ctl/status/process.h"
-#include "exec.h"
 #include "program_file.h"
+#include "report.h"
 
 /* Beside the tool first, so that a build folder or a moved installation uses its own. */
 static char *find_library(const char *name)

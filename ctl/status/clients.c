@@ -1,4 +1,4 @@
-#include "clients.h"
+#include "ctl/command.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -7,10 +7,8 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "ctl/json_output.h"
-#include "ctl/options.h"
 #include "ctl/output.h"
-#include "host/namespaces.h"
+#include "host/proc.h"
 #include "process.h"
 
 struct search {

@@ -4,7 +4,7 @@
 
 #include "common/slot.h"
 #include "common/text.h"
-#include "ctl/options.h"
+#include "ctl/command.h"
 #include "ctl/output.h"
 #include "observe.h"
 

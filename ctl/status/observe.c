@@ -9,7 +9,7 @@
 #include "common/segment_check.h"
 #include "common/slot.h"
 #include "host/host.h"
-#include "host/namespaces.h"
+#include "host/proc.h"
 
 #define READ_TRIES 4
 #define LONGEST_GAP_MS 50

@@ -8,7 +8,7 @@
 
 #include "common/cleanup.h"
 #include "common/ns.h"
-#include "host/namespaces.h"
+#include "host/proc.h"
 
 #define CONTAINER_ID_DIGITS 64
 /* As many as `docker ps` and `podman ps` show. */

@@ -1,10 +1,9 @@
-#include "status.h"
+#include "ctl/command.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/text.h"
-#include "ctl/options.h"
 #include "ctl/output.h"
 #include "observe.h"
 

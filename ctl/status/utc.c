@@ -1,6 +1,6 @@
 #include "utc.h"
 
-#include "common/time_source.h"
+#include "common/text.h"
 
 static const struct doubt doubts[] = {
     [FASTCLOCK_DOUBT_NONE] = {"no_daemon", "no running fastclockd gives a bound",

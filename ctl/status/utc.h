@@ -2,7 +2,7 @@
 #ifndef FASTCLOCK_CTL_STATUS_UTC_H
 #define FASTCLOCK_CTL_STATUS_UTC_H
 
-#include "ctl/json_output.h"
+#include "ctl/output.h"
 
 struct doubt {
     const char *name;

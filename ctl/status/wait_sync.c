@@ -1,7 +1,6 @@
-#include "wait_sync.h"
+#include "ctl/command.h"
 
 #include "common/text.h"
-#include "ctl/options.h"
 #include "ctl/output.h"
 #include "host/host.h"
 #include "observe.h"

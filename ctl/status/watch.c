@@ -1,4 +1,4 @@
-#include "watch.h"
+#include "ctl/command.h"
 
 #include <inttypes.h>
 #include <langinfo.h>
@@ -6,7 +6,6 @@
 #include <locale.h>
 #include <stdlib.h>
 
-#include "ctl/options.h"
 #include "ctl/output.h"
 #include "host/host.h"
 #include "observe.h"

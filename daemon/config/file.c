@@ -1,4 +1,4 @@
-#include "config.h"
+#include "settings.h"
 
 #include <errno.h>
 #include <fcntl.h>

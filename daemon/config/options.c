@@ -6,8 +6,8 @@
 
 #include "common/text.h"
 #include "common/version.h"
-#include "config.h"
 #include "daemon/system/log.h"
+#include "settings.h"
 
 enum {
     OPTION_SETTING = 256,

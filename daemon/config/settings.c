@@ -7,7 +7,6 @@
 
 #include "common/segment_check.h"
 #include "common/text.h"
-#include "common/time_source.h"
 #include "host/affinity.h"
 
 /* The ring's slots are in the history too. */

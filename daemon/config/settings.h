@@ -1,10 +1,11 @@
-/* What can be set, by a key of the configuration file or by its flag. */
 #ifndef FASTCLOCK_DAEMON_CONFIG_SETTINGS_H
 #define FASTCLOCK_DAEMON_CONFIG_SETTINGS_H
 
 #include <stdio.h>
 
 #include "host/fitness.h"
+
+/* What can be set, by a key of the configuration file or by its flag. */
 
 #define CPU_AUTO (-1)
 #define DRIFT_AUTO 0
@@ -49,5 +50,21 @@ uint32_t settings_history_capacity(const struct settings *settings);
 
 /* As a configuration file. */
 void settings_print(const struct settings *settings, FILE *stream);
+
+/* The configuration file. */
+
+#define DEFAULT_CONFIG "/etc/fastclock/fastclockd.conf"
+#define CONFIG_MAX_BYTES ((size_t)64 * 1024)
+
+struct config_error {
+    int line; /* 0 for the file as a whole */
+    char text[384];
+};
+
+/* Each applies the file over *settings. On false, *settings is untouched and *error says why. */
+bool config_parse(const char *bytes, size_t size, struct settings *settings,
+                  struct config_error *error);
+bool config_load(const char *path, bool may_be_missing, struct settings *settings,
+                 struct config_error *error);
 
 #endif

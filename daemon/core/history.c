@@ -1,6 +1,5 @@
 #include "history.h"
 
-#include "common/record.h"
 #include "common/slot.h"
 
 #include <math.h>

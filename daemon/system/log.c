@@ -14,7 +14,7 @@
 #include "common/text.h"
 #include "host/host.h"
 #include "scheduling.h"
-#include "wakeup.h"
+#include "wait.h"
 
 #define BURST_LINES 10
 #define BURST_WINDOW_NS (60 * NS_PER_S)

@@ -1,11 +1,16 @@
 #include "scheduling.h"
 
+#include <limits.h>
 #include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/ns.h"
+#include "host/proc.h"
 
 /* The shortest that the kernel takes. From Linux 6.12 a short slice preempts a longer one. */
 #define SLICE_NS (100 * NS_PER_US)
@@ -47,4 +52,36 @@ const char *claim_priority(void)
         syscall(SYS_sched_setattr, 0, &attributes, 0);
     }
     return attributes.policy == SCHED_IDLE ? "inherited idle" : "normal";
+}
+
+static struct cpu_quota quota_of(const char *cgroup)
+{
+    char path[PATH_MAX], limit[64], throttlings[32], *period;
+
+    /* "QUOTA PERIOD", where the quota is "max" if there is none. */
+    snprintf(path, sizeof path, "/sys/fs/cgroup%s/cpu.max", cgroup);
+    read_kernel_line(path, limit, sizeof limit);
+    snprintf(path, sizeof path, "/sys/fs/cgroup%s/cpu.stat", cgroup);
+    read_kernel_field(path, "nr_throttled ", throttlings, sizeof throttlings);
+
+    const uint64_t quota_us = strtoull(limit, &period, 10), period_us = strtoull(period, NULL, 10);
+    if (period_us == 0)
+        return (struct cpu_quota){0};
+    return (struct cpu_quota){quota_us * 1000000 / period_us, strtoull(throttlings, NULL, 10)};
+}
+
+struct cpu_quota read_cpu_quota(void)
+{
+    struct cpu_quota worst = {0};
+    char cgroup[PATH_MAX];
+
+    read_kernel_field("/proc/self/cgroup", "0::", cgroup, sizeof cgroup);
+    for (char *end = cgroup + strlen(cgroup); end; end = strrchr(cgroup, '/')) {
+        *end = '\0';
+
+        const struct cpu_quota quota = quota_of(cgroup);
+        if (quota.throttlings > worst.throttlings)
+            worst = quota;
+    }
+    return worst;
 }

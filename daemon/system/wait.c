@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "log.h"
-#include "wakeup.h"
 
 #define RING_ENTRIES 4
 

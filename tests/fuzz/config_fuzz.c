@@ -1,5 +1,5 @@
 /* The configuration parser. What it accepts must survive being printed and read again. */
-#include "daemon/config/config.h"
+#include "daemon/config/settings.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -4,9 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "ctl/convert/ftrace.h"
-#include "ctl/convert/heading.h"
 #include "ctl/convert/list.h"
+#include "ctl/convert/table.h"
 #include "fuzz.h"
 
 static size_t count_lines(const char *text, size_t size)

@@ -2,9 +2,7 @@
  * segment by exclusive or, so that short inputs stay close to one that clients would trust. */
 #include "client/convert/convert.h"
 #include "client/core/fine.h"
-#include "client/core/snapshot.h"
-#include "client/core/status.h"
-#include "client/core/true_time.h"
+#include "client/core/reader.h"
 #include "common/segment_check.h"
 #include "common/slot.h"
 #include "daemon/counter_check.h"

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "client/core/reader.h"
 #include "client/core/state.h"
-#include "client/core/status.h"
 #include "sim.h"
 
 bool broken_exits;

@@ -1,6 +1,6 @@
 /* Counter values converted later, and snapshots: parameters used after their epoch. */
 #include "client/convert/convert.h"
-#include "client/core/snapshot.h"
+#include "client/core/reader.h"
 #include "daemon/core/history.h"
 #include "ring.h"
 #include "sim.h"

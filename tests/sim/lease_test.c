@@ -2,7 +2,7 @@
 #include "client/convert/convert.h"
 #include "client/core/fine.h"
 #include "client/core/lease.h"
-#include "client/core/snapshot.h"
+#include "client/core/reader.h"
 #include "sim.h"
 
 static struct client *const client = &sim.clients[1];

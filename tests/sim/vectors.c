@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "client/core/true_time.h"
+#include "client/core/reader.h"
 #include "mixture.h"
 
 #define SEEDS 40

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "client/core/true_time.h"
+#include "client/core/reader.h"
 
 struct world world;
 static struct time_daemon_state *const kernel = &machine.time_daemon;

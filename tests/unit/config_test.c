@@ -1,5 +1,5 @@
 #include "common/text.h"
-#include "daemon/config/config.h"
+#include "daemon/config/settings.h"
 #include "testing.h"
 
 static struct config_error error;
