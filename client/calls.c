@@ -1,10 +1,11 @@
+/* The public calls that are not reads of the kernel's time: snapshots, true time, and which
+ * source a process reads and why. They are apart from process.c so that a static program which
+ * only reads does not carry them. */
 #include "client/core/attach.h"
 #include "client/core/reader.h"
 #include "common/sanitizer.h"
 #include "common/version.h"
 #include "process.h"
-
-/* The public calls for snapshots. */
 
 void fastclock_snapshot_init(struct fastclock_snapshot *snapshot)
 {
@@ -18,8 +19,6 @@ void fastclock_snapshot_refresh(struct fastclock_snapshot *snapshot)
     fastclock_reader_refresh(own, snapshot);
 }
 
-/* The public calls for true time. */
-
 enum fastclock_sync fastclock_missed_true_time(struct fastclock_interval *interval)
 {
     mark_as_written(interval, sizeof *interval);
@@ -30,8 +29,6 @@ bool fastclock_wait_until_past(int64_t realtime_ns, int64_t timeout_ns)
 {
     return fastclock_reader_wait_until_past(own, realtime_ns, timeout_ns);
 }
-
-/* The public calls that say which source a process reads, and why. */
 
 static bool inline_read_hits(void)
 {

@@ -1,11 +1,11 @@
+/* The public calls that use the daemon's history: to convert counter values, and to save it as
+ * calibration under this host's name. */
 #include <sys/utsname.h>
 
 #include "client/calibration/saver.h"
 #include "client/convert/convert.h"
 #include "common/sanitizer.h"
 #include "process.h"
-
-/* The public calls that convert counter values through the daemon's history. */
 
 size_t fastclock_counter_to_realtime(const uint64_t *counters, int64_t *ns, size_t count)
 {
@@ -35,8 +35,6 @@ int64_t fastclock_missed_conversion(struct fastclock_converter *converter,
         return FASTCLOCK_UNKNOWN_NS;
     return fastclock_reader_convert_one(own, converter, clock, counter);
 }
-
-/* The public call that saves the history as calibration, under this host's name. */
 
 size_t fastclock_save_calibration(struct fastclock_saver *saver,
                                   unsigned char block[FASTCLOCK_BLOCK_BYTES])

@@ -1,15 +1,15 @@
 # The core reaches the machine only through system.h, so the simulation can run it as it is.
 reader_sources = files(
   'core/agreement.c', 'core/attach.c', 'core/clamp.c', 'core/coarse.c', 'core/fine.c',
-  'core/history_map.c', 'core/lease.c', 'core/snapshot.c',
-  'core/state.c', 'core/status.c', 'core/true_time.c', 
+  'core/history_map.c', 'core/lease.c', 'core/snapshot.c', 'core/state.c', 'core/status.c',
+  'core/true_time.c',
 )
 convert_sources = files(
-  'calibration/block.c', 'convert/convert.c', 'calibration/encoder.c', 'convert/history.c',
-  'calibration/index.c', 'calibration/lookup.c', 'calibration/saver.c', 'convert/vector.c',
+  'calibration/block.c', 'calibration/encoder.c', 'calibration/index.c', 'calibration/lookup.c',
+  'calibration/saver.c', 'convert/convert.c', 'convert/history.c', 'convert/vector.c',
 )
 # What the preload library needs too.
-client_sources = [reader_sources, files('gettime.c', 'process.c', 'calls.c', 'system.c', )]
+client_sources = [reader_sources, files('calls.c', 'gettime.c', 'process.c', 'system.c')]
 
 # With a file for each feature and a section for each function, a linker can leave out whatever a
 # program does not call.
@@ -21,8 +21,7 @@ client_link_args = ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,--gc-sections']
 
 library_sources = [
   client_sources, convert_sources,
-  'conversion.c', 'exports.c', 'format.c', 'lifetime.c', 'release_0_1.c', 
-  'testing.c', 
+  'conversion.c', 'exports.c', 'format.c', 'lifetime.c', 'release_0_1.c', 'testing.c',
 ]
 
 # It exports nothing. Otherwise the loader would give another copy in the process some of its

@@ -1,9 +1,9 @@
+/* How the library reaches a clock_gettime that is not our own: the one beneath the preload
+ * library, when a program runs under both, and the kernel's. */
 #ifndef FASTCLOCK_CLIENT_NEXT_GETTIME_H
 #define FASTCLOCK_CLIENT_NEXT_GETTIME_H
 
 #include "common/ns.h"
-
-/* How a program that links the library gets past the preload library, when it runs under both. */
 
 typedef int fastclock_gettime_function(clockid_t clock_id, struct timespec *time);
 
@@ -12,9 +12,8 @@ typedef int fastclock_gettime_function(clockid_t clock_id, struct timespec *time
 FASTCLOCK_EXPORT fastclock_gettime_function *
 fastclock_preload_beneath(fastclock_gettime_function *function);
 
-/* The kernel's own clock_gettime, found without the loader's help. */
-
-/* Points fastclock_system_vdso_gettime at it, if this process has a vDSO. */
+/* Points fastclock_system_vdso_gettime at the kernel's, if this process has a vDSO. It finds that
+ * without the loader's help. */
 void fastclock_use_vdso(void);
 
 #endif

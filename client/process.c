@@ -1,3 +1,4 @@
+/* This process's reader, and the slow path of its inline reads. */
 #include "process.h"
 
 #include "client/core/coarse.h"
@@ -18,8 +19,6 @@ void fastclock_process_after_fork(void)
 {
     fastclock_end_lease_after_fork(own);
 }
-
-/* The slow path of the inline reads. */
 
 int64_t fastclock_missed_ns(enum fastclock_clock clock)
 {

@@ -1,18 +1,17 @@
+/* The slow path that the inline reads of release 0.1 call. It keeps their view, of
+ * <fastclock/view.h>, in step with the gate. */
 #include "client/core/coarse.h"
 #include "client/core/history_map.h"
 #include "client/core/reader.h"
 #include "client/core/state.h"
 #include "process.h"
 
-/* Keeps the view of <fastclock/view.h> in step with the gate, for programs of release 0.1. */
-
-/* Opens whatever the gate has open. Closing is done with the gate's own. */
-void fastclock_open_view(struct reader *reader);
-
-/* The view points into the history's map, not the window. Those programs do not check the gate
+/* Opens whatever the gate has open. The view is closed where the gate is.
+ *
+ * The view points into the history's map, not the window. Those programs do not check the gate
  * after a read, so when the file changes, what they point at must become zeros and not another
  * segment. */
-void fastclock_open_view(struct reader *reader)
+static void open_view(struct reader *reader)
 {
     struct fastclock_view *view = reader->view;
     const uint64_t gate = load_gate(reader);
@@ -33,14 +32,12 @@ void fastclock_open_view(struct reader *reader)
     }
 }
 
-/* The slow path that the inline reads of release 0.1 call. */
-
 int64_t fastclock_slow_ns(enum fastclock_clock clock)
 {
     const int64_t ns = fastclock_missed_ns(clock);
 
     if (load_gate(own) & GATE_RING)
-        fastclock_open_view(own);
+        open_view(own);
     return ns;
 }
 
@@ -51,6 +48,6 @@ int64_t fastclock_slow_coarse_ns(enum fastclock_clock clock)
 
     const int64_t ns = reader_coarse_ns(own, &fastclock_process_window, clock);
     if (load_gate(own) & FASTCLOCK_GATE_TICK)
-        fastclock_open_view(own);
+        open_view(own);
     return ns;
 }

@@ -1,3 +1,8 @@
+/* The counter, the kernel's own clock_gettime, and the segment's file.
+ *
+ * This runs inside a program's first read: perhaps in a signal handler, in an allocator, or under a
+ * library that wraps open or mmap and reads the clock there. Hence bare system calls, which also
+ * are no cancellation points. */
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -13,12 +18,6 @@
 #include "common/segment_check.h"
 #include "next_gettime.h"
 
-/* The counter, and the segment's file.
- *
- * This runs inside a program's first read: perhaps in a signal handler, in an allocator, or under a
- * library that wraps open or mmap and reads the clock there. Hence bare system calls, which also
- * are no cancellation points. */
-
 uint64_t fastclock_system_counter(void)
 {
     return fastclock_counter_ordered();
@@ -30,6 +29,45 @@ void fastclock_system_sleep(int64_t ns)
 
     syscall(SYS_nanosleep, (const long[]){0, (long)ns}, NULL);
     errno = saved_errno;
+}
+
+#ifdef __x86_64__
+#define VDSO_GETTIME "__vdso_clock_gettime"
+#else
+#define VDSO_GETTIME "__kernel_clock_gettime"
+#endif
+
+/* On these architectures the kernel maps the whole image, its section headers too, and links it at
+ * address 0. */
+static fastclock_gettime_function *find_vdso_gettime(void)
+{
+    // NOLINTBEGIN(performance-no-int-to-ptr)
+    const char *image = FASTCLOCK_HAS_COUNTER ? (const char *)getauxval(AT_SYSINFO_EHDR) : NULL;
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)image;
+
+    if (!image)
+        return NULL;
+
+    const Elf64_Shdr *sections = (const Elf64_Shdr *)(image + header->e_shoff);
+    for (const Elf64_Shdr *table = sections; table < sections + header->e_shnum; table++) {
+        if (table->sh_type != SHT_DYNSYM || table->sh_addr != table->sh_offset)
+            continue;
+        const Elf64_Sym *symbols = (const Elf64_Sym *)(image + table->sh_offset);
+        const char *names = image + sections[table->sh_link].sh_offset;
+        for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++)
+            if (strcmp(names + symbols[i].st_name, VDSO_GETTIME) == 0)
+                return (fastclock_gettime_function *)(uintptr_t)(image + symbols[i].st_value);
+    }
+    return NULL;
+    // NOLINTEND(performance-no-int-to-ptr)
+}
+
+void fastclock_use_vdso(void)
+{
+    fastclock_gettime_function *function = find_vdso_gettime();
+
+    if (function)
+        FASTCLOCK_STORE(fastclock_system_vdso_gettime, function);
 }
 
 #if FASTCLOCK_HAS_COUNTER
@@ -224,42 +262,3 @@ bool fastclock_system_map_history(struct history_map *history_map,
 }
 
 #endif
-
-#ifdef __x86_64__
-#define SYMBOL "__vdso_clock_gettime"
-#else
-#define SYMBOL "__kernel_clock_gettime"
-#endif
-
-/* On these architectures the kernel maps the whole image, its section headers too, and links it at
- * address 0. */
-static fastclock_gettime_function *find_vdso_gettime(void)
-{
-    // NOLINTBEGIN(performance-no-int-to-ptr)
-    const char *image = FASTCLOCK_HAS_COUNTER ? (const char *)getauxval(AT_SYSINFO_EHDR) : NULL;
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)image;
-
-    if (!image)
-        return NULL;
-
-    const Elf64_Shdr *sections = (const Elf64_Shdr *)(image + header->e_shoff);
-    for (const Elf64_Shdr *table = sections; table < sections + header->e_shnum; table++) {
-        if (table->sh_type != SHT_DYNSYM || table->sh_addr != table->sh_offset)
-            continue;
-        const Elf64_Sym *symbols = (const Elf64_Sym *)(image + table->sh_offset);
-        const char *names = image + sections[table->sh_link].sh_offset;
-        for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++)
-            if (strcmp(names + symbols[i].st_name, SYMBOL) == 0)
-                return (fastclock_gettime_function *)(uintptr_t)(image + symbols[i].st_value);
-    }
-    return NULL;
-    // NOLINTEND(performance-no-int-to-ptr)
-}
-
-void fastclock_use_vdso(void)
-{
-    fastclock_gettime_function *function = find_vdso_gettime();
-
-    if (function)
-        FASTCLOCK_STORE(fastclock_system_vdso_gettime, function);
-}

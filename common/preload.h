@@ -1,16 +1,16 @@
+/* What `fastclockctl run` and the preload library agree on: which reads are ordered, and the
+ * file in which calls are counted. */
 #ifndef FASTCLOCK_COMMON_PRELOAD_H
 #define FASTCLOCK_COMMON_PRELOAD_H
 
 #include <stdlib.h>
 #include <strings.h>
 
-#include "fastclock.h"
 #include "ns.h"
-
-/* The choices of --reads: which of the preload library's reads are ordered. */
 
 #define READS_VARIABLE "FASTCLOCK_PRELOAD_READS"
 
+/* The choices of --reads. */
 enum reads {
     READS_PLAIN,
     READS_MIXED,
@@ -44,8 +44,7 @@ static inline bool reads_are_ordered(enum reads reads, enum fastclock_clock cloc
                                 : reads == READS_ORDERED;
 }
 
-/* The file in which every process under `fastclockctl run --report` counts its clock calls. */
-
+/* Names the file in which every process under `fastclockctl run --report` counts its calls. */
 #define CALL_COUNTS_VARIABLE "FASTCLOCK_CALL_COUNTS"
 
 /* After those of enum fastclock_clock come the ones that stay with libc. */

@@ -1,16 +1,15 @@
+/* What a slot and its record in the history mean, and when they cannot be believed. */
 #ifndef FASTCLOCK_COMMON_SLOT_H
 #define FASTCLOCK_COMMON_SLOT_H
 
 #include "ns.h"
-
-/* What a slot means, and when it cannot be believed. */
 
 #define MULT_ONE ((double)(UINT64_C(1) << FASTCLOCK_SHIFT))
 
 /* Three of the longest epochs fit well within this, so a time further ahead is damage. */
 #define FURTHEST_AHEAD_NS NS_PER_S
 
-/* The furthest that a tick is ever ahead of the kernel's clock. ticker.c says why it is at all. */
+/* The furthest that a tick is ever ahead of the kernel's clock. publisher.c says why. */
 #define TICK_LEAD_NS (50 * NS_PER_US)
 
 /* The counter values at which a slot's epoch begins and ends. The fields' names are ABI. */
@@ -90,11 +89,10 @@ static inline bool slot_is_stale(const struct fastclock_slot *slot, uint64_t cou
     return ns_minus(kernel_ns, line_ns) > slot_length_ns(slot);
 }
 
-/* How a record of the history gives monotonic time as well as realtime. */
-
-/* A record has only 32 spare bits, so they name an entry in the table of realtime's past offsets.
- * The rest of them are a hash of the result. That exposes an entry which has since been reused, and
- * a tag which an older daemon has left standing. It is never 0. */
+/* A record must give monotonic time as well as realtime. It has only 32 spare bits, so they name an
+ * entry in the table of realtime's past offsets. The rest of them are a hash of the result. That
+ * exposes an entry which has since been reused, and a tag which an older daemon has left standing.
+ * It is never 0. */
 static inline uint32_t monotonic_tag(int64_t monotonic_ns, uint32_t entry)
 {
     const uint32_t hash = (uint32_t)((uint64_t)monotonic_ns * UINT64_C(0x9e3779b97f4a7c15) >> 32);

@@ -1,13 +1,8 @@
+/* Text from and for people, in the daemon and the tool. */
 #ifndef FASTCLOCK_COMMON_TEXT_H
 #define FASTCLOCK_COMMON_TEXT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "ns.h"
-
-/* Text from and for people, in the daemon and the tool. */
 
 /* Copies as much of `text` as fits, with control characters and bytes that are not UTF-8 written
  * as \xNN. What users name then cannot start a log line or steer a terminal. */
@@ -26,11 +21,10 @@ bool parse_duration(const char *text, int64_t least_ns, int64_t most_ns, int64_t
 /* Whether the first `length` bytes are among `words`, separated by spaces, in any letter case. */
 bool is_one_of(const char *text, size_t length, const char *words);
 
-/* The names of true time's sources, in TimeSource=, the log and the tool's output. */
-
 #define TIME_SOURCES (FASTCLOCK_TIME_SOURCE_KERNEL + 1)
 
-/* Empty for none, and for one that this release does not know. */
+/* The name of a source of true time, in TimeSource=, the log and the tool's output. Empty for none,
+ * and for one that this release does not know. */
 static inline const char *time_source_name(uint64_t source)
 {
     static const char *const names[TIME_SOURCES] = {"", "chrony", "timesyncd", "kernel"};

@@ -1,3 +1,4 @@
+/* The values of a command's options. */
 #include "command.h"
 
 #include <ctype.h>

@@ -1,9 +1,8 @@
+/* The commands of fastclockctl: what each declares about itself, and how it reads its options. */
 #ifndef FASTCLOCK_CTL_COMMAND_H
 #define FASTCLOCK_CTL_COMMAND_H
 
 #include "common/ns.h"
-
-/* What a command of fastclockctl declares about itself, and what it is given. */
 
 struct command_option {
     const char *name;
@@ -42,6 +41,11 @@ struct command {
     int (*run)(const struct arguments *arguments); /* returns the exit status */
 };
 
+/* Each is in the file of its name. */
+extern const struct command check_command, clients_command, clocks_command, convert_command,
+    dump_command, metrics_command, record_command, run_command, status_command, wait_sync_command,
+    watch_command;
+
 /* The values of a command's options. If one is given twice, the last counts. Each of these ends the
  * process if a value is not allowed. */
 
@@ -57,45 +61,5 @@ int64_t time_option(const struct arguments *arguments, const char *name, int64_t
 long number_option(const struct arguments *arguments, const char *name, long most, long otherwise);
 /* From 4K, in powers of 1,024, as systemd reads a size. */
 int64_t size_option(const struct arguments *arguments, const char *name, int64_t otherwise);
-
-/* fastclockctl clients: the processes that map the segment, from /proc. */
-
-extern const struct command clients_command;
-
-/* fastclockctl metrics: Prometheus text, for node_exporter's textfile collector. */
-
-extern const struct command metrics_command;
-
-/* fastclockctl status: are clients fast, and if not, why and what to do. */
-
-extern const struct command status_command;
-
-/* fastclockctl wait-sync: waits until the host knows UTC well enough. */
-
-extern const struct command wait_sync_command;
-
-/* fastclockctl watch: distance from the kernel, rate and events, as they happen. */
-
-extern const struct command watch_command;
-
-/* fastclockctl check: gathers the facts about this host, and prints the findings. */
-
-extern const struct command check_command;
-
-/* fastclockctl clocks: the resolution and the cost of every clock on this host. */
-
-extern const struct command clocks_command;
-
-/* fastclockctl run: a program, with the preload library. */
-
-extern const struct command run_command;
-
-/* fastclockctl convert: a line of output for every line of a list of counter values. */
-
-extern const struct command convert_command;
-
-/* fastclockctl record: follows the history into a calibration file. */
-
-extern const struct command record_command;
 
 #endif

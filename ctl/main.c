@@ -1,21 +1,21 @@
+/* fastclockctl: splits the command line into a command, its options and its operands, and runs
+ * that command. The help is here too. */
 #include <getopt.h>
 #include <limits.h>
 
 #include "command.h"
 #include "common/version.h"
-#include "ctl/status/dump.h"
 #include "output.h"
-
-/* Splitting the command line into a command, its options and its operands; and the help. */
-
-/* `commands` ends with a null pointer, and the first is the default. This ends the process after
- * wrong usage, --help or --version. */
-const struct command *parse_command_line(int argc, char **argv,
-                                         const struct command *const *commands,
-                                         struct arguments *arguments);
 
 #define MOST_OPTIONS 64
 #define HELP_COLUMN 24
+
+/* In the order of the help. The first is the default. */
+static const struct command *const commands[] = {
+    &status_command,  &check_command,   &clocks_command,    &clients_command,
+    &watch_command,   &metrics_command, &wait_sync_command, &record_command,
+    &convert_command, &dump_command,    &run_command,
+};
 
 static const struct command_option common_options[] = {
     {"segment", "PATH", "the segment (FASTCLOCK_SEGMENT, or " FASTCLOCK_DEFAULT_SEGMENT ")"},
@@ -41,12 +41,12 @@ static void print_options(const struct command_option *options)
         print_help_line("  --", option->name, option->value, option->help);
 }
 
-static _Noreturn void show_help(const struct command *const *commands)
+static _Noreturn void show_help(void)
 {
     puts("Usage: fastclockctl [--segment PATH] [COMMAND] [OPTION]...\n");
-    for (; *commands; commands++) {
-        print_help_line("", (*commands)->name, (*commands)->operands_text, (*commands)->summary);
-        print_options((*commands)->options);
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        print_help_line("", commands[i]->name, commands[i]->operands_text, commands[i]->summary);
+        print_options(commands[i]->options);
     }
     puts("\nWith any command:");
     print_options(common_options);
@@ -75,13 +75,13 @@ static bool is_among(const struct command_option *options, const char *name)
     return options->name != NULL;
 }
 
-static const struct command *find_command(const struct command *const *commands, const char *name)
+static const struct command *find_command(const char *name)
 {
     if (strcmp(name, "help") == 0)
-        show_help(commands);
-    for (; *commands; commands++)
-        if (strcmp(name, (*commands)->name) == 0)
-            return *commands;
+        show_help();
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(name, commands[i]->name) == 0)
+            return commands[i];
     refuse("unknown command '%s' (see --help)", name);
 }
 
@@ -117,11 +117,10 @@ static struct given_option next_option(int argc, char **argv, const struct optio
     return (struct given_option){result == 'h' ? "help" : known[index].name, optarg ? optarg : ""};
 }
 
-static void obey_common_option(const struct given_option *given,
-                               const struct command *const *commands)
+static void obey_common_option(const struct given_option *given)
 {
     if (strcmp(given->name, "help") == 0)
-        show_help(commands);
+        show_help();
     if (strcmp(given->name, "version") == 0) {
         puts("fastclockctl " FASTCLOCK_VERSION);
         exit(flush_output(EXIT_SUCCESS));
@@ -131,38 +130,37 @@ static void obey_common_option(const struct given_option *given,
         setenv("FASTCLOCK_SEGMENT", given->value, 1);
 }
 
-/* Options may stand on either side of the command, so all commands' options are known at first. */
-const struct command *parse_command_line(int argc, char **argv,
-                                         const struct command *const *commands,
-                                         struct arguments *arguments)
+/* Options may stand on either side of the command, so all commands' options are known at first.
+ * This ends the process after wrong usage, --help or --version. */
+static const struct command *parse_command_line(int argc, char **argv, struct arguments *arguments)
 {
     struct option known[MOST_OPTIONS] = {0};
     struct given_option *given = calloc((size_t)argc + 1, sizeof *given);
-    const struct command *command = NULL, *default_command = commands[0];
+    const struct command *command = NULL;
 
-    if (!given || !default_command)
+    if (!given)
         abort();
     *arguments = (struct arguments){.options = given};
     add_options(known, common_options);
-    for (const struct command *const *each = commands; *each; each++)
-        add_options(known, (*each)->options);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        add_options(known, commands[i]->options);
 
     while (optind < argc &&
            !(command && arguments->operands && command->operands == PROGRAM_OPERANDS)) {
         *given = next_option(argc, argv, known);
         if (given->name)
-            obey_common_option(given++, commands);
+            obey_common_option(given++);
         else if (optind == argc)
             break;
         else if (!command)
-            command = find_command(commands, argv[optind++]);
+            command = find_command(argv[optind++]);
         else if (command->operands != NO_OPERAND && !arguments->operands)
             arguments->operands = &argv[optind++];
         else
             refuse("unexpected argument '%s' (see --help)", argv[optind]);
     }
     if (!command)
-        command = default_command;
+        command = commands[0];
     for (given = arguments->options; given->name; given++)
         if (!is_among(common_options, given->name) && !is_among(command->options, given->name))
             refuse("%s does not take --%s (see --help)", command->name, given->name);
@@ -172,19 +170,10 @@ const struct command *parse_command_line(int argc, char **argv,
     return command;
 }
 
-/* fastclockctl: the table of commands. */
-
-/* In the order of the help. The first is the default. */
-static const struct command *const commands[] = {
-    &status_command,  &check_command,   &clocks_command,    &clients_command,
-    &watch_command,   &metrics_command, &wait_sync_command, &record_command,
-    &convert_command, &dump_command,    &run_command,       NULL,
-};
-
 int main(int argc, char **argv)
 {
     static struct arguments arguments;
-    const struct command *command = parse_command_line(argc, argv, commands, &arguments);
+    const struct command *command = parse_command_line(argc, argv, &arguments);
 
     return flush_output(command->run(&arguments));
 }

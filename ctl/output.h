@@ -1,3 +1,5 @@
+/* What the tool prints: text for people, in colour on a terminal; messages on standard error;
+ * and JSON. */
 #ifndef FASTCLOCK_CTL_OUTPUT_H
 #define FASTCLOCK_CTL_OUTPUT_H
 
@@ -7,8 +9,6 @@
 
 #include "common/ns.h"
 #include "fastclock/format.h"
-
-/* Text for people: colour on a terminal, and messages on standard error. */
 
 #define EXIT_USAGE 2
 
@@ -35,8 +35,7 @@ __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
 const char *rfc3339_text(int64_t ns, enum fastclock_precision precision,
                          char out[FASTCLOCK_RFC3339_BYTES]);
 
-/* Building and printing JSON. */
-
+/* Each of these adds a member to a JSON object. */
 void put_text(json_object *object, const char *key, const char *text);
 void put_int(json_object *object, const char *key, int64_t value);
 void put_uint(json_object *object, const char *key, uint64_t value);

@@ -1,15 +1,14 @@
-#ifndef FASTCLOCK_DAEMON_MAILBOX_H
-#define FASTCLOCK_DAEMON_MAILBOX_H
-
-#include "daemon/utc/estimator.h"
-#include "host/fitness.h"
-
 /* The daemon's threads, and the little that they share.
  *
  * The main thread (main_loop.c) publishes, and blocks on nothing but its own wait. The housekeeping
  * thread does whatever can block: files, sysfs, the configuration and the comparison of cores. The
  * watchdog checks on the main thread from another CPU. The source thread asks the time daemon, and
  * a fifth writes the log (log.c). */
+#ifndef FASTCLOCK_DAEMON_MAILBOX_H
+#define FASTCLOCK_DAEMON_MAILBOX_H
+
+#include "daemon/utc/estimator.h"
+#include "host/fitness.h"
 
 /* All that the main loop needs from the housekeeping thread. */
 struct parameters {
@@ -59,9 +58,7 @@ struct mailbox {
     bool reload_asked;
 };
 
-/* The thread that asks the time daemon, so that a slow answer delays nothing else. */
-
-/* Its body. The argument is the struct mailbox. */
+/* The body of the source thread, whose argument is the struct mailbox. */
 void *source_thread_run(void *argument);
 
 #endif

@@ -1,3 +1,4 @@
+/* fastclockd: start-up, the main loop, and exit. mailbox.h lists the other threads. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -21,13 +22,15 @@
 #include "mailbox.h"
 #include "main_loop.h"
 
-/* Undoing what a parent process can leave behind that would corrupt the daemon or stop it. */
-
-/* Call it first, before anything is opened or logged. */
-void reset_process(void);
-
 /* The kernel's default. A parent's can be longer than an epoch. */
 #define TIMER_SLACK_NS 50000ul
+
+/* Static, because the other threads run on while the process exits. */
+static struct mailbox mailbox;
+static struct watchdog watchdog = {.mailbox = &mailbox};
+static struct housekeeping housekeeping = {.mailbox = &mailbox, .watchdog = &watchdog};
+static struct main_loop main_loop;
+static struct waiter waiter;
 
 /* A closed standard descriptor would go to the next file opened, and the log into the segment.
  * Each is taken by one that, like a closed one, can be neither read nor written. */
@@ -55,7 +58,9 @@ static void lift_soft_limits(void)
             setrlimit((unsigned)resources[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-void reset_process(void)
+/* Undoes what a parent process can leave behind that would corrupt the daemon or stop it. This
+ * must come before anything is opened or logged. */
+static void reset_process(void)
 {
     /* The first three would end or stop the daemon over a write to its log. The rest come from
      * interval timers, which survive exec. */
@@ -68,15 +73,6 @@ void reset_process(void)
     umask(022);
     prctl(PR_SET_TIMERSLACK, TIMER_SLACK_NS);
 }
-
-/* fastclockd: start-up, the main loop, and exit. mailbox.h lists the other threads. */
-
-/* Static, because the other threads run on while the process exits. */
-static struct mailbox mailbox;
-static struct watchdog watchdog = {.mailbox = &mailbox};
-static struct housekeeping housekeeping = {.mailbox = &mailbox, .watchdog = &watchdog};
-static struct main_loop main_loop;
-static struct waiter waiter;
 
 static void log_events(const struct calibrator_events *events)
 {

@@ -7,7 +7,7 @@
 /* The slots stay: they are good until they end, and a successor continues from them. */
 static void leave_segment(struct fastclock_segment *segment)
 {
-    ticker_stop(segment);
+    publisher_stop_ticking(segment);
     utc_withdraw(segment, FASTCLOCK_DOUBT_NONE);
     FASTCLOCK_STORE(segment->report.pid, 0);
 }
@@ -16,7 +16,7 @@ static void enter_segment(struct main_loop *loop)
 {
     struct fastclock_segment *segment = loop->parameters.segment;
 
-    ticker_stop(segment);
+    publisher_stop_ticking(segment);
     calibrator_start(&loop->calibrator, segment);
     FASTCLOCK_STORE(segment->minor, FASTCLOCK_LAYOUT_MINOR);
     FASTCLOCK_STORE(segment->report.pid_namespace, loop->parameters.pid_namespace);
@@ -44,7 +44,7 @@ static void apply_parameters(struct main_loop *loop, const struct parameters *pa
     if (parameters->history_capacity > segment->timeline.history_capacity)
         history_grow(segment, parameters->history_capacity);
     if (!may_tick(parameters))
-        ticker_stop(segment);
+        publisher_stop_ticking(segment);
     calibrator_configure(&loop->calibrator, &parameters->fitness, parameters->longest_epoch_ns);
     loop->calibrator.awaits_verdict = parameters->jumps_checked != loop->jumps;
 }
@@ -69,7 +69,7 @@ static int64_t tick(struct main_loop *loop, int64_t now_ns)
     if (!may_tick(parameters))
         return INT64_MAX;
     if (loop->calibrator.has_offsets)
-        ticker_tick(parameters->segment, parameters->tick_ns, parameters->tick_owner);
+        publisher_tick(parameters->segment, parameters->tick_ns, parameters->tick_owner);
     return now_ns - now_ns % parameters->tick_ns + parameters->tick_ns;
 }
 

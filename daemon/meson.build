@@ -3,9 +3,9 @@ daemon_core_dep = declare_dependency(
   link_with: static_library(
     'daemon-core',
     'core/calibrator.c', 'core/history.c', 'core/jump_detector.c', 'core/publisher.c', 'core/sampler.c',
-    'core/servo.c', 
-    'utc/anchor.c', 'utc/chrony.c', 'utc/disturbances.c', 'utc/estimator.c', 'utc/kernel.c', 
-    'utc/sources.c', 'utc/timesyncd.c', 'utc/tracker.c',
+    'core/servo.c',
+    'utc/anchor.c', 'utc/chrony.c', 'utc/disturbances.c', 'utc/estimator.c', 'utc/kernel.c', 'utc/sources.c',
+    'utc/timesyncd.c', 'utc/tracker.c',
     'counter_check.c', 'main_loop.c',
     dependencies: fitness_dep,
   ),
@@ -18,9 +18,9 @@ config_dep = declare_dependency(
 )
 fastclockd = executable(
   'fastclockd',
-  'core/commit.c', 'housekeeping.c', 'utc/hypervisor.c', 'system/log.c', 'main.c',
-  'config/options.c', 'placement.c', 'system/scheduling.c', 'system/segment_file.c', 'system/service.c',
-  'source_thread.c', 'utc/ask.c', 'system/wait.c', 'watchdog.c',
+  'housekeeping.c', 'main.c', 'placement.c', 'source_thread.c', 'watchdog.c',
+  'config/options.c', 'core/commit.c', 'utc/ask.c', 'utc/hypervisor.c',
+  'system/log.c', 'system/scheduling.c', 'system/segment_file.c', 'system/service.c', 'system/wait.c',
   dependencies: [config_dep, daemon_core_dep, host_dep, systemd_dep, uring_dep],
   install: true,
   install_dir: get_option('sbindir'),

@@ -1,3 +1,4 @@
+/* The thread that asks the time daemon, so that a slow answer delays nothing else. */
 #include "mailbox.h"
 
 #include "common/text.h"

@@ -1,11 +1,10 @@
+/* The counter, the kernel's clocks, and what the host's time daemon has left in the kernel. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/lib-names.h>
 #include <sys/timex.h>
 
 #include "host.h"
-
-/* The counter and the kernel's clocks. */
 
 typedef int gettime_function(clockid_t, struct timespec *);
 
@@ -35,8 +34,7 @@ int64_t host_clock_ns(clockid_t clock_id)
     return timespec_ns(time);
 }
 
-/* What the host's time daemon has left in the kernel. Both calls only read. */
-
+/* Both calls only read. */
 void host_time_daemon(struct time_daemon_state *state)
 {
     struct timex now = {.modes = 0}, adjtime = {.modes = ADJ_OFFSET_SS_READ};

@@ -6,7 +6,6 @@ fitness_dep = declare_dependency(
 host_dep = declare_dependency(
   link_with: static_library(
     'host', 'affinity.c', 'clocks.c', 'cores.c', 'proc.c', 'survey.c',
-    
     include_directories: project_headers,
   ),
   dependencies: [dl_dep, threads_dep],

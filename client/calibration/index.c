@@ -8,6 +8,9 @@
 #include "common/sanitizer.h"
 #include "common/slot.h"
 
+#define MOST_RUNS 4096
+#define MOST_DAMAGE 1024
+
 /* The bytes at `offset`: enough for any block, if the source has them. */
 static const uint8_t *bytes_at(struct scanner *scanner, const struct source *source,
                                uint64_t offset, size_t *size)
@@ -57,9 +60,6 @@ bool fastclock_next_block(struct scanner *scanner, const struct source *source, 
     }
     return false;
 }
-
-#define MOST_RUNS 4096
-#define MOST_DAMAGE 1024
 
 /* Room for one more, in an array that doubles. Null, with the array unchanged, if there is none. */
 static void *grown(void *array, size_t count, size_t item_bytes)

@@ -1,9 +1,10 @@
+/* Finds the whole blocks in files or in memory, and keeps what one pass over them found: runs,
+ * damage, and where blocks lie in order. It keeps nothing for each block, and its buffer has one
+ * size, so a longer file takes no more memory. */
 #ifndef FASTCLOCK_CLIENT_CALIBRATION_INDEX_H
 #define FASTCLOCK_CLIENT_CALIBRATION_INDEX_H
 
 #include "block.h"
-
-/* Finding whole blocks in a file or in memory, with a buffer of one size however long that is. */
 
 struct source {
     int descriptor; /* or -1, and then `bytes` */
@@ -24,13 +25,6 @@ struct scanner {
     size_t buffered;
     uint8_t buffer[2 * FASTCLOCK_BLOCK_BYTES];
 };
-
-/* The first whole block that begins from `from` on, and before `before`. */
-bool fastclock_next_block(struct scanner *scanner, const struct source *source, uint64_t from,
-                          uint64_t before);
-
-/* What one pass over the sources found: runs, damage, and where blocks lie in order. It keeps
- * nothing for each block, so a longer file takes no more memory. */
 
 /* Blocks of one run that follow each other in a source, in the counter's order and with no hole. */
 struct extent {
@@ -59,5 +53,9 @@ struct fastclock_calibration {
     const struct extent *current; /* where the scanner's block lies, or null if it has none */
     struct scanner scanner;
 };
+
+/* The first whole block that begins from `from` on, and before `before`. */
+bool fastclock_next_block(struct scanner *scanner, const struct source *source, uint64_t from,
+                          uint64_t before);
 
 #endif

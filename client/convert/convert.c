@@ -3,12 +3,6 @@
 #include "history.h"
 #include "vector.h"
 
-/* The batch's inner loops, for regular records: those of the present length, with no step. */
-
-/* Converts until a value has no regular record, and returns how many. */
-size_t fastclock_convert_regular(const struct history *history, enum fastclock_clock clock,
-                                 const uint64_t *counters, int64_t *ns, size_t count);
-
 #if defined(__x86_64__)
 #include "vector_avx2.h"
 #endif
@@ -19,7 +13,10 @@ size_t fastclock_convert_regular(const struct history *history, enum fastclock_c
 
 typedef uint64_t __attribute__((may_alias)) word;
 
-/* The epoch's edges are worked out from the counter value, not loaded from the record. Only the
+/* A regular record is one of the present length, with no step. The batch's inner loops take only
+ * those.
+ *
+ * The epoch's edges are worked out from the counter value, not loaded from the record. Only the
  * final sum then has to wait for the record's cache line. */
 static ALWAYS_INLINE bool regular_stretch(const struct history *history, enum fastclock_clock clock,
                                           uint64_t counter, struct fastclock_stretch *stretch)
@@ -109,8 +106,9 @@ static __attribute__((flatten)) AVX2 size_t regular_by_avx2(const struct history
 }
 #endif
 
-size_t fastclock_convert_regular(const struct history *history, enum fastclock_clock clock,
-                                 const uint64_t *counters, int64_t *ns, size_t count)
+/* Converts until a value has no regular record, and returns how many. */
+static size_t convert_regular(const struct history *history, enum fastclock_clock clock,
+                              const uint64_t *counters, int64_t *ns, size_t count)
 {
     vector_function *vector = fastclock_vector_function();
 
@@ -133,7 +131,7 @@ static __attribute__((noinline)) size_t convert_batch(struct reader *reader,
     struct history history;
     size_t unknown = 0;
     size_t i = history_if_mapped(reader, &history)
-                   ? fastclock_convert_regular(&history, clock, counters, ns, count)
+                   ? convert_regular(&history, clock, counters, ns, count)
                    : 0;
     /* A value has missed, perhaps because the segment has been replaced. */
     const bool has_history = i < count && fastclock_open_history(reader, &history);
@@ -148,7 +146,7 @@ static __attribute__((noinline)) size_t convert_batch(struct reader *reader,
             unknown++;
         }
         if (has_history)
-            i += fastclock_convert_regular(&history, clock, counters + i, ns + i, count - i);
+            i += convert_regular(&history, clock, counters + i, ns + i, count - i);
     }
     return count - unknown;
 }

@@ -1,10 +1,9 @@
+/* Finding the segment's file, changing over to a new one, and joining it once it is seen to
+ * describe this process's own clocks. */
 #ifndef FASTCLOCK_CLIENT_CORE_ATTACH_H
 #define FASTCLOCK_CLIENT_CORE_ATTACH_H
 
 #include "history_map.h"
-#include "state.h"
-
-/* Finding the segment's file, and changing over to a new one. */
 
 /* Opens the segment's path, and maps a new file that is there into the window. If another thread is
  * already mapping a file, these return at once. */
@@ -13,8 +12,6 @@ void fastclock_try_attach_if_due(struct reader *reader);
 
 /* After this, no file is opened or mapped. So it maps the history too, with room for any growth. */
 void fastclock_attach_last_time(struct reader *reader);
-
-/* Whether the segment in the window describes this process's own clocks. */
 
 /* Moves on from WATCHING, if the segment now gives the evidence for that. */
 void fastclock_try_join(struct reader *reader);

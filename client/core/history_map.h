@@ -1,10 +1,10 @@
+/* The mapping of the segment's whole file, which holds the history. The window has only the
+ * first page, and this is made when it is first needed. One thread at a time may open or map the
+ * file, for either of the two, so the lock for that is here too. */
 #ifndef FASTCLOCK_CLIENT_CORE_HISTORY_MAP_H
 #define FASTCLOCK_CLIENT_CORE_HISTORY_MAP_H
 
-#include "reader.h"
 #include "state.h"
-
-/* One thread at a time opens or maps the segment's file. */
 
 /* How long a process waits before it tries the segment's path again. */
 #define ATTACH_INTERVAL_NS (200 * NS_PER_MS)
@@ -46,9 +46,6 @@ static inline bool is_too_soon(int64_t tried_ns)
 
     return tried_ns != 0 && since_ns > -ATTACH_INTERVAL_NS && since_ns < ATTACH_INTERVAL_NS;
 }
-
-/* The mapping of the segment's whole file, which holds the history. The window has only the first
- * page, and this is made when it is first needed. */
 
 /* The whole file, if at least `bytes` of it are mapped already; or null. */
 static inline const struct fastclock_segment *mapped_history(const struct reader *reader,

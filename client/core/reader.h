@@ -1,10 +1,9 @@
+/* A process's state off the fast path. No read waits for another, so any thread or signal handler
+ * can enter at any point. */
 #ifndef FASTCLOCK_CLIENT_CORE_READER_H
 #define FASTCLOCK_CLIENT_CORE_READER_H
 
 #include "system.h"
-
-/* A process's state off the fast path. No read waits for another, so any thread or signal handler
- * can enter at any point. */
 
 /* The fine clocks are in order among themselves, and so are the coarse ones. */
 enum resolution {
@@ -19,7 +18,7 @@ struct reader {
     int64_t floor_ns[RESOLUTIONS]; /* monotonic: the process returns no time before this */
     bool has_returned_time;        /* until it has, there is nothing to go back from */
 
-    /* join.c and lease.c */
+    /* attach.c and lease.c */
     uint64_t joined_boot;
     int64_t lease_end_ns; /* monotonic: no read under a lease has returned a later time */
     /* The segment's, when realtime's offset was first seen to differ from ours. */
@@ -33,7 +32,7 @@ struct reader {
     int64_t kernel_coarse_ns;
 
     /* attach.c */
-    bool is_mapping;                   /* mapping_lock.h */
+    bool is_mapping;                   /* the lock of history_map.h */
     bool no_retry;                     /* no file may be opened or mapped any more */
     int64_t attach_tried_ns;           /* monotonic; 0 before the first try */
     enum fastclock_reason file_reason; /* what the last try found at the path */
@@ -46,7 +45,7 @@ struct reader {
     unsigned history_maps_made;
     int64_t history_map_failed_ns;
 
-    /* view.c */
+    /* release_0_1.c */
     struct fastclock_view *view;
 
     /* test_clock.h */
@@ -61,17 +60,16 @@ static inline const struct fastclock_segment *segment_of(const struct reader *re
     return &reader->window->page.segment;
 }
 
-/* fastclock_snapshot_refresh, for any reader. */
+/* The work of the public calls, for any reader: the simulation has many. */
 
+/* snapshot.c */
 void fastclock_reader_refresh(struct reader *reader, struct fastclock_snapshot *snapshot);
 
-/* Which source a process reads, why, and how far that is from the kernel's clock. */
-
+/* status.c */
 enum fastclock_reason fastclock_reader_reason(struct reader *reader);
 void fastclock_reader_status(struct reader *reader, struct fastclock_status_info *status);
 
-/* True time after the inline read has missed, and the wait for it to pass a given time. */
-
+/* true_time.c */
 enum fastclock_sync fastclock_reader_true_time(struct reader *reader,
                                                struct fastclock_interval *interval);
 bool fastclock_reader_wait_until_past(struct reader *reader, int64_t realtime_ns,

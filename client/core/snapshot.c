@@ -1,3 +1,4 @@
+/* Fills a snapshot, one thread's private copy of the clock's parameters. */
 #include "reader.h"
 
 #include "common/slot.h"

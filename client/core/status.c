@@ -1,3 +1,4 @@
+/* Which source a process reads, why, and how far that is from the kernel's clock. */
 #include "common/ns.h"
 #include "common/slot.h"
 #include "fine.h"
@@ -8,6 +9,36 @@
 #define IDLE_SILENCE_NS NS_PER_S
 /* One that is calibrating wakes at least once an epoch. */
 #define BUSY_SILENCE_NS (110 * NS_PER_MS)
+
+static const struct {
+    const char *name;
+    const char *text;
+} reasons[] = {
+    [FASTCLOCK_REASON_FAST] = {"fast", "reads come from the counter"},
+    [FASTCLOCK_REASON_DISABLED] = {"disabled", "FASTCLOCK_SEGMENT is empty"},
+    [FASTCLOCK_REASON_UNSUPPORTED] = {"unsupported", "this architecture has no known counter"},
+    [FASTCLOCK_REASON_SEGMENT_MISSING] = {"segment_missing", "the segment is missing"},
+    [FASTCLOCK_REASON_SEGMENT_UNREADABLE] = {"segment_unreadable", "the segment cannot be read"},
+    [FASTCLOCK_REASON_SEGMENT_NOT_A_FILE] = {"segment_not_a_file",
+                                             "the segment is not a regular file"},
+    [FASTCLOCK_REASON_SEGMENT_SHORT] = {"segment_short", "the segment is empty or too short"},
+    [FASTCLOCK_REASON_SEGMENT_FOREIGN] = {"segment_foreign", "the file is not a fastclock segment"},
+    [FASTCLOCK_REASON_SEGMENT_NEWER] = {"segment_newer",
+                                        "the segment's layout is newer than this library"},
+    [FASTCLOCK_REASON_SEGMENT_WRITABLE] = {"segment_writable",
+                                           "users other than its owner can write the segment"},
+    [FASTCLOCK_REASON_NO_RESOURCES] = {"no_resources",
+                                       "the process is out of descriptors or address space"},
+    [FASTCLOCK_REASON_CLOCKS_DISAGREE] = {"clocks_disagree",
+                                          "the segment disagrees with this process's clocks"},
+    [FASTCLOCK_REASON_DAEMON_SILENT] = {"daemon_silent", "the daemon is stopped, stalled or dead"},
+    [FASTCLOCK_REASON_CALIBRATING] = {"calibrating", "the daemon has not published this epoch"},
+    [FASTCLOCK_REASON_COUNTER_OFF] = {"counter_off", "the daemon runs with Counter=off"},
+    [FASTCLOCK_REASON_COUNTER_UNFIT] = {"counter_unfit", "the daemon finds the counter unfit"},
+    [FASTCLOCK_REASON_TEST_CLOCK] = {"test_clock", "a test has taken over this process's clock"},
+    [FASTCLOCK_REASON_UNKNOWN_FLAG] = {"unknown_flag",
+                                       "this library does not know one of the flags"},
+};
 
 static enum fastclock_reason reason_from_daemon(const struct fastclock_segment *segment,
                                                 const struct reading *reading)
@@ -118,36 +149,6 @@ void fastclock_reader_status(struct reader *reader, struct fastclock_status_info
     for (size_t i = 0; i < sizeof status->detail - 1; i++)
         status->detail[i] = FASTCLOCK_LOAD(report->reason[i]);
 }
-
-static const struct {
-    const char *name;
-    const char *text;
-} reasons[] = {
-    [FASTCLOCK_REASON_FAST] = {"fast", "reads come from the counter"},
-    [FASTCLOCK_REASON_DISABLED] = {"disabled", "FASTCLOCK_SEGMENT is empty"},
-    [FASTCLOCK_REASON_UNSUPPORTED] = {"unsupported", "this architecture has no known counter"},
-    [FASTCLOCK_REASON_SEGMENT_MISSING] = {"segment_missing", "the segment is missing"},
-    [FASTCLOCK_REASON_SEGMENT_UNREADABLE] = {"segment_unreadable", "the segment cannot be read"},
-    [FASTCLOCK_REASON_SEGMENT_NOT_A_FILE] = {"segment_not_a_file",
-                                             "the segment is not a regular file"},
-    [FASTCLOCK_REASON_SEGMENT_SHORT] = {"segment_short", "the segment is empty or too short"},
-    [FASTCLOCK_REASON_SEGMENT_FOREIGN] = {"segment_foreign", "the file is not a fastclock segment"},
-    [FASTCLOCK_REASON_SEGMENT_NEWER] = {"segment_newer",
-                                        "the segment's layout is newer than this library"},
-    [FASTCLOCK_REASON_SEGMENT_WRITABLE] = {"segment_writable",
-                                           "users other than its owner can write the segment"},
-    [FASTCLOCK_REASON_NO_RESOURCES] = {"no_resources",
-                                       "the process is out of descriptors or address space"},
-    [FASTCLOCK_REASON_CLOCKS_DISAGREE] = {"clocks_disagree",
-                                          "the segment disagrees with this process's clocks"},
-    [FASTCLOCK_REASON_DAEMON_SILENT] = {"daemon_silent", "the daemon is stopped, stalled or dead"},
-    [FASTCLOCK_REASON_CALIBRATING] = {"calibrating", "the daemon has not published this epoch"},
-    [FASTCLOCK_REASON_COUNTER_OFF] = {"counter_off", "the daemon runs with Counter=off"},
-    [FASTCLOCK_REASON_COUNTER_UNFIT] = {"counter_unfit", "the daemon finds the counter unfit"},
-    [FASTCLOCK_REASON_TEST_CLOCK] = {"test_clock", "a test has taken over this process's clock"},
-    [FASTCLOCK_REASON_UNKNOWN_FLAG] = {"unknown_flag",
-                                       "this library does not know one of the flags"},
-};
 
 const char *fastclock_reason_name(enum fastclock_reason reason)
 {

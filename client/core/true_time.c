@@ -1,3 +1,4 @@
+/* True time after the inline read has missed, and the wait for it to pass a given time. */
 #include "reader.h"
 
 #include "fine.h"

@@ -1,3 +1,5 @@
+/* Loading the calibration files and folders that a user names, and listing the runs of the
+ * counter that they hold. */
 #ifndef FASTCLOCK_CTL_CALIBRATION_FILES_H
 #define FASTCLOCK_CTL_CALIBRATION_FILES_H
 
@@ -6,15 +8,11 @@
 
 #include "ctl/command.h"
 
-/* Loading the calibration files and folders that a user names. */
-
 /* Loads each --calibration, and names each damaged place on standard error. Null, with the cause
  * said, if it fails. */
 struct fastclock_calibration *load_calibration(const struct arguments *arguments);
 
 const char *calibration_error_text(int error);
-
-/* The runs of the counter that a calibration holds, in words or as JSON. */
 
 void print_runs(struct fastclock_calibration *calibration, bool with_holes, FILE *stream);
 void print_runs_as_json(struct fastclock_calibration *calibration, FILE *stream);

@@ -1,3 +1,4 @@
+/* fastclockctl record: follows the history into a calibration file. */
 #include "ctl/command.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* fastclockctl check: gathers the facts about this host, and prints the findings. */
 #include "ctl/command.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* fastclockctl clocks: the resolution and the cost of every clock on this host. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -9,7 +10,12 @@
 #include "host/affinity.h"
 #include "host/host.h"
 
-/* The clocks that `clocks` compares. */
+#define MEASURE_NS (60 * NS_PER_MS)
+#define MOST_BATCHES 32768
+/* A batch lasts this many reads of the stopwatch, whose own cost is then taken off. */
+#define BATCH_STOPWATCH_READS 50
+/* Long enough to see several ticks of a coarse clock. */
+#define STEP_SEARCH_NS (25 * NS_PER_MS)
 
 enum clock_kind {
     KERNEL_CLOCK,
@@ -25,9 +31,6 @@ struct timed_clock {
     /* Reads `times` times, inline, and returns the last value. */
     int64_t (*read)(int times);
 };
-
-/* Those that this CPU can run. Returns how many. */
-size_t list_clocks(const struct timed_clock **list);
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -92,7 +95,8 @@ READER(read_our_monotonic, fastclock_monotonic_ns())
 READER(read_our_ordered, fastclock_monotonic_ordered_ns())
 READER(read_our_coarse, fastclock_realtime_coarse_ns())
 
-size_t list_clocks(const struct timed_clock **list)
+/* Those that this CPU can run. Returns how many. */
+static size_t list_clocks(const struct timed_clock **list)
 {
     static const struct timed_clock all[] = {
         {"CLOCK_REALTIME", KERNEL_CLOCK, CLOCK_REALTIME, read_realtime},
@@ -123,13 +127,6 @@ size_t list_clocks(const struct timed_clock **list)
     *list = all;
     return count;
 }
-
-#define MEASURE_NS (60 * NS_PER_MS)
-#define MOST_BATCHES 32768
-/* A batch lasts this many reads of the stopwatch, whose own cost is then taken off. */
-#define BATCH_STOPWATCH_READS 50
-/* Long enough to see several ticks of a coarse clock. */
-#define STEP_SEARCH_NS (25 * NS_PER_MS)
 
 enum column {
     RESOLUTION,

@@ -1,3 +1,4 @@
+/* fastclockctl convert: a line of output for every line of a list of counter values. */
 #include "ctl/command.h"
 
 #include <errno.h>

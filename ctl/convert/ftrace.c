@@ -1,3 +1,4 @@
+/* ftrace's text, as a table whose value is each event's timestamp. */
 /* An event's line is "  my task-41  (   40) [001] ..... 722162615269: sched_wakeup: ...". The
  * group's id and the flags are there only with some options. */
 #include "table.h"

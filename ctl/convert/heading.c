@@ -1,3 +1,4 @@
+/* Finding a table's separator, and the column that the user has named, from its first rows. */
 #include "table.h"
 
 #include <ctype.h>

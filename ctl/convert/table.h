@@ -1,10 +1,10 @@
+/* Rows of text, in each of which one counter value is replaced and every other byte is kept. A
+ * table is either delimited text with a named column, or ftrace's text. */
 #ifndef FASTCLOCK_CTL_CONVERT_TABLE_H
 #define FASTCLOCK_CTL_CONVERT_TABLE_H
 
 #include "answers.h"
 #include "input.h"
-
-/* Rows of text, in each of which one counter value is replaced and every other byte is kept. */
 
 /* Reads the cell at `*at`, as in RFC 4180, and moves on to the next. After a row's last cell it
  * returns false, and `*at` is the row's line end; that is `end` if the row may go on. A separator
@@ -27,14 +27,12 @@ const char *find_in_column(const struct table *table, const char *at, const char
 
 void convert_table(struct input *input, const struct table *table, struct answers *answers);
 
-/* Finding a table's separator, and the column that the user has named, from its first rows. */
-
-/* `column` is a heading, or a number from 1. Fills in the rest of a table whose notation is set,
- * and takes nothing from the input. On failure it has said why, unless the input has an error. */
+/* Finds the separator, and the column that the user has named, from the first rows. `column` is a
+ * heading, or a number from 1. Fills in the rest of a table whose notation is set, and takes
+ * nothing from the input. On failure it has said why, unless the input has an error. */
 bool find_column(struct input *input, const char *column, struct table *table);
 
-/* ftrace's text, as a table whose value is each event's timestamp. */
-
+/* Each event's timestamp. */
 const char *find_ftrace_timestamp(const struct table *table, const char *at, const char *end,
                                   struct span *value);
 

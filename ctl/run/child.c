@@ -1,3 +1,6 @@
+/* A signal that is sent to us alone is meant for the program, and is handed on. One that is sent to
+ * the process group has reached the program already. Nothing in a signal says which it is, so a
+ * third process of the group, the bystander, is asked whether it got the signal too. */
 #include "child.h"
 
 #include <errno.h>
@@ -11,6 +14,10 @@
 #include "common/ns.h"
 #include "ctl/output.h"
 
+/* systemd signals a service's processes one after another. */
+#define BYSTANDER_WAIT_NS (10 * NS_PER_MS)
+#define INHERITED_DESCRIPTORS 1024
+
 int exec_program(char **program)
 {
     execvp(program[0], program);
@@ -18,14 +25,6 @@ int exec_program(char **program)
     complain("cannot run %s: %s", program[0], strerror(error));
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
-
-/* A signal that is sent to us alone is meant for the program, and is handed on. One that is sent to
- * the process group has reached the program already. Nothing in a signal says which it is, so a
- * third process of the group, the bystander, is asked whether it got the signal too. */
-
-/* systemd signals a service's processes one after another. */
-#define BYSTANDER_WAIT_NS (10 * NS_PER_MS)
-#define INHERITED_DESCRIPTORS 1024
 
 static sigset_t only(int number)
 {

@@ -1,9 +1,9 @@
+/* Running the user's program: in place of this process, or as a child, so that it and its caller
+ * notice as little as possible. */
 #ifndef FASTCLOCK_CTL_RUN_CHILD_H
 #define FASTCLOCK_CTL_RUN_CHILD_H
 
 #include <sys/resource.h>
-
-/* Replacing this process with the user's program. */
 
 /* As env(1) has them. */
 enum {
@@ -14,8 +14,6 @@ enum {
 
 /* Returns only if it cannot, with the exit status. */
 int exec_program(char **program);
-
-/* Running a program as a child, so that it and its caller notice as little as possible. */
 
 /* Returns the program's wait status, or -1 with errno set. Signals stay blocked afterwards.
  * `clean_up` is called, in another process, if this one is killed. */

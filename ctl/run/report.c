@@ -7,10 +7,28 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "call_costs.h"
 #include "child.h"
 #include "common/cleanup.h"
+#include "common/preload.h"
 #include "ctl/output.h"
 #include "host/host.h"
+
+struct run_report {
+    enum reads reads;
+    double seconds, cpu_seconds;
+    uint64_t programs;
+    uint64_t calls[COUNTED_CLOCKS], fast_calls[COUNTED_CLOCKS];
+    bool is_outlived; /* by a process that the program started */
+    bool has_costs;
+    struct call_costs costs;
+};
+
+/* The file in which the calls are counted. */
+static struct {
+    char folder[PATH_MAX / 2], path[PATH_MAX];
+    int descriptor;
+} file;
 
 static const char *const clock_names[COUNTED_CLOCKS] = {"monotonic", "realtime",      "boottime",
                                                         "tai",       "monotonic_raw", "other"};
@@ -119,7 +137,7 @@ static void print_savings(const struct run_report *report, FILE *stream)
           stream);
 }
 
-void print_run_report(const struct run_report *report, bool json, FILE *stream)
+static void print_run_report(const struct run_report *report, bool json, FILE *stream)
 {
     if (json) {
         print_as_json(report, stream);
@@ -150,11 +168,6 @@ void print_run_report(const struct run_report *report, bool json, FILE *stream)
     else if (total(report->calls) != 0)
         print_savings(report, stream);
 }
-
-static struct {
-    char folder[PATH_MAX / 2], path[PATH_MAX];
-    int descriptor;
-} file;
 
 /* The program may go on as another user, as servers do. So anyone may write the file, but only
  * those who have its environment know its name. */

@@ -1,3 +1,4 @@
+/* fastclockctl run: a program, with the preload library. */
 #include "ctl/command.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* fastclockctl clients: the processes that map the segment, from /proc. */
 #include "ctl/command.h"
 
 #include <dirent.h>

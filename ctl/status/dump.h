@@ -6,8 +6,6 @@
 
 #include "ctl/command.h"
 
-extern const struct command dump_command;
-
 /* Apart from the reading of the file, so that it can be fuzzed. */
 void dump_segment(const struct fastclock_segment *segment, bool json, FILE *stream);
 

@@ -1,3 +1,5 @@
+/* fastclockctl metrics: Prometheus text, printed, written to a file for node_exporter's textfile
+ * collector, or served with as much of HTTP as Prometheus needs. */
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
@@ -18,77 +20,8 @@
 #include "host/host.h"
 #include "observe.h"
 
-/* As much of HTTP as Prometheus needs to collect one page. */
-
-typedef void page_writer(const void *context, FILE *stream);
-
-/* Answers every request with that page, until SIGTERM or SIGINT. Returns an exit status. */
-int serve_page(uint16_t port, page_writer *write_page, const void *context);
-
 /* The kernel holds back a connection that has sent nothing, so that it keeps nobody waiting. */
 #define SILENCE_S 30
-
-static int listen_on(const struct sockaddr *address, socklen_t size)
-{
-    AUTO_CLOSE int listener = socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-
-    if (listener < 0)
-        return -1;
-    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
-    setsockopt(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, &(int){SILENCE_S}, sizeof(int));
-    if (bind(listener, address, size) != 0 || listen(listener, SOMAXCONN) != 0)
-        return -1;
-    return take_descriptor(&listener);
-}
-
-/* It never waits for the client: the request is not needed, and the page fits the socket's buffer.
- * What has come is read only because closing on unread bytes would reset the connection. */
-static void answer(int connection, page_writer *write_page, const void *context)
-{
-    FILE *stream = fdopen(connection, "w");
-    char request[16384];
-
-    if (!stream) {
-        close(connection);
-        return;
-    }
-    fputs("HTTP/1.0 200 OK\r\nContent-Type: text/plain; version=0.0.4\r\n\r\n", stream);
-    write_page(context, stream);
-    fflush(stream);
-    shutdown(connection, SHUT_WR);
-    recv(connection, request, sizeof request, 0);
-    fclose(stream);
-}
-
-/* As a container's first process it would otherwise ignore the signal. */
-static void stop(int number)
-{
-    (void)number;
-    _exit(EXIT_SUCCESS);
-}
-
-int serve_page(uint16_t port, page_writer *write_page, const void *context)
-{
-    const struct sockaddr_in6 both = {.sin6_family = AF_INET6, .sin6_port = htons(port)};
-    const struct sockaddr_in only_v4 = {.sin_family = AF_INET, .sin_port = htons(port)};
-    int listener = listen_on((const struct sockaddr *)&both, sizeof both);
-
-    if (listener < 0 && errno == EAFNOSUPPORT)
-        listener = listen_on((const struct sockaddr *)&only_v4, sizeof only_v4);
-    if (listener < 0) {
-        complain("cannot listen on port %u: %s", port, strerror(errno));
-        return EXIT_FAILURE;
-    }
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGTERM, stop);
-    signal(SIGINT, stop);
-    for (;;) {
-        const int connection = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-        if (connection >= 0)
-            answer(connection, write_page, context);
-    }
-}
 
 struct metric {
     const char *name;
@@ -198,12 +131,69 @@ static bool replace_file(const char *path, bool json, const struct observation *
     return false;
 }
 
-static void write_page(const void *segment_path, FILE *stream)
+static int listen_on(const struct sockaddr *address, socklen_t size)
 {
-    struct observation seen;
+    AUTO_CLOSE int listener = socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
+    if (listener < 0)
+        return -1;
+    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
+    setsockopt(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, &(int){SILENCE_S}, sizeof(int));
+    if (bind(listener, address, size) != 0 || listen(listener, SOMAXCONN) != 0)
+        return -1;
+    return take_descriptor(&listener);
+}
+
+/* It never waits for the client: the request is not needed, and the page fits the socket's buffer.
+ * What has come is read only because closing on unread bytes would reset the connection. */
+static void answer(int connection, const char *segment_path)
+{
+    FILE *stream = fdopen(connection, "w");
+    struct observation seen;
+    char request[16384];
+
+    if (!stream) {
+        close(connection);
+        return;
+    }
+    fputs("HTTP/1.0 200 OK\r\nContent-Type: text/plain; version=0.0.4\r\n\r\n", stream);
     observe(segment_path, &seen);
     print_metrics(&seen, false, stream);
+    fflush(stream);
+    shutdown(connection, SHUT_WR);
+    recv(connection, request, sizeof request, 0);
+    fclose(stream);
+}
+
+/* As a container's first process it would otherwise ignore the signal. */
+static void stop(int number)
+{
+    (void)number;
+    _exit(EXIT_SUCCESS);
+}
+
+/* Answers every request with the metrics, until SIGTERM or SIGINT. Returns an exit status. */
+static int serve_metrics(uint16_t port, const char *segment_path)
+{
+    const struct sockaddr_in6 both = {.sin6_family = AF_INET6, .sin6_port = htons(port)};
+    const struct sockaddr_in only_v4 = {.sin_family = AF_INET, .sin_port = htons(port)};
+    int listener = listen_on((const struct sockaddr *)&both, sizeof both);
+
+    if (listener < 0 && errno == EAFNOSUPPORT)
+        listener = listen_on((const struct sockaddr *)&only_v4, sizeof only_v4);
+    if (listener < 0) {
+        complain("cannot listen on port %u: %s", port, strerror(errno));
+        return EXIT_FAILURE;
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGTERM, stop);
+    signal(SIGINT, stop);
+    for (;;) {
+        const int connection = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (connection >= 0)
+            answer(connection, segment_path);
+    }
 }
 
 /* Succeeds on the kernel's clock too: that is a value to report, not a failure to. */
@@ -217,7 +207,7 @@ static int run_metrics(const struct arguments *arguments)
     if (port != 0 && (json || path))
         refuse("--listen cannot go with --json or --output");
     if (port != 0)
-        return serve_page((uint16_t)port, write_page, arguments->segment_path);
+        return serve_metrics((uint16_t)port, arguments->segment_path);
     observe(arguments->segment_path, &seen);
     if (path)
         return replace_file(path, json, &seen) ? EXIT_SUCCESS : EXIT_FAILURE;

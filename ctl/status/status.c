@@ -1,3 +1,4 @@
+/* fastclockctl status: are clients fast, and if not, why and what to do. */
 #include "ctl/command.h"
 
 #include <inttypes.h>

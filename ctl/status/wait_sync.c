@@ -1,3 +1,4 @@
+/* fastclockctl wait-sync: waits until the host knows UTC well enough. */
 #include "ctl/command.h"
 
 #include "common/text.h"

@@ -1,3 +1,4 @@
+/* fastclockctl watch: distance from the kernel, rate and events, as they happen. */
 #include "ctl/command.h"
 
 #include <inttypes.h>

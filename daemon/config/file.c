@@ -1,3 +1,4 @@
+/* Reads the configuration file into settings. */
 #include "settings.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Each setting's names, its default, and the values that it allows. */
 #include "settings.h"
 
 #include <ctype.h>

@@ -1,3 +1,4 @@
+/* What can be set, by a key of the configuration file or by its flag, and how that file is read. */
 #ifndef FASTCLOCK_DAEMON_CONFIG_SETTINGS_H
 #define FASTCLOCK_DAEMON_CONFIG_SETTINGS_H
 
@@ -5,7 +6,8 @@
 
 #include "host/fitness.h"
 
-/* What can be set, by a key of the configuration file or by its flag. */
+#define DEFAULT_CONFIG "/etc/fastclock/fastclockd.conf"
+#define CONFIG_MAX_BYTES ((size_t)64 * 1024)
 
 #define CPU_AUTO (-1)
 #define DRIFT_AUTO 0
@@ -50,11 +52,6 @@ uint32_t settings_history_capacity(const struct settings *settings);
 
 /* As a configuration file. */
 void settings_print(const struct settings *settings, FILE *stream);
-
-/* The configuration file. */
-
-#define DEFAULT_CONFIG "/etc/fastclock/fastclockd.conf"
-#define CONFIG_MAX_BYTES ((size_t)64 * 1024)
 
 struct config_error {
     int line; /* 0 for the file as a whole */

@@ -1,4 +1,4 @@
-/* A store that cannot land late. daemon/commit.c has the real one, and the simulation its own. */
+/* A store that cannot land late. commit.c has the real one, and the simulation its own. */
 #ifndef FASTCLOCK_DAEMON_CORE_COMMIT_H
 #define FASTCLOCK_DAEMON_CORE_COMMIT_H
 

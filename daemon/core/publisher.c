@@ -8,6 +8,12 @@
 /* The kernel's rate stays within this share of any rate that it had before. */
 #define WIDEST_RATE_CHANGE 0.25
 
+/* Until the daemon has claimed the coarse line, readers take the kernel's coarse clock, which may
+ * move at any moment. So the first tick is set TICK_LEAD_NS ahead, and the claim must land before
+ * the clock gets there. That deadline is on the counter, whose rate two reads this far apart give
+ * well enough. */
+#define CLAIM_MEASURE_NS (TICK_LEAD_NS / 2)
+
 static size_t slot_index(uint64_t begin, uint64_t cycles)
 {
     return (begin & cycles) != 0;
@@ -156,12 +162,7 @@ void publisher_inherit(struct fastclock_segment *fresh, const struct fastclock_s
     memcpy(fresh + 1, old + 1, old->timeline.history_capacity * sizeof(struct fastclock_record));
 }
 
-/* Until the claim, readers take the kernel's coarse clock, which may move at any moment. So the
- * first tick is set TICK_LEAD_NS ahead, and the claim must land before the clock gets there. That
- * deadline is on the counter, whose rate two reads this far apart give well enough. */
-#define CLAIM_MEASURE_NS (TICK_LEAD_NS / 2)
-
-static void store_time(struct fastclock_segment *segment, int64_t monotonic_ns)
+static void store_coarse_time(struct fastclock_segment *segment, int64_t monotonic_ns)
 {
     struct fastclock_coarse_line *line = &segment->coarse;
     const int64_t last_ns = line->time_ns[FASTCLOCK_MONOTONIC];
@@ -189,24 +190,24 @@ static uint64_t cycles_within(int64_t ns)
     return (uint64_t)((double)cycles * (double)ns / (double)passed_ns);
 }
 
-void ticker_tick(struct fastclock_segment *segment, int64_t interval_ns, uint32_t thread_id)
+void publisher_tick(struct fastclock_segment *segment, int64_t interval_ns, uint32_t thread_id)
 {
     struct fastclock_coarse_line *line = &segment->coarse;
 
     if (line->interval_ns != interval_ns)
         FASTCLOCK_STORE(line->interval_ns, interval_ns);
     if (line->owner == thread_id) {
-        store_time(segment, host_clock_ns(CLOCK_MONOTONIC));
+        store_coarse_time(segment, host_clock_ns(CLOCK_MONOTONIC));
         return;
     }
 
     const uint64_t lead_cycles = cycles_within(CLAIM_MEASURE_NS);
     const uint64_t deadline = host_counter() + lead_cycles;
-    store_time(segment, host_clock_ns(CLOCK_MONOTONIC) + TICK_LEAD_NS);
+    store_coarse_time(segment, host_clock_ns(CLOCK_MONOTONIC) + TICK_LEAD_NS);
     commit_before(&line->owner, thread_id, deadline);
 }
 
-void ticker_stop(struct fastclock_segment *segment)
+void publisher_stop_ticking(struct fastclock_segment *segment)
 {
     FASTCLOCK_STORE(segment->coarse.owner, 0);
     FASTCLOCK_STORE(segment->coarse.interval_ns, 0);

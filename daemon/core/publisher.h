@@ -1,11 +1,11 @@
+/* The only writer of the times that clients read: the ring of slots, and the coarse line. It
+ * keeps no state of its own, so a successor carries on from whatever store its predecessor died
+ * after. */
 #ifndef FASTCLOCK_DAEMON_CORE_PUBLISHER_H
 #define FASTCLOCK_DAEMON_CORE_PUBLISHER_H
 
 #include "common/ns.h"
 #include "servo.h"
-
-/* The only writer of the ring. It keeps no state of its own, so a successor carries on from
- * whatever store its predecessor died after. */
 
 /* The slot that ends last. False if the ring is empty. */
 bool publisher_newest(const struct fastclock_segment *segment, struct fastclock_slot *newest);
@@ -33,12 +33,10 @@ void publisher_withdraw(struct fastclock_segment *segment, int64_t now_ns);
  * on from the same slots, and clients keep their history. `fresh` has the same capacity. */
 void publisher_inherit(struct fastclock_segment *fresh, const struct fastclock_segment *old);
 
-/* The coarse line. Reaches the machine through host.h. */
-
-/* Stores the time, and claims the line for `thread_id` if that has not been done. */
-void ticker_tick(struct fastclock_segment *segment, int64_t interval_ns, uint32_t thread_id);
+/* Stores the coarse time, and claims the line for `thread_id` if that has not been done. */
+void publisher_tick(struct fastclock_segment *segment, int64_t interval_ns, uint32_t thread_id);
 
 /* Sends readers back to the kernel's coarse clock. */
-void ticker_stop(struct fastclock_segment *segment);
+void publisher_stop_ticking(struct fastclock_segment *segment);
 
 #endif

@@ -1,3 +1,6 @@
+/* How the daemon's threads wait. Any thread can wait for a wake-up from another. The main thread
+ * also waits for a time, a clock step or a signal: on io_uring, or with ppoll where that is
+ * refused. */
 #ifndef FASTCLOCK_DAEMON_SYSTEM_WAIT_H
 #define FASTCLOCK_DAEMON_SYSTEM_WAIT_H
 
@@ -9,11 +12,10 @@
 
 #include "common/ns.h"
 
-/* How one thread wakes another. Sending never blocks, and a wake-up is kept until it is taken. */
-
 #define NO_TIMEOUT (-1)
 
-/* A descriptor, or -1 with errno set. */
+/* A descriptor, or -1 with errno set. To send a wake-up on it never blocks, and the wake-up is kept
+ * until it is taken. */
 static inline int wakeup_open(void)
 {
     return eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
@@ -38,9 +40,6 @@ static inline void wakeup_wait(int wakeup, int64_t timeout_ns)
               timeout_ns == NO_TIMEOUT ? NULL : &timeout, NULL) > 0)
         wakeup_clear(wakeup);
 }
-
-/* Waiting, for a time, a clock step, a signal or another thread's wake-up: on io_uring, or with
- * ppoll where that is refused. */
 
 enum {
     WAKE_STEP = 1,

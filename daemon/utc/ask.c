@@ -1,3 +1,8 @@
+/* Reaches the other time daemons: chronyd on its monitoring port on loopback, and systemd-
+ * timesyncd by its properties on the system bus.
+ *
+ * That port takes no command that changes anything. chronyd's Unix socket, which does, is never
+ * used. */
 #include "ask.h"
 
 #include <arpa/inet.h>
@@ -10,22 +15,22 @@
 #include "common/cleanup.h"
 #include "host/host.h"
 
-/* chronyd's monitoring port on loopback, which takes no command that changes anything. Its Unix
- * socket, which does, is never used. */
-
-#define USUAL_PORT 323
+#define CHRONY_PORT 323
+#define TIMESYNCD "org.freedesktop.timesync1"
 #define TIMEOUT_US 250000
+
+#define AUTO_UNREF __attribute__((cleanup(sd_bus_message_unrefp)))
 
 /* 0 means never to ask. */
 static uint16_t chronys_port(void)
 {
     const char *text = getenv("FASTCLOCK_CHRONY_PORT");
 
-    return text ? (uint16_t)strtoul(text, NULL, 10) : USUAL_PORT;
+    return text ? (uint16_t)strtoul(text, NULL, 10) : CHRONY_PORT;
 }
 
 /* Connected, so that the kernel takes replies from that port alone, and reports a closed one. */
-static int open_socket(void)
+static int connect_to_chrony(void)
 {
     const struct sockaddr_in address = {AF_INET, htons(chronys_port()), {htonl(INADDR_LOOPBACK)}};
     const struct timeval timeout = {.tv_usec = TIMEOUT_US};
@@ -44,7 +49,7 @@ enum answer ask_chrony(const uint8_t *request, size_t request_bytes, uint8_t *re
 {
     static int descriptor = -1;
 
-    if (descriptor < 0 && (descriptor = open_socket()) < 0)
+    if (descriptor < 0 && (descriptor = connect_to_chrony()) < 0)
         return ABSENT;
     /* A reply that came too late would otherwise be taken for each next one. */
     while (recv(descriptor, reply, *reply_bytes, MSG_DONTWAIT) >= 0)
@@ -58,13 +63,6 @@ enum answer ask_chrony(const uint8_t *request, size_t request_bytes, uint8_t *re
     *reply_bytes = (size_t)bytes;
     return ANSWERED;
 }
-
-/* systemd-timesyncd's properties, on the system bus. */
-
-#define SERVICE "org.freedesktop.timesync1"
-#define TIMEOUT_US 250000
-
-#define AUTO_UNREF __attribute__((cleanup(sd_bus_message_unrefp)))
 
 static sd_bus *bus;
 
@@ -94,10 +92,10 @@ static enum answer get_property(const char *name, const char *type, sd_bus_messa
     AUTO_UNREF sd_bus_message *call = NULL;
 
     /* Without auto-start: to ask must not start a time daemon on a host that has another. */
-    if (sd_bus_message_new_method_call(bus, &call, SERVICE, "/org/freedesktop/timesync1",
+    if (sd_bus_message_new_method_call(bus, &call, TIMESYNCD, "/org/freedesktop/timesync1",
                                        "org.freedesktop.DBus.Properties", "Get") < 0 ||
         sd_bus_message_set_auto_start(call, false) < 0 ||
-        sd_bus_message_append(call, "ss", SERVICE ".Manager", name) < 0)
+        sd_bus_message_append(call, "ss", TIMESYNCD ".Manager", name) < 0)
         return FAILED;
 
     /* Any refusal means that it cannot be asked, as when it is older than systemd 239. */

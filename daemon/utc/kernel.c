@@ -2,28 +2,6 @@
 
 #include <math.h>
 
-/* The jitter is a root mean square of the differences between successive offsets, in which the
- * newest has a weight of 1/8. So that difference is at most the root of 8 times the jitter. */
-#define JITTERS_IN_A_DIFFERENCE 3
-
-int64_t ntpd_corrections_add(struct ntpd_corrections *corrections, struct correction correction,
-                             int64_t jitter_ns)
-{
-    const struct correction unseen = {.slew_ns =
-                                          correction.slew_ns + JITTERS_IN_A_DIFFERENCE * jitter_ns};
-    int64_t moved_ns = 0;
-
-    for (size_t i = 0; i < NTPD_SAMPLES; i++) {
-        struct correction *earlier = &corrections->recent[i];
-        if (corrections->count == 0)
-            *earlier = unseen;
-        moved_ns += earlier->slew_ns + (int64_t)ceil(earlier->rate_change *
-                                                     (double)(correction.raw_ns - earlier->raw_ns));
-    }
-    corrections->recent[corrections->count++ % NTPD_SAMPLES] = correction;
-    return moved_ns;
-}
-
 /* The kernel adds this to maxerror once a second, though it can be late in doing so. */
 #define GROWTH_US 500
 #define LONGEST_WITHOUT_GROWTH_NS (2200 * NS_PER_MS)
@@ -37,6 +15,9 @@ int64_t ntpd_corrections_add(struct ntpd_corrections *corrections, struct correc
 #define SILENT_GAPS 16
 #define LEAST_SILENCE_NS (1100 * NS_PER_S)
 #define MOST_SILENCE_NS (8400 * NS_PER_S)
+/* ntpd's jitter is a root mean square of the differences between successive offsets, in which the
+ * newest has a weight of 1/8. So that difference is at most the root of 8 times the jitter. */
+#define JITTERS_IN_A_DIFFERENCE 3
 
 static bool is_ntpds_start(const struct time_daemon_state *state)
 {
@@ -90,6 +71,24 @@ static struct measurement date_old_bound(const struct kernel_look *now)
     return (struct measurement){.error_ns = GROWTH_US * NS_PER_US,
                                 .age_ns = now->after.raw_ns - now->before.raw_ns,
                                 .taken_after_ns = now->before.raw_ns - most_age_ns};
+}
+
+int64_t ntpd_corrections_add(struct ntpd_corrections *corrections, struct correction correction,
+                             int64_t jitter_ns)
+{
+    const struct correction unseen = {.slew_ns =
+                                          correction.slew_ns + JITTERS_IN_A_DIFFERENCE * jitter_ns};
+    int64_t moved_ns = 0;
+
+    for (size_t i = 0; i < NTPD_SAMPLES; i++) {
+        struct correction *earlier = &corrections->recent[i];
+        if (corrections->count == 0)
+            *earlier = unseen;
+        moved_ns += earlier->slew_ns + (int64_t)ceil(earlier->rate_change *
+                                                     (double)(correction.raw_ns - earlier->raw_ns));
+    }
+    corrections->recent[corrections->count++ % NTPD_SAMPLES] = correction;
+    return moved_ns;
 }
 
 /* How far ntpd's own corrections may have moved the clock since the sample behind this update. */

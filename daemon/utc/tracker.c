@@ -4,35 +4,50 @@
 
 #include "common/slot.h"
 
+/* Boottime's offset is sampled, so it is not quite 0 on a host that has never slept. */
+#define SHORTEST_SUSPEND_NS NS_PER_MS
+/* In a longer absence, a leap second could have been both announced and made. */
+#define LONGEST_ABSENCE_NS (300 * NS_PER_S)
+/* As long as the slots would last, with some to spare for a late wake-up. */
+#define COUNTER_LIFE_EPOCHS 3
+/* The daemon and the reader each drop fractions of a nanosecond. */
+#define ROUNDING_NS 3
+
 /* Change this with any change to struct utc_memory or its meaning. */
-#define FORMAT UINT64_C(1)
+#define MEMORY_FORMAT UINT64_C(1)
 
 /* The checksum comes first. */
-#define WORDS (sizeof(struct utc_memory) / sizeof(uint64_t))
-_Static_assert(1 + WORDS <= FASTCLOCK_DAEMON_WORDS, "the segment has no room for it");
+#define MEMORY_WORDS (sizeof(struct utc_memory) / sizeof(uint64_t))
+_Static_assert(1 + MEMORY_WORDS <= FASTCLOCK_DAEMON_WORDS, "the segment has no room for it");
+
+enum recall {
+    NOTHING_SAVED,
+    UNREADABLE, /* its writer died in the middle, or was of a release that saves something else */
+    RECALLED
+};
 
 /* Never 0. */
 static uint64_t checksum(const uint64_t *words)
 {
-    uint64_t sum = FORMAT;
+    uint64_t sum = MEMORY_FORMAT;
 
-    for (size_t i = 0; i < WORDS; i++) {
+    for (size_t i = 0; i < MEMORY_WORDS; i++) {
         sum = (sum ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
         sum ^= sum >> 32;
     }
     return sum | 1;
 }
 
-void utc_save(struct fastclock_segment *segment, const struct utc_memory *memory)
+static void save_memory(struct fastclock_segment *segment, const struct utc_memory *memory)
 {
-    uint64_t words[WORDS];
+    uint64_t words[MEMORY_WORDS];
 
     memcpy(words, memory, sizeof words);
     FASTCLOCK_STORE(segment->daemon_memory[0], checksum(words));
     memcpy(segment->daemon_memory + 1, words, sizeof words);
 }
 
-enum recall utc_recall(const struct fastclock_segment *segment, struct utc_memory *memory)
+static enum recall recall_memory(const struct fastclock_segment *segment, struct utc_memory *memory)
 {
     const uint64_t *words = segment->daemon_memory + 1;
 
@@ -43,11 +58,6 @@ enum recall utc_recall(const struct fastclock_segment *segment, struct utc_memor
     memcpy(memory, words, sizeof *memory);
     return RECALLED;
 }
-
-/* As long as the slots would last, with some to spare for a late wake-up. */
-#define COUNTER_LIFE_EPOCHS 3
-/* The daemon and the reader each drop fractions of a nanosecond. */
-#define ROUNDING_NS 3
 
 /* Into the copy that readers are not using, so that none is turned away meanwhile. */
 static void publish(struct fastclock_segment *segment, const struct fastclock_bound *bound)
@@ -93,8 +103,9 @@ static void add_counter_form(struct fastclock_bound *bound, const struct utc_int
     bound->latest_mult = (uint64_t)ceil(mult * interval->latest_rate * (1 + counter->rate_error));
 }
 
-void utc_publish(const struct calibrator *calibrator, const struct utc_interval *interval,
-                 int64_t raw_ns)
+/* `interval` is known, and is for the raw time `raw_ns`, read after the calibrator ran. */
+static void publish_interval(const struct calibrator *calibrator,
+                             const struct utc_interval *interval, int64_t raw_ns)
 {
     struct fastclock_bound bound = {
         .state = interval->state,
@@ -112,16 +123,11 @@ void utc_publish(const struct calibrator *calibrator, const struct utc_interval 
     publish(calibrator->segment, &bound);
 }
 
-/* Boottime's offset is sampled, so it is not quite 0 on a host that has never slept. */
-#define SHORTEST_SUSPEND_NS NS_PER_MS
-/* In a longer absence, a leap second could have been both announced and made. */
-#define LONGEST_ABSENCE_NS (300 * NS_PER_S)
-
 /* What may have happened before this daemon started, beyond what its witnesses will show. */
 static enum disturbance start(struct utc_memory *memory, const struct fastclock_segment *segment,
                               const struct witnesses *now, int64_t raw_ns)
 {
-    const enum recall recall = utc_recall(segment, memory);
+    const enum recall recall = recall_memory(segment, memory);
 
     if (recall == RECALLED)
         return raw_ns - memory->saved_at_ns > LONGEST_ABSENCE_NS ? INTERRUPTED : UNDISTURBED;
@@ -173,11 +179,11 @@ void utc_track(struct utc_tracker *tracker, const struct calibrator *calibrator,
     const struct utc_interval interval = estimator_interval(estimator, raw_ns);
     if (inputs->report || disturbance != UNDISTURBED) {
         memory->saved_at_ns = raw_ns;
-        utc_save(segment, memory);
+        save_memory(segment, memory);
         FASTCLOCK_STORE(segment->truth.source, tracker->source);
     }
     if (interval.state == FASTCLOCK_SYNC_UNKNOWN)
         utc_withdraw(segment, estimator->doubt);
     else
-        utc_publish(calibrator, &interval, raw_ns);
+        publish_interval(calibrator, &interval, raw_ns);
 }

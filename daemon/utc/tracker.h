@@ -1,3 +1,5 @@
+/* The main loop's part in true time, and the only writer of the segment's bound on UTC. It never
+ * blocks: other threads ask the time daemon and read the RTC, and hand it what they found. */
 #ifndef FASTCLOCK_DAEMON_UTC_TRACKER_H
 #define FASTCLOCK_DAEMON_UTC_TRACKER_H
 
@@ -6,33 +8,11 @@
 
 /* What a daemon leaves in the segment for its successor, so that a restart loses neither the anchor
  * nor the last disturbance. */
-
 struct utc_memory {
     struct estimator estimator;
     struct witnesses witnesses;
     int64_t saved_at_ns; /* raw */
 };
-
-enum recall {
-    NOTHING_SAVED,
-    UNREADABLE, /* its writer died in the middle, or was of a release that saves something else */
-    RECALLED
-};
-
-void utc_save(struct fastclock_segment *segment, const struct utc_memory *memory);
-enum recall utc_recall(const struct fastclock_segment *segment, struct utc_memory *memory);
-
-/* The only writer of the segment's bound on UTC. */
-
-/* `interval` is known, and is for the raw time `raw_ns`, read after the calibrator ran. */
-void utc_publish(const struct calibrator *calibrator, const struct utc_interval *interval,
-                 int64_t raw_ns);
-
-/* Clients then find the state unknown. */
-void utc_withdraw(struct fastclock_segment *segment, enum fastclock_doubt doubt);
-
-/* The main loop's part in true time. It never blocks: other threads ask the time daemon and read
- * the RTC, and hand it what they found. */
 
 /* Starts as zeros. */
 struct utc_tracker {
@@ -53,5 +33,8 @@ struct utc_inputs {
 /* Call it after each of the calibrator's runs, with inputs from before that run. */
 void utc_track(struct utc_tracker *tracker, const struct calibrator *calibrator,
                const struct utc_inputs *inputs);
+
+/* Clients then find the state unknown. */
+void utc_withdraw(struct fastclock_segment *segment, enum fastclock_doubt doubt);
 
 #endif

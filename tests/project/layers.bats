@@ -15,10 +15,10 @@ declare -gA MAY_USE=(
     [client/calibration]='common client/core client/convert'
     [client]='common client/core client/convert client/calibration'
     [client/preload]='common client/core client'
-    [daemon/system]='common host'
-    [daemon/config]='common host daemon/system'
     [daemon/core]='common host'
     [daemon/utc]='common host daemon/core'
+    [daemon/system]='common host daemon/core'
+    [daemon/config]='common host daemon/system'
     [daemon]='common host daemon/system daemon/config daemon/core daemon/utc'
     [ctl]='common'
     [ctl/status]='common host ctl'
@@ -26,8 +26,6 @@ declare -gA MAY_USE=(
     [ctl/run]='common host ctl ctl/status'
     [ctl/calibration]='common host ctl ctl/status'
     [ctl/convert]='common host ctl ctl/status ctl/calibration'
-    # The table of commands.
-    [ctl/main.c]='ctl/status ctl/check ctl/run ctl/calibration ctl/convert'
 )
 
 # strays TREE: each file in a folder that is not listed, and each include of a folder that it may not use.
@@ -35,7 +33,7 @@ strays() {
     local file header allowed
     cd "$1" || return
     while read -r file; do
-        allowed=${MAY_USE[$file]-${MAY_USE[${file%/*}]-unlisted}}
+        allowed=${MAY_USE[${file%/*}]-unlisted}
         [[ $allowed != unlisted ]] || echo "$file is in a folder that is not listed"
         while read -r header; do
             if [[ $header == *..* || ($header == */* && -f $header && " $allowed " != *" ${header%/*} "*) ]]; then
@@ -52,8 +50,8 @@ strays() {
 @test "that check finds one that does" {
     cp -r "${FOLDERS[@]/#/$SOURCE/}" .
     echo '#include "daemon/core/servo.h"' >>client/system.c
-    echo '#include "../log.h"' >>daemon/core/servo.c
-    echo '#include "ctl/run/run.h"' >>ctl/output.c
+    echo '#include "../mailbox.h"' >>daemon/core/servo.c
+    echo '#include "ctl/run/child.h"' >>ctl/output.c
     mkdir ctl/new
     touch ctl/new/new.c
     [[ $(strays . | LC_ALL=C sort | cut -d ' ' -f 1 | xargs) == 'client/system.c ctl/new/new.c ctl/output.c daemon/core/servo.c' ]]
@@ -90,5 +88,8 @@ needs_of() {
 
 @test "the client's core and the daemon's main loop make no system call" {
     [[ $(needs_of "$SOURCE"/client/core/*.c) =~ ^(fastclock_system_[a-z_]+ ?)+$ ]]
-    [[ $(needs_of "$SOURCE"/daemon/{core/*,utc/*,main_loop,counter_check}.c) =~ ^((commit_before|(ask|fitness|host|survey)_[a-z_]+) ?)+$ ]]
+    # These three are how the rest reach the machine, and the simulation has its own in their place.
+    mapfile -t files < <(printf '%s\n' "$SOURCE"/daemon/{core/*,utc/*,main_loop,counter_check}.c |
+        grep -vE '/(core/commit|utc/ask|utc/hypervisor)\.c$')
+    [[ $(needs_of "${files[@]}") =~ ^((commit_before|(ask|fitness|host|survey)_[a-z_]+) ?)+$ ]]
 }
