@@ -4,7 +4,6 @@
 #include "client/core/attach.h"
 #include "client/core/reader.h"
 #include "common/sanitizer.h"
-#include "common/version.h"
 #include "process.h"
 
 void fastclock_snapshot_init(struct fastclock_snapshot *snapshot)

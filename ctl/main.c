@@ -4,7 +4,6 @@
 #include <limits.h>
 
 #include "command.h"
-#include "common/version.h"
 #include "output.h"
 
 #define MOST_OPTIONS 64

@@ -15,6 +15,13 @@
 #include "fastclock/read.h"
 #include "fastclock/view.h"
 
+/* The version of this header; fastclock_version gives the library's. Before 0.4 there were no such
+ * macros. A test checks that every build file and package says the same. */
+#define FASTCLOCK_VERSION_MAJOR 0
+#define FASTCLOCK_VERSION_MINOR 4
+#define FASTCLOCK_VERSION_PATCH 0
+#define FASTCLOCK_VERSION "0.4.0"
+
 /* The library compiles this header once more with this redefined, which gives every inline call a
  * real symbol for other languages. */
 #ifndef FASTCLOCK_INLINE
@@ -319,7 +326,7 @@ FASTCLOCK_EXPORT const char *fastclock_reason_text(enum fastclock_reason reason)
  * FASTCLOCK_REASON_UNKNOWN_FLAG. */
 FASTCLOCK_EXPORT enum fastclock_reason fastclock_attach(unsigned flags);
 
-/* The version of the library that is running, such as "0.3.0". */
+/* The version of the library that is running, in the form of FASTCLOCK_VERSION. */
 FASTCLOCK_EXPORT const char *fastclock_version(void);
 
 #ifdef __cplusplus

@@ -37,7 +37,7 @@ mkdir -p "$1"
 folder=$(realpath "$1")
 languages=("${@:2}")
 ((${#languages[@]} > 0)) || languages=(go rust python java)
-version=$(sed -n 's/^#define FASTCLOCK_VERSION "\(.*\)"/\1/p' common/version.h)
+version=$(sed -n 's/^#define FASTCLOCK_VERSION "\(.*\)"/\1/p' include/fastclock.h)
 for language in "${languages[@]}"; do
     declare -F "package_$language" >/dev/null || die "there is no binding for $language"
     "package_$language"

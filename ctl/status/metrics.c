@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 #include "common/cleanup.h"
-#include "common/version.h"
 #include "ctl/command.h"
 #include "ctl/output.h"
 #include "host/host.h"

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "common/text.h"
-#include "common/version.h"
 #include "daemon/system/log.h"
 #include "settings.h"
 

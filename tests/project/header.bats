@@ -24,6 +24,19 @@ STRICT=(-O2 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Wcast-qual -
     done
 }
 
+@test "the version's macros serve in #if, and give the project's version" {
+    version=$(meson introspect --projectinfo "$BUILD" | jq -r .version)
+    IFS=. read -r major minor patch <<<"$version"
+    gcc "${STRICT[@]}" -xc - -o version <<END
+#include <fastclock.h>
+#include <stdio.h>
+#if FASTCLOCK_VERSION_MAJOR == $major && FASTCLOCK_VERSION_MINOR == $minor && FASTCLOCK_VERSION_PATCH == $patch
+int main(void) { return puts(FASTCLOCK_VERSION) < 0; }
+#endif
+END
+    [[ $(./version) == "$version" ]]
+}
+
 @test "the fast path has no call, no lock and no loop" {
     for call in realtime_ns monotonic_ns tai_ns boottime_ns realtime_ordered_ns monotonic_ordered_ns \
         realtime_coarse_ns monotonic_coarse_ns ticks_ordered tai_ordered_ns boottime_ordered_ns; do

@@ -36,7 +36,7 @@ setup() {
 @test "every package and binding has the project's version" {
     version=$(meson introspect --projectinfo "$BUILD" | jq -r .version)
     ls "fastclock_${version}_"*.deb "fastclock-$version-"*.src.rpm
-    for file in common/version.h bindings/{rust/Cargo.toml,python/pyproject.toml,java/pom.xml,cmake/CMakeLists.txt} docs/java.md; do
+    for file in include/fastclock.h bindings/{rust/Cargo.toml,python/pyproject.toml,java/pom.xml,cmake/CMakeLists.txt} docs/java.md; do
         grep -qF "$version" "$SOURCE/$file"
     done
 }

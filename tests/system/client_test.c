@@ -11,7 +11,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "common/version.h"
 #include "filter.h"
 #include "process.h"
 
