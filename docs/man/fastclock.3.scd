@@ -6,10 +6,109 @@ fastclock - the kernel's time at the cost of a counter read
 
 # SYNOPSIS
 
-```
-#include <fastclock.h>      /* or <fastclock.hpp> */
+Link with the flags from *pkg-config --cflags --libs fastclock-client*. For C++,
+include *<fastclock.hpp>*.
 
-cc ... $(pkg-config --cflags --libs fastclock-client)
+```
+#include <fastclock.h>
+
+int64_t fastclock_realtime_ns(void);
+int64_t fastclock_monotonic_ns(void);
+int64_t fastclock_boottime_ns(void);
+int64_t fastclock_tai_ns(void);
+int64_t fastclock_realtime_ordered_ns(void);
+int64_t fastclock_monotonic_ordered_ns(void);
+int64_t fastclock_boottime_ordered_ns(void);
+int64_t fastclock_tai_ordered_ns(void);
+int64_t fastclock_realtime_coarse_ns(void);
+int64_t fastclock_monotonic_coarse_ns(void);
+int fastclock_gettime(int clock_id, struct timespec *time);
+
+enum fastclock_sync fastclock_true_time(
+    struct fastclock_interval *interval);
+bool fastclock_wait_until_past(int64_t realtime_ns,
+    int64_t timeout_ns);
+
+void fastclock_span_start(struct fastclock_span *span);
+int64_t fastclock_span_elapsed_ns(const struct fastclock_span *span);
+int64_t fastclock_ticks(void);
+int64_t fastclock_ticks_ordered(void);
+int64_t fastclock_ticks_to_ns(int64_t ticks);
+int64_t fastclock_ns_to_ticks(int64_t ns);
+
+void fastclock_snapshot_init(struct fastclock_snapshot *snapshot);
+void fastclock_snapshot_refresh(struct fastclock_snapshot *snapshot);
+int64_t fastclock_snapshot_realtime_ns(
+    struct fastclock_snapshot *snapshot);
+int64_t fastclock_snapshot_monotonic_ns(
+    struct fastclock_snapshot *snapshot);
+
+uint64_t fastclock_counter(void);
+uint64_t fastclock_counter_ordered(void);
+size_t fastclock_counter_to_realtime(const uint64_t *counters,
+    int64_t *ns, size_t count);
+size_t fastclock_counter_to_monotonic(const uint64_t *counters,
+    int64_t *ns, size_t count);
+int64_t fastclock_convert_realtime_ns(
+    struct fastclock_converter *converter, uint64_t counter);
+int64_t fastclock_convert_monotonic_ns(
+    struct fastclock_converter *converter, uint64_t counter);
+int64_t fastclock_counter_elapsed_ns(uint64_t start, uint64_t end);
+
+bool fastclock_is_fast(void);
+enum fastclock_source fastclock_status(
+    struct fastclock_status_info *status);
+const char *fastclock_reason_name(enum fastclock_reason reason);
+const char *fastclock_reason_text(enum fastclock_reason reason);
+enum fastclock_reason fastclock_attach(unsigned flags);
+const char *fastclock_version(void);
+
+#include <fastclock/format.h>
+
+size_t fastclock_format_rfc3339(struct fastclock_formatter *formatter,
+    int64_t realtime_ns, char text[FASTCLOCK_RFC3339_BYTES]);
+const char *fastclock_formatter_fault(
+    const struct fastclock_formatter *formatter);
+
+#include <fastclock/calibration.h>
+
+size_t fastclock_save_calibration(struct fastclock_saver *saver,
+    unsigned char block[FASTCLOCK_BLOCK_BYTES]);
+struct fastclock_calibration *fastclock_calibration_new(void);
+void fastclock_calibration_free(
+    struct fastclock_calibration *calibration);
+int fastclock_calibration_add_file(
+    struct fastclock_calibration *calibration, const char *path);
+int fastclock_calibration_add_bytes(
+    struct fastclock_calibration *calibration,
+    const void *bytes, size_t size);
+const struct fastclock_run *fastclock_calibration_run(
+    const struct fastclock_calibration *calibration, size_t number);
+const struct fastclock_damage *fastclock_calibration_damage(
+    const struct fastclock_calibration *calibration, size_t number);
+bool fastclock_calibration_next_hole(
+    struct fastclock_calibration *calibration,
+    size_t number, struct fastclock_hole *hole);
+bool fastclock_calibration_choose(
+    struct fastclock_calibration *calibration, size_t number);
+size_t fastclock_calibration_to_realtime(
+    struct fastclock_calibration *calibration,
+    const uint64_t *counters, int64_t *ns, size_t count);
+size_t fastclock_calibration_to_monotonic(
+    struct fastclock_calibration *calibration,
+    const uint64_t *counters, int64_t *ns, size_t count);
+int fastclock_calibration_read_error(
+    const struct fastclock_calibration *calibration);
+
+#include <fastclock/testing.h>
+
+void fastclock_test_clock_start(int64_t realtime_ns,
+    int64_t monotonic_ns);
+void fastclock_test_clock_stop(void);
+void fastclock_test_clock_advance(int64_t ns);
+void fastclock_test_clock_step(int64_t ns);
+void fastclock_test_clock_set_sync(enum fastclock_sync state,
+    int64_t error_ns);
 ```
 
 # DESCRIPTION
@@ -34,26 +133,26 @@ Every inline call is also a symbol of the library.
 *fastclock_realtime_coarse_ns*(), *fastclock_monotonic_coarse_ns*()
 	The daemon's last tick if *CoarseInterval=* is set, or else the kernel's.
 
-int *fastclock_gettime*(int _clock_id_, struct timespec \*_time_)
+*fastclock_gettime*()
 	*clock_gettime*(2), ordered, for any clock id.
 
 ## True time
 
-enum fastclock_sync *fastclock_true_time*(struct fastclock_interval \*_interval_)
+*fastclock_true_time*()
 	Sets *earliest_ns* and *latest_ns*, between which UTC lies at a moment
 	within the call. It is ordered, and never waits. It returns
 	*FASTCLOCK_SYNC_SYNCHRONIZED*; *FASTCLOCK_SYNC_FREE_RUNNING* if the time
 	daemon has lost its sources; or *FASTCLOCK_SYNC_UNKNOWN*, with
 	*INT64_MIN* to *INT64_MAX*.
 
-bool *fastclock_wait_until_past*(_realtime_ns_, _timeout_ns_)
+*fastclock_wait_until_past*()
 	A commit wait: true as soon as UTC is certainly later than that, or false
 	at the timeout. It waits out an unknown state, and a signal does not end it.
 
 ## Text
 
-size_t *fastclock_format_rfc3339*(&_formatter_, _realtime_ns_, _text_)
-	In *<fastclock/format.h>*. Writes any time as RFC 3339, with a zero byte
+*fastclock_format_rfc3339*()
+	Writes any time as RFC 3339, with a zero byte
 	after it, and returns the length. _text_ has room for
 	*FASTCLOCK_RFC3339_BYTES*. A *struct fastclock_formatter* belongs to one
 	thread, and zeros mean UTC and nine digits. Its *options.precision* may be
@@ -62,125 +161,128 @@ size_t *fastclock_format_rfc3339*(&_formatter_, _realtime_ns_, _text_)
 	to 1439, or *FASTCLOCK_LOCAL_ZONE*. A signal handler needs a formatter of its
 	own, and must not use the local zone.
 
-*fastclock_formatter_fault*(&_formatter_)
+*fastclock_formatter_fault*()
 	Null, or a sentence that names a bad option. With one, the call above gives
 	an empty text and sets *errno* to *EINVAL*.
 
 ## Durations
 
-*fastclock_span_start*(&_span_), *fastclock_span_elapsed_ns*(&_span_)
+*fastclock_span_start*(), *fastclock_span_elapsed_ns*()
 	A *struct fastclock_span* has a wall-clock start, *start_realtime_ns*, and a
 	duration that steps do not touch.
 
-*fastclock_ticks*(), *fastclock_ticks_ordered*(), *fastclock_ticks_to_ns*(_ticks_), *fastclock_ns_to_ticks*(_ns_)
+*fastclock_ticks*(), *fastclock_ticks_ordered*(), *fastclock_ticks_to_ns*(), *fastclock_ns_to_ticks*()
 	A stopwatch: subtract two readings and convert. The ordered form is fenced
 	on both sides, for timing short code. The unit never changes.
 
 ## Snapshots
 
-*fastclock_snapshot_init*(&_snapshot_), *fastclock_snapshot_refresh*(&_snapshot_)
+*fastclock_snapshot_init*(), *fastclock_snapshot_refresh*()
 	Copy the clock's parameters into one thread's *struct fastclock_snapshot*.
 	A snapshot that is 0.5 s old refreshes itself. It is no faster than a plain
 	read and less exact, so new programs do not need it.
 
-*fastclock_snapshot_realtime_ns*(&_snapshot_), *fastclock_snapshot_monotonic_ns*(&_snapshot_)
+*fastclock_snapshot_realtime_ns*(), *fastclock_snapshot_monotonic_ns*()
 	Read it, touching no shared memory. Its error is its age times any change
 	of the kernel's rate, and it sees a step only when refreshed. Monotonic
 	never goes back, and realtime only after a step.
 
 ## Later conversion
 
-uint64_t *fastclock_counter*(), *fastclock_counter_ordered*()
+*fastclock_counter*(), *fastclock_counter_ordered*()
 	The raw counter: the value of *rdtsc* or *cntvct_el0*. The second is not
 	earlier than the instructions before it.
 
-size_t *fastclock_counter_to_realtime*(const uint64_t \*_counters_, int64_t \*_ns_, size_t _count_), *fastclock_counter_to_monotonic*(...)
+*fastclock_counter_to_realtime*(), *fastclock_counter_to_monotonic*()
 	Give each value the time that a live read gave it, and return how many they
 	converted. A value that is too old, from a time with no daemon, or over two
 	epochs in the future becomes *FASTCLOCK_UNKNOWN_NS*. The arrays may be the
 	same one.
 
-*fastclock_convert_realtime_ns*(&_converter_, _counter_), *fastclock_convert_monotonic_ns*(&_converter_, _counter_)
+*fastclock_convert_realtime_ns*(), *fastclock_convert_monotonic_ns*()
 	One value, inline. A *struct fastclock_converter* belongs to one thread, and
 	starts as zeros. These give *FASTCLOCK_PENDING_NS* if a later try can
 	succeed, and *FASTCLOCK_UNKNOWN_NS* if none can.
 
-*fastclock_counter_elapsed_ns*(_start_, _end_)
+*fastclock_counter_elapsed_ns*()
 	The monotonic time between two counter values, or *FASTCLOCK_UNKNOWN_NS*.
 	Counter values are not ticks.
 
 ## Saved calibration
 
-These are in *<fastclock/calibration.h>*. They are not for signal handlers, can
+These are not for signal handlers, can
 change *errno*, and may be cancellation points. One thread at a time may use a
 saver or a calibration.
 
-size_t *fastclock_save_calibration*(&_saver_, _block_)
+*fastclock_save_calibration*()
 	Writes the next block, of at most *FASTCLOCK_BLOCK_BYTES*, and returns its
 	length; or returns 0 once the history is saved up to now. A *struct
 	fastclock_saver* starts as zeros, and *tolerance_ns* may be set.
 
-*fastclock_calibration_new*(), *fastclock_calibration_free*(_calibration_)
+*fastclock_calibration_new*(), *fastclock_calibration_free*()
 	Make an empty one, or return null; and free it.
 
-*fastclock_calibration_add_file*(_calibration_, _path_), *fastclock_calibration_add_bytes*(_calibration_, _bytes_, _size_)
+*fastclock_calibration_add_file*(), *fastclock_calibration_add_bytes*()
 	Return 0 or an *errno* value: *EBADMSG* if there is no whole block, *ENOTSUP*
 	for a newer format, *ESPIPE* for a pipe, *E2BIG* for too
 	many runs. The bytes must stay in place until the calibration is freed.
 
-*fastclock_calibration_run*(_calibration_, _number_), *fastclock_calibration_damage*(_calibration_, _number_)
+*fastclock_calibration_run*(), *fastclock_calibration_damage*()
 	Describe each run of the counter, and each place where a block is damaged.
 	They count from 1, and return null past the last.
 
-*fastclock_calibration_next_hole*(_calibration_, _number_, &_hole_)
+*fastclock_calibration_next_hole*()
 	Move a *struct fastclock_hole*, which starts as zeros, to the next range of
 	that run that no block converts. Returns false after the last.
 
-*fastclock_calibration_to_realtime*(_calibration_, _counters_, _ns_, _count_), *fastclock_calibration_to_monotonic*(...)
+*fastclock_calibration_to_realtime*(), *fastclock_calibration_to_monotonic*()
 	As the batch calls above. A value that two runs reached becomes
-	*FASTCLOCK_AMBIGUOUS_NS*, until *fastclock_calibration_choose*(_calibration_,
-	_number_) has said which run the values are from.
+	*FASTCLOCK_AMBIGUOUS_NS*, until *fastclock_calibration_choose*()
+	has said which run the values are from.
 
-*fastclock_calibration_read_error*(_calibration_)
+*fastclock_calibration_read_error*()
 	0; or an *errno* value, if the last of those two calls could not read a file,
 	and so gave some values as unknown.
 
 ## The source
 
-bool *fastclock_is_fast*()
+*fastclock_is_fast*()
 	Whether a read now would come from the counter.
 
-*fastclock_status*(&_status_)
+*fastclock_status*()
 	Fills a *struct fastclock_status_info* with *source*, *reason*,
 	*distance_ns*, *error_bound_ns*, *counter_hz* and *detail*, and returns the
 	source. The bound holds during the call, and afterwards for as long as the
 	kernel keeps its rate.
 
-*fastclock_reason_name*(_reason_), *fastclock_reason_text*(_reason_)
+*fastclock_reason_name*(), *fastclock_reason_text*()
 	A stable word, and a sentence.
 
-*fastclock_attach*(_flags_)
+*fastclock_attach*()
 	Does the first call's work now, and returns 0 or the reason why reads are
 	not fast. After *FASTCLOCK_ATTACH_NO_RETRY*, no other call opens or maps a
 	file. A flag that this library does not know gives
 	*FASTCLOCK_REASON_UNKNOWN_FLAG*; the others are still obeyed.
 
 *fastclock_version*()
-	The version of the library that is running.
+	The version of the library that is running, such as "0.4.0". The header's own
+	is *FASTCLOCK_VERSION*. For *#if*, its numbers are *FASTCLOCK_VERSION_MAJOR*,
+	*FASTCLOCK_VERSION_MINOR* and *FASTCLOCK_VERSION_PATCH*; headers before 0.4
+	define none of them.
 
 ## A clock for tests
 
-These are in *<fastclock/testing.h>*. While the clock is on, every read in the
+While the clock is on, every read in the
 process but the raw counter's gives the test's time, and a snapshot does from
 its next refresh. Boottime then equals monotonic, and TAI realtime.
 
-*fastclock_test_clock_start*(_realtime_ns_, _monotonic_ns_), *fastclock_test_clock_stop*()
+*fastclock_test_clock_start*(), *fastclock_test_clock_stop*()
 	Turn it on, and off. Its time stands still between calls.
 
-*fastclock_test_clock_advance*(_ns_), *fastclock_test_clock_step*(_ns_)
+*fastclock_test_clock_advance*(), *fastclock_test_clock_step*()
 	Let time pass on every clock; or move the wall clock alone, forwards or back.
 
-*fastclock_test_clock_set_sync*(_state_, _error_ns_)
+*fastclock_test_clock_set_sync*()
 	Give true time that state, and an interval of _error_ns_ on either side of
 	realtime. It starts as synchronized, with no error. A commit wait advances the test's clock.
 

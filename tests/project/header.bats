@@ -93,3 +93,11 @@ symbols_of() {
     lacks -vE '^(fastclock_|$)|:$' <static
     [[ $(symbols_of "$PRELOAD" | xargs) == '__asan_default_options clock_gettime fastclock_preload_beneath gettimeofday timespec_get' ]]
 }
+
+@test "the manual gives the prototype of every call that is for programs, as the headers have it" {
+    # shellcheck disable=SC2016
+    sed -n '/^```$/,/^```$/{/^```$/!p}' "$SOURCE/docs/man/fastclock.3.scd" >prototypes.c
+    gcc "${STRICT[@]}" -fsyntax-only prototypes.c
+    symbols_of "$BUILD/client/libfastclock-client.so" | grep -vE '^fastclock_(missed|slow|process)_' >calls
+    grep -oP 'fastclock_\w+(?=\()' prototypes.c | LC_ALL=C sort | diff calls -
+}
