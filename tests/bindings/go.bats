@@ -83,9 +83,13 @@ build_example() {
     install hello "$program"
     as_user=(env FASTCLOCK_SEGMENT= setpriv --reuid 61001 --regid 61001 --clear-groups "$program")
     before=$("${as_user[@]}")
-    setcap cap_net_bind_service=ep "$program" && after=$("${as_user[@]}") || after=
+    if ! setcap cap_net_bind_service=ep "$program" 2>refusal; then
+        rm "$program"
+        grep -E 'not (supported|permitted)' refusal
+        skip 'this file system takes no capabilities'
+    fi
+    after=$("${as_user[@]}")
     rm "$program"
-    [[ $after ]] || skip 'this file system takes no capabilities'
     [[ $before == disabled* && $after != disabled* ]]
 }
 

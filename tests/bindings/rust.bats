@@ -5,8 +5,8 @@
 CRATE=(--manifest-path "$SOURCE/bindings/rust/Cargo.toml" --all-features)
 
 need_target() {
-    [[ -d $(rustc --print target-libdir --target "$1") ]] || rustup target add "$1" ||
-        skip "Rust's standard library for $1 cannot be installed"
+    [[ -d $(rustc --print target-libdir --target "$1") ]] ||
+        skip "Rust has no standard library for $1 here; rustup target add $1 installs it"
 }
 
 @test "its tests pass with no daemon, with one, and with one that ticks" {
@@ -34,6 +34,9 @@ need_target() {
 @test "and on the standard clocks, as off Linux" {
     FASTCLOCK_EXPECT=unsupported RUSTFLAGS='--cfg fastclock_portable' CARGO_TARGET_DIR=$CARGO_TARGET_DIR/portable \
         cargo test "${CRATE[@]}" --tests
+}
+
+@test "it compiles for Windows" {
     need_target x86_64-pc-windows-gnu
     cargo check "${CRATE[@]}" --target x86_64-pc-windows-gnu
 }

@@ -36,6 +36,16 @@ fails_once() {
     [[ $code == 1 && $(cat tries) == try ]]
 }
 
+@test "the totals name each skipped test and its reason, and a skip with no reason fails" {
+    printf '%s\n' 'ok 1 - passes' 'ok 2 of bats # skip needs root' '# skipping: needs two CPUs' 'not ok 3 # SKIP of_cmocka' >some.tap
+    run -0 "$SOURCE/scripts/totals.sh" some.tap
+    [[ $output == $'skipped in some: of bats: needs root\nskipped in some: of_cmocka: needs two CPUs\n1 passed, 0 failed, 2 skipped' ]]
+    for line in 'not ok 4 # SKIP silent' 'ok 4 silent # skip' 'not ok 4 - fails'; do
+        run -1 "$SOURCE/scripts/totals.sh" some.tap <(echo "$line")
+        [[ ${lines[-1]} == '1 passed, 1 failed, 2 skipped' ]]
+    done
+}
+
 @test "no test relies on jq's exit status" {
     cat "$SOURCE"/tests/*/*.{bats,bash} | lacks -E 'jq +-[a-z]*e'
 }

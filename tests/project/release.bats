@@ -98,7 +98,8 @@ fields_of() {
 }
 
 @test "each tool converts what the other has recorded, and the old one knows UTC from the new daemon" {
-    [[ $RELEASE != 0.1 ]] || skip 'it had neither saved calibration nor true time'
+    help=$("$OLD_CTL" --help)
+    [[ $help == *wait-sync* ]] || skip 'that release has neither saved calibration nor true time'
     start_synchronized_daemon
     eventually status_is .fast
     "$BUILD/tests/system/stamps" 200 >counters

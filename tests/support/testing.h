@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include <cmocka.h>
@@ -35,6 +36,13 @@ static inline void check_contains(const char *text, const char *part, const char
         print_error("\"%s\" lacks \"%s\"\n", text, part);
         _fail(file, line);
     }
+}
+
+/* Call it before skip(), which takes no reason. scripts/totals.sh fails a skip that has none. */
+static inline void say_why_skipped(const char *reason)
+{
+    printf("# skipping: %s\n", reason);
+    fflush(stdout);
 }
 
 /* A test takes no state, and is registered by being defined. */

@@ -137,16 +137,6 @@ PROCESS_TEST(loaded_and_unloaded_with_dlopen)
     in_child(expect_kernels_time); /* its fork handler is still there to call */
 }
 
-static void make_time_namespace(const char *offsets)
-{
-    if (unshare(CLONE_NEWUSER | CLONE_NEWTIME) != 0)
-        skip_process();
-    const int descriptor = open("/proc/self/timens_offsets", O_WRONLY | O_CLOEXEC);
-    if (write(descriptor, offsets, strlen(offsets)) < 0)
-        skip_process();
-    close(descriptor);
-}
-
 static void read_namespaces_time(void)
 {
     for (int round = 0; round < 30; round++, sleep_ms(10)) {
@@ -188,8 +178,9 @@ PROCESS_TEST(a_user_namespace_with_no_proc_and_an_unknown_owner_is_fast)
     struct stat file;
 
     assert_true(daemon_start(&host, NULL));
-    if (unshare(CLONE_NEWUSER) != 0 || chroot(host.directory) != 0)
-        skip_process();
+    need_namespaces();
+    assert_int_equal(unshare(CLONE_NEWUSER), 0);
+    assert_int_equal(chroot(host.directory), 0);
     setenv("FASTCLOCK_SEGMENT", "/clock", 1);
     assert_int_equal(stat("/clock", &file), 0);
     assert_int_equal(file.st_uid, 65534);

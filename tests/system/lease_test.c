@@ -9,10 +9,8 @@
 
 static void enter_time_namespace(const char *offsets)
 {
-    if (unshare(CLONE_NEWUSER | CLONE_NEWTIME) != 0 ||
-        write(open("/proc/self/timens_offsets", O_WRONLY), offsets, strlen(offsets)) < 0 ||
-        setns(open("/proc/self/ns/time_for_children", O_RDONLY), CLONE_NEWTIME) != 0)
-        skip_process();
+    make_time_namespace(offsets);
+    assert_int_equal(setns(open("/proc/self/ns/time_for_children", O_RDONLY), CLONE_NEWTIME), 0);
 }
 
 static void start_ticking(void)

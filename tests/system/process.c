@@ -1,7 +1,10 @@
 #include "process.h"
 
+#include "common/cleanup.h"
 #include "common/offsets.h"
 
+#include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
@@ -12,9 +15,29 @@
 struct test_daemon host;
 static bool is_child;
 
-void skip_process(void)
+/* The trial is in a child, since a process cannot leave a namespace. Its chroot shows that the
+ * namespace gives capabilities, which some systems withhold. */
+void need_namespaces(void)
 {
-    _exit(EXIT_SKIPPED);
+    const pid_t child = fork();
+    int status = 0;
+
+    if (child == 0)
+        _exit(unshare(CLONE_NEWUSER | CLONE_NEWTIME) != 0 || chroot("/") != 0);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    if (status != 0) {
+        say_why_skipped("this machine forbids user or time namespaces");
+        _exit(EXIT_SKIPPED);
+    }
+}
+
+void make_time_namespace(const char *offsets)
+{
+    need_namespaces();
+    assert_int_equal(unshare(CLONE_NEWUSER | CLONE_NEWTIME), 0);
+
+    AUTO_CLOSE const int descriptor = open("/proc/self/timens_offsets", O_WRONLY | O_CLOEXEC);
+    assert_int_equal(write(descriptor, offsets, strlen(offsets)), strlen(offsets));
 }
 
 void in_child(void (*body)(void))
@@ -34,7 +57,7 @@ void in_child(void (*body)(void))
     assert_int_equal(waitpid(child, &status, 0), child);
     if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SKIPPED) {
         if (is_child)
-            skip_process();
+            _exit(EXIT_SKIPPED);
         skip();
     }
     assert_int_equal(status, 0);

@@ -34,8 +34,10 @@ extern struct test_daemon host;
 
 void run_with_host(void (*body)(void));
 void in_child(void (*body)(void));
-/* For a machine that forbids what the test needs. */
-void skip_process(void);
+/* Skips the test on a machine that has none. */
+void need_namespaces(void);
+/* For this process's children. */
+void make_time_namespace(const char *offsets);
 
 /* Waits, since a busy machine can make the daemon miss an epoch at any moment. */
 void await_reason(enum fastclock_reason reason);

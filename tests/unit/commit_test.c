@@ -42,6 +42,7 @@ TEST(a_thread_stalled_between_check_and_store_does_not_store)
     if (!commit_prepare()) {
         /* As under emulation. Any other error is ours. */
         assert_int_equal(errno, ENOSYS);
+        say_why_skipped("this kernel or emulator has no rseq");
         skip();
     }
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = stall_past_deadline}, NULL);

@@ -1,5 +1,6 @@
 /* The comparison of cores, with real threads and a counter that one core has wrong. */
 #include <sched.h>
+#include <unistd.h>
 
 #include "daemon.h"
 #include "host/affinity.h"
@@ -23,6 +24,10 @@ static struct core_comparison compare_with_skew(int64_t cycles)
 {
     struct core_comparison comparison;
 
+    if (sysconf(_SC_NPROCESSORS_ONLN) < 2) {
+        say_why_skipped("needs two CPUs");
+        skip();
+    }
     home_cpu = sched_getcpu();
     const struct cpus home = only_cpu(home_cpu);
     assert_int_equal(confine_thread(pthread_self(), &home), 0);
@@ -30,8 +35,11 @@ static struct core_comparison compare_with_skew(int64_t cycles)
     do
         host_compare_cores(&comparison);
     while (comparison.compared == 0 && comparison.unanswered > 0);
-    if (comparison.compared == 0)
+    if (comparison.compared == 0 && comparison.forbidden > 0) {
+        say_why_skipped("needs a cpuset of two CPUs");
         skip();
+    }
+    assert_true(comparison.compared > 0);
     return comparison;
 }
 
