@@ -14,44 +14,76 @@
 #include "relay.h"
 
 #define PAUSE_MS 50
-/* A stack may reach a page or two that it had not touched before. */
-#define NOISE_KIB 16
+/* Each process's footprint is taken after each of this many rounds of upsets. The first round has
+ * every kind of upset, so whatever a process sets up only once is in the first look. */
+#define ROUNDS 4
 
 static char config_flag[128];
 
-struct footprint {
-    int64_t anonymous_kib, mapped_kib, descriptors;
+enum figure {
+    ANONYMOUS_KIB,
+    MAPPED_KIB,
+    DESCRIPTORS,
+    FIGURES
 };
 
-static struct footprint footprint_of(pid_t pid)
+/* The slack is for a stack or a heap that reaches a page or two further now and then. */
+static const struct {
+    const char *name;
+    int64_t slack;
+} figures[FIGURES] = {{"RssAnon in KiB", 16}, {"VmSize in KiB", 16}, {"descriptors", 0}};
+
+struct footprints {
+    int64_t after_round[FIGURES][ROUNDS];
+};
+
+static int64_t count_descriptors(pid_t pid)
 {
-    struct footprint footprint = {process_figure(pid, "status", "RssAnon:"),
-                                  process_figure(pid, "status", "VmSize:"), 0};
     char path[64];
+    int64_t count = 0;
 
     snprintf(path, sizeof path, "/proc/%d/fd", (int)pid);
     DIR *directory = opendir(path);
     for (const struct dirent *entry; directory && (entry = readdir(directory));)
-        footprint.descriptors += entry->d_name[0] != '.';
+        count += entry->d_name[0] != '.';
     if (directory)
         closedir(directory);
-    return footprint;
+    return count;
 }
 
-/* The least of a few looks: one may catch a file open for a moment. */
-static struct footprint settled_footprint(pid_t pid)
+static void take_footprint(struct footprints *footprints, pid_t pid, int round)
 {
-    struct footprint footprint = footprint_of(pid);
-
-    for (int look = 0; look < 2; look++)
-        footprint.descriptors = earlier_of(footprint.descriptors, footprint_of(pid).descriptors);
-    return footprint;
+    footprints->after_round[ANONYMOUS_KIB][round] = process_figure(pid, "status", "RssAnon:");
+    footprints->after_round[MAPPED_KIB][round] = process_figure(pid, "status", "VmSize:");
+    /* The lesser of two looks, since one may catch a file that is open for a moment. */
+    footprints->after_round[DESCRIPTORS][round] =
+        earlier_of(count_descriptors(pid), count_descriptors(pid));
 }
 
-static bool has_grown(struct footprint before, struct footprint after)
+/* Growth that goes on is a leak: some figure has risen in every round. */
+static bool keeps_growing(const struct footprints *footprints)
 {
-    return after.anonymous_kib > before.anonymous_kib + NOISE_KIB ||
-           after.mapped_kib > before.mapped_kib || after.descriptors > before.descriptors;
+    for (enum figure figure = 0; figure < FIGURES; figure++) {
+        const int64_t *looks = footprints->after_round[figure];
+        int round = 1;
+
+        while (round < ROUNDS && looks[round] > looks[round - 1])
+            round++;
+        if (round == ROUNDS && looks[ROUNDS - 1] - looks[0] > figures[figure].slack)
+            return true;
+    }
+    return false;
+}
+
+static void print_footprints(const char *whose, const struct footprints *footprints)
+{
+    printf("%s, after each round", whose);
+    for (enum figure figure = 0; figure < FIGURES; figure++) {
+        printf("%s %s", figure == 0 ? ":" : ";", figures[figure].name);
+        for (int round = 0; round < ROUNDS; round++)
+            printf(" %" PRId64, footprints->after_round[figure][round]);
+    }
+    puts(keeps_growing(footprints) ? "; IT KEEPS GROWING" : "");
 }
 
 static double daemon_cost_percent(pid_t pid, int64_t for_ms)
@@ -90,14 +122,14 @@ static void reload(const struct test_daemon *daemon, uint64_t *random)
     kill(daemon->pid, SIGHUP);
 }
 
-static void delete_segment(const struct test_daemon *daemon, struct court *court, int clients)
+static void delete_segment(const struct test_daemon *daemon, struct court *court)
 {
     court->changeovers++;
     unlink(daemon->segment_path);
     daemon_await_live(daemon);
     sleep_ms(400);
     daemon_await_live(daemon);
-    for (int i = 0; i < clients; i++) {
+    for (int i = 0; i < court->called; i++) {
         const struct witness *witness = &court->witnesses[i];
         const int64_t bursts = FASTCLOCK_LOAD(witness->bursts);
         while (FASTCLOCK_LOAD(witness->bursts) < bursts + 2)
@@ -106,45 +138,61 @@ static void delete_segment(const struct test_daemon *daemon, struct court *court
     court->changeovers++;
 }
 
-static void upset(struct test_daemon *daemon, struct court *court, int clients, int64_t seconds)
+/* One round. However short it is, it has a reload, a deleted segment, a stall and a kill. */
+static void upset(struct test_daemon *daemon, struct court *court, int64_t for_ns, uint64_t *random)
 {
-    const int64_t end_ns = kernel_ns(CLOCK_MONOTONIC) + seconds * NS_PER_S;
+    const int64_t end_ns = kernel_ns(CLOCK_MONOTONIC) + for_ns;
     int stalls = 0, restarts = 0, reloads = 0, deletions = 0;
-    uint64_t random = 1;
 
-    while (kernel_ns(CLOCK_MONOTONIC) < end_ns) {
-        const bool stall = random_between(&random, 0, 1);
-        sleep_ms(random_between(&random, 0, 600));
+    for (int turn = 0; turn < 2 || kernel_ns(CLOCK_MONOTONIC) < end_ns; turn++) {
+        const bool stall = turn < 2 ? turn : random_between(random, 0, 1);
+        sleep_ms(random_between(random, 0, 600));
         /* A daemon that is still starting would die of SIGHUP. */
-        if ((stalls + restarts) % 3 == 0 && daemon_await_live(daemon) && ++reloads)
-            reload(daemon, &random);
-        if ((stalls + restarts) % 20 == 1 && ++deletions)
-            delete_segment(daemon, court, clients);
+        if (turn % 3 == 0 && daemon_await_live(daemon) && ++reloads)
+            reload(daemon, random);
+        if (turn % 20 == 1 && ++deletions)
+            delete_segment(daemon, court);
         if (stall)
             kill(daemon->pid, SIGSTOP);
         else
-            daemon_end(daemon, random_between(&random, 0, 3) ? SIGKILL : SIGTERM);
-        sleep_ms(random_between(&random, 0, 1) ? random_between(&random, 0, 40)
-                                               : random_between(&random, 0, 400));
+            daemon_end(daemon, turn == 0 || random_between(random, 0, 3) ? SIGKILL : SIGTERM);
+        sleep_ms(random_between(random, 0, 1) ? random_between(random, 0, 40)
+                                              : random_between(random, 0, 400));
         if (stall)
             kill(daemon->pid, SIGCONT);
         else
             daemon_spawn(daemon, config_flag);
         *(stall ? &stalls : &restarts) += 1;
     }
-    printf("daemon: %d stalls, %d restarts, %d reloads and %d deleted segments in %" PRId64 " s\n",
-           stalls, restarts, reloads, deletions, seconds);
+    daemon_await_live(daemon);
+    printf("a round of %d stalls, %d restarts, %d reloads and %d deleted segments\n", stalls,
+           restarts, reloads, deletions);
+}
+
+/* A daemon that is killed starts afresh, so its own rounds come first and have no kill. Each adds a
+ * share of the clients, a reload and a deleted segment. */
+static void crowd_daemon(const struct test_daemon *daemon, struct court *court, int clients,
+                         pid_t *pids, struct footprints *footprints, uint64_t *random)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        court_call(court, clients * (round + 1) / ROUNDS - court->called, PAUSE_MS,
+                   pids + court->called);
+        reload(daemon, random);
+        delete_segment(daemon, court);
+        take_footprint(footprints, daemon->pid, round);
+    }
 }
 
 int main(int argc, char **argv)
 {
-    static struct footprint before[MOST_WITNESSES];
+    static struct footprints footprints[MOST_WITNESSES], daemons_footprints;
     static pid_t pids[MOST_WITNESSES];
     const int64_t seconds = argc > 1 ? strtoll(argv[1], NULL, 10) : 0;
     const int clients = argc > 2 ? (int)strtol(argv[2], NULL, 10) : MOST_WITNESSES;
     const int relays = argc > 3 ? argc - 3 : 0;
     const int64_t watch_ms = earlier_of(seconds * 100, 20000) + 1000;
     struct test_daemon daemon;
+    uint64_t random = 1;
     int grown = 0;
 
     if (seconds < 1 || clients <= relays || clients > MOST_WITNESSES) {
@@ -160,40 +208,43 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     const double alone_percent = cost_with_one_client(&daemon, clients, watch_ms);
-    const struct footprint daemon_before = settled_footprint(daemon.pid);
 
     struct court *court = court_open();
-    court_call(court, clients - relays, PAUSE_MS, pids);
+    crowd_daemon(&daemon, court, clients - relays, pids, &daemons_footprints, &random);
     for (int i = clients - relays; i < clients; i++)
-        pids[i] = relay_call(court, &court->witnesses[i], argv[argc - clients + i]);
+        pids[i] = relay_call(court, &court->witnesses[court->called++], argv[argc - clients + i]);
+    /* The cost is compared under the same settings as before. */
+    fclose(fopen(config_flag + strlen("--config="), "we"));
+    kill(daemon.pid, SIGHUP);
     const double crowded_percent = daemon_cost_percent(daemon.pid, watch_ms);
-    const struct footprint daemon_after = settled_footprint(daemon.pid);
-    for (int i = 0; i < clients; i++) {
+    for (int i = 0; i < clients; i++)
         while (!FASTCLOCK_LOAD(court->witnesses[i].attached))
             sleep_ms(10);
-        before[i] = settled_footprint(pids[i]);
-    }
 
-    upset(&daemon, court, clients, seconds);
-    daemon_await_live(&daemon);
-    sleep_ms(1000);
-    for (int i = 0; i < clients; i++)
-        grown += has_grown(before[i], settled_footprint(pids[i]));
+    for (int round = 0; round < ROUNDS; round++) {
+        upset(&daemon, court, seconds * NS_PER_S / ROUNDS, &random);
+        for (int i = 0; i < clients; i++)
+            take_footprint(&footprints[i], pids[i], round);
+    }
     const struct witness total = court_adjourn(court, clients, pids);
     daemon_clean(&daemon);
 
-    printf("daemon: %.3f%% of a core with 1 client, %.3f%% with %d; %" PRId64 " then %" PRId64
-           " KiB, %" PRId64 " then %" PRId64 " descriptors\n",
-           alone_percent, crowded_percent, clients, daemon_before.anonymous_kib,
-           daemon_after.anonymous_kib, daemon_before.descriptors, daemon_after.descriptors);
+    printf("daemon: %.3f%% of a core with 1 client, %.3f%% with %d\n", alone_percent,
+           crowded_percent, clients);
+    print_footprints("the daemon", &daemons_footprints);
+    for (int i = 0; i < clients; i++) {
+        const bool is_growing = keeps_growing(&footprints[i]);
+        if (i == 0 || (is_growing && grown < 10))
+            print_footprints("a client", &footprints[i]);
+        grown += is_growing;
+    }
     for (int i = clients - relays; i < clients; i++)
         printf("%s: %" PRId64 " exchanges with C, %" PRId64 " fast, %" PRId64 " out of order\n",
                basename(argv[argc - clients + i]), court->witnesses[i].reads,
                court->witnesses[i].fast_reads, court->witnesses[i].steps_back);
     printf("clients: %" PRId64 " ordered reads, %.1f%% fast; %" PRId64 " steps back; %" PRId64
-           " beyond the stated bound; %d of %d grew\n",
+           " beyond the stated bound; %d of %d kept growing\n",
            total.reads, 100.0 * (double)total.fast_reads / (double)total.reads, total.steps_back,
            total.beyond_bound, grown, clients);
-    return total.steps_back || total.beyond_bound || grown ||
-           has_grown(daemon_before, daemon_after);
+    return total.steps_back || total.beyond_bound || grown || keeps_growing(&daemons_footprints);
 }

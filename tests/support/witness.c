@@ -93,6 +93,9 @@ static void burst_in_child(struct court *court, struct witness *witness)
 void court_call(struct court *court, int count, int64_t pause_ms, pid_t *pids)
 {
     for (int i = 0; i < count; i++) {
+        const int number = court->called++;
+        struct witness *witness = &court->witnesses[number];
+
         pids[i] = fork();
         if (pids[i] < 0) {
             perror("cannot start a reader");
@@ -102,9 +105,9 @@ void court_call(struct court *court, int count, int64_t pause_ms, pid_t *pids)
             continue;
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         do {
-            witness_burst(court, &court->witnesses[i]);
-            if ((++court->witnesses[i].bursts + i) % BURSTS_BETWEEN_FORKS == 0)
-                burst_in_child(court, &court->witnesses[i]);
+            witness_burst(court, witness);
+            if ((++witness->bursts + number) % BURSTS_BETWEEN_FORKS == 0)
+                burst_in_child(court, witness);
             if (pause_ms > 0)
                 sleep_ms(pause_ms);
         } while (!FASTCLOCK_LOAD(court->adjourned));

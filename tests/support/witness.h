@@ -21,6 +21,7 @@ struct witness {
 /* In memory that forked processes share. */
 struct court {
     int64_t latest_ns;
+    int called; /* how many of the witnesses are in use */
     bool adjourned;
     /* Agreement between processes is promised on one segment only. Whoever deletes it makes this
      * odd beforehand, and even again once every witness has had time to move. */
@@ -29,7 +30,8 @@ struct court {
 };
 
 struct court *court_open(void);
-/* Each process reads in bursts, sleeping `pause_ms` between them, until the court adjourns. */
+/* Starts `count` more. Each process reads in bursts, sleeping `pause_ms` between them, until the
+ * court adjourns. */
 void court_call(struct court *court, int count, int64_t pause_ms, pid_t *pids);
 /* Waits for them, and returns their totals. One that crashed counts as a step back. */
 struct witness court_adjourn(struct court *court, int count, const pid_t *pids);
