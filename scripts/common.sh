@@ -59,10 +59,21 @@ start_private_daemon() {
     die "the daemon did not start: $(cat "$private/log")"
 }
 
-# copy_source FOLDER: the working tree, without its history or anything built. tar is given files
-# only, since it fails if a folder changes while it reads, as when another stage builds there.
+# The working tree's files, without its history or anything built.
+list_source() {
+    find . \( -path ./.git -o -path './build*' -o -name target -o -name '.mesonpy-*' -o -name Cargo.lock \) -prune \
+        -o ! -type d -print0
+}
+
+# copy_source FOLDER: tar is given files only, since it fails if a folder changes while it reads, as
+# when another stage builds there.
 copy_source() {
     mkdir -p "$1"
-    find . \( -path ./.git -o -path './build*' -o -name target -o -name '.mesonpy-*' -o -name Cargo.lock \) -prune \
-        -o ! -type d -print0 | tar -c --null --files-from - | tar -x --no-same-owner -C "$1"
+    list_source | tar -c --null --files-from - | tar -x --no-same-owner -C "$1"
+}
+
+# It changes with any file that the binary packages are made from.
+source_checksum() {
+    list_source | grep -zv '^\./tests/' | LC_ALL=C sort -z |
+        tar -c --null --files-from - --mtime @0 --owner 0 --group 0 | sha256sum
 }

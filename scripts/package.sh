@@ -33,11 +33,14 @@ formats=("${@:2}")
 name=fastclock-$(dpkg-parsechangelog --show-field Version)
 
 mkdir -p "$folder"
-rm -rf "$folder"/*fastclock[-_]* "$folder/rpmbuild"
+rm -rf "$folder"/*fastclock[-_]* "$folder/rpmbuild" "$folder/made"
+checksum=$(source_checksum)
 copy_source "$folder/$name"
 tar -czf "$folder/$name.tar.gz" -C "$folder" "$name"
 for format in "${formats[@]}"; do
     declare -F "build_$format" >/dev/null || die "no package format is called $format"
     "build_$format"
 done
+# So that the guests can tell whether these are up to date.
+echo "$checksum ${formats[*]}" >"$folder/made"
 find "$folder" -maxdepth 1 -regextype egrep -regex '.*(\.(deb|rpm|oci.tar|crate|whl|jar)|/go)' | sort

@@ -4,7 +4,7 @@
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
-declare -A commits=([0.1]=7d66dc1 [0.2]=c167cc2)
+declare -A commits=([0.1]=7d66dc1 [0.2]=c167cc2 [0.3]=0d77748)
 
 for version in "${!commits[@]}"; do
     commit=${commits[$version]} folder=$WORK/release/$version

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # vmtest.sh [GUEST]...: boots a Debian guest for each of tests/vm/*.bats, under emulation and with
-# no network, and runs that file in it. FASTCLOCK_VM_SEEDS is a list of seeds to run each with,
-# in its long form.
+# no network, and runs that file in it. FASTCLOCK_VM_SEEDS is a list of seeds to run each with.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -11,12 +10,11 @@ kernel=tsc=reliable
 qemu='-cpu max -smp 2'
 boots= # the tests of each boot of one disk; by default, the file of the guest's name
 longest_s=1500
-[[ ! ${FASTCLOCK_VM_SEEDS:-} ]] || longest_s=7200
 
 settings_of() {
     boots=$1
     case $1 in
-    reliable) ;;
+    basic | reliable) ;;
     unstable) kernel=possible_cpus=1100 ;;
     hardened) kernel+=' isolcpus=1' ;;
     # Told a rate 3% too high, the kernel first takes the TSC and then demotes it. It takes the counters
@@ -31,14 +29,16 @@ settings_of() {
     arm64) system=arm64 qemu='-cpu neoverse-n1 -smp 2' ;;
     paused) system=vmclock qemu='-cpu max -device vmclock' ;;
     # Idle time is skipped, so that hours pass in minutes.
-    chrony | timesyncd | ntpsec) kernel+=' mitigations=off' qemu='-cpu max -icount shift=0,sleep=off -rtc clock=vm' ;;
+    chrony | timesyncd | ntpsec)
+        kernel+=' mitigations=off' qemu='-cpu max -icount shift=0,sleep=off -rtc clock=vm' longest_s=7200
+        ;;
     *) die "no guest is called $1" ;;
     esac
 }
 
 # The guests of the first lane are sensitive to a busy host, so the others start only after them, and
 # run two at a time.
-lanes=('reliable unstable hardened lowres' 'containers ntpsec criu arm64' 'chrony timesyncd paused')
+lanes=('basic reliable unstable hardened lowres' 'ntpsec containers' 'chrony timesyncd paused criu arm64')
 (($# == 0)) || lanes=("$*")
 read -ra guests <<<"${lanes[*]}"
 systems=$(for name in "${guests[@]}"; do (settings_of "$name" && echo "$system") || exit; done | sort -u)
@@ -48,23 +48,37 @@ results=$WORK/results/vm.tap
 mkdir -p "$WORK/results"
 echo 'not ok - the guests could not be made' >"$results"
 
-# What every guest has in /vmtest.
+# packages_in FOLDER FORMAT...: makes them, unless they were made from this very source, as by ./dev test.
+packages_in() {
+    [[ -f $1/made && $(cat "$1/made") == "$(source_checksum) ${*:2}" ]] || scripts/package.sh "$@" >/dev/null
+}
+
+is_chosen() {
+    [[ " ${guests[*]} " == *" $1 "* ]]
+}
+
+# What every guest has in /vmtest. The earlier releases and the image take minutes, and one guest needs each.
 gather_tests() {
-    local tests=$folder/vmtest
+    local tests=$folder/vmtest release
 
     rm -rf "$tests"
-    mkdir -p "$tests"/{0.1,0.2,current}
+    mkdir -p "$tests/current"
     cp "$BUILD"/tests/{hog,readers,restored,restored-unmodified,truth,upset} tests/vm/*.{bats,bash,py,sh} \
         tests/support/common.bash docs/containers.md containers/daemonset.yaml "$tests"
     (cd tests/vm/go && CGO_ENABLED=0 go build -buildvcs=false -o "$tests/restored-go")
-    scripts/release.sh debs
-    scripts/release.sh build
-    for release in 0.1 0.2; do
-        cp "$WORK/release/$release"/{build/tests/readers,{fastclock,libfastclock-client1}_*.deb} "$tests/$release"
-    done
-    scripts/package.sh "$folder/packages" deb rpm image >/dev/null
-    cp "$folder"/packages/*.oci.tar "$tests/current"
-    cp "$folder"/packages/{fastclock,libfastclock-client1}{_*.deb,-[0-9]*.x86_64.rpm} "$tests/current"
+    packages_in "$WORK/tested-packages" deb rpm
+    cp "$WORK"/tested-packages/{fastclock,libfastclock-client1}{_*.deb,-[0-9]*.x86_64.rpm} "$tests/current"
+    if is_chosen containers; then
+        packages_in "$folder/image" image
+        cp "$folder"/image/*.oci.tar "$tests/current"
+    fi
+    if is_chosen reliable; then
+        scripts/release.sh debs
+        scripts/release.sh build
+        for release in "$WORK"/release/*; do
+            install -D -t "$tests/${release##*/}" "$release"/{build/tests/readers,{fastclock,libfastclock-client1}_*.deb}
+        done
+    fi
 }
 
 # QEMU cannot save a guest that has an NVMe disk, and arm64's kernel has no driver for one built in.
@@ -127,7 +141,7 @@ emulate() {
     exec timeout --foreground "$longest_s" "${command[@]}" "${ports[@]}" "$@"
 }
 
-# boot GUEST TESTS [SEED]
+# boot GUEST TESTS SEED
 boot() {
     local tap=$folder/$2.tap monitor=$folder/$1.monitor options planned
     local disk=(-device 'nvme,drive=root,serial=root') root='root=/dev/nvme0n1 rootwait rw init'
@@ -142,7 +156,7 @@ boot() {
         -no-reboot -smbios type=1,product=fastclock-vmtest -monitor "pipe:$monitor" \
         -drive "file=$folder/$1.qcow2,if=none,id=root,cache=unsafe" -kernel "$folder/$system/vmlinuz" \
         -append "$root=/lib/systemd/systemd console=ttyS0 panic=-1 quiet systemd.unit=vmtest.service \
-            fastclock_vmtest=$2 fastclock_seed=${3:-} $kernel" \
+            fastclock_vmtest=$2 fastclock_seed=$3 $kernel" \
         -chardev "file,id=console,path=$folder/$2.console" -chardev "file,id=tap,path=$tap" &
     obey_requests "$tap" "$monitor.in" $! || true
     wait $! || true
@@ -162,7 +176,7 @@ run_guest() (
         qemu-img create -q -f qcow2 -F raw -b "$folder/$system/disk" "$folder/$1.qcow2"
         for tests in $boots; do
             SECONDS=0
-            said=$(boot "$1" "$tests" "${FASTCLOCK_VM_SEEDS:+$seed}")
+            said=$(boot "$1" "$tests" "$seed")
             printf '# The guest %s, seed %s, took %s s\n%s\n' "$tests" "$seed" "$SECONDS" "$said" | tee -a "$results"
         done
         rm "$folder/$1.qcow2"
@@ -192,4 +206,5 @@ done
 for pid in "${pids[@]}"; do
     wait "$pid" || echo 'not ok - a guest could not be run' | tee -a "$results"
 done
+sed -n 's/^# \(The guest .* took\)/\1/p' "$results"
 scripts/totals.sh "$results"

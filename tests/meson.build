@@ -99,7 +99,7 @@ foreach suite, names : bats_files
          suite: suite, is_parallel: false, kwargs: test_settings)
   endforeach
 endforeach
-foreach release : ['0.1', '0.2']
+foreach release : ['0.1', '0.2', '0.3']
   test('release ' + release, find_program('env'),
        args: ['RELEASE=' + release, bats.full_path(), '--tap', '--print-output-on-failure', files('project/release.bats')],
        suite: 'project', is_parallel: false, kwargs: test_settings)

@@ -1,12 +1,14 @@
 #!/usr/bin/env bats
-# The Debian and RPM packages. ./dev vmtest installs, upgrades and removes them.
+# The Debian and RPM packages. ./dev vmtest installs, upgrades and removes these very files.
+
+PACKAGES=$SOURCE/build-dev/tested-packages
 
 setup_file() {
-    "$SOURCE/scripts/package.sh" "$BATS_FILE_TMPDIR" deb rpm
+    "$SOURCE/scripts/package.sh" "$PACKAGES" deb rpm
 }
 
 setup() {
-    cd "$BATS_FILE_TMPDIR" || return
+    cd "$PACKAGES" || return
 }
 
 @test "the Debian packages are clean under lintian" {
@@ -26,10 +28,11 @@ setup() {
 }
 
 @test "both kinds have the jar, with a library for each architecture" {
-    dpkg -x libfastclock-java_*.deb deb
-    mkdir rpm && rpm2archive - <"$(echo libfastclock-java-*.rpm)" | tar -xz -C rpm
+    dpkg -x libfastclock-java_*.deb "$BATS_TEST_TMPDIR/deb"
+    mkdir "$BATS_TEST_TMPDIR/rpm"
+    rpm2archive - <"$(echo libfastclock-java-*.rpm)" | tar -xz -C "$BATS_TEST_TMPDIR/rpm"
     for kind in deb rpm; do
-        [[ $(unzip -l "$kind/usr/share/java/fastclock.jar" | grep -c 'libfastclock-jni.so') == 2 ]]
+        [[ $(unzip -l "$BATS_TEST_TMPDIR/$kind/usr/share/java/fastclock.jar" | grep -c 'libfastclock-jni.so') == 2 ]]
     done
 }
 

@@ -17,10 +17,7 @@ setup_file() {
 }
 
 @test "a leap second" { survives_the_leap_second; }
-@test "a step, a suspend, a pause, a change of rate, lost servers and a kill" {
-    [[ ${fastclock_seed:-} ]] || skip 'waits for hours after each; set FASTCLOCK_VM_SEEDS'
-    survives_everything
-}
+@test "a step, a suspend, a pause, a change of rate, lost servers and a kill" { survives_everything; }
 
-# After the long form's suspend and pause, true time is unknown for hours.
-@test "no interval missed the truth" { none_missed_the_truth ${fastclock_seed:+0.1}; }
+# After the suspend and the pause, true time is unknown for hours.
+@test "no interval missed the truth" { none_missed_the_truth 0.1; }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# A guest whose kernel runs on the TSC. The tests follow on from each other.
+# A guest whose kernel runs on the TSC, with all that is too long for basic.bats. The tests
+# follow on from each other.
 # shellcheck source=tests/vm/guest.bash
 . /vmtest/guest.bash
 
@@ -28,45 +29,17 @@ upgrades_from() {
     dpkg --purge fastclock libfastclock-client1
 }
 
-@test "and so does one from release 0.2" { upgrades_from 0.2; }
-
-@test "status, check and run work as installed" {
-    eventually fastclockctl status
-    status_is '.daemon.verdict == "clocksource" and .daemon.waits_with == "io_uring"'
-    systemctl show --value --property StatusText fastclockd | grep 'Clients read the counter'
-    fastclockctl check
-    fastclockctl run -- grep -q /run/fastclock/clock /proc/self/maps
+@test "and so does one from release 0.2" {
+    upgrades_from 0.2
+    dpkg --purge fastclock libfastclock-client1
 }
 
-@test "it runs as its own user, with no capability and a filter" {
-    pid=$(daemon_pid)
-    [[ $(stat -c %U "/proc/$pid") == fastclock ]]
-    grep -E '^CapEff:\s+0+$' "/proc/$pid/status"
-    grep -E '^Seccomp:\s+2$' "/proc/$pid/status"
-    journal_has life 'real-time priority'
-    note "$(systemd-analyze security --threshold=15 fastclockd | tail -n 1)"
-}
+@test "and one from release 0.3" { upgrades_from 0.3; }
 
 @test "idle, it adds no iowait on a kernel before 6.15" {
     sync
     eventually nothing_waits_for_io
     note "$(head -n 1 /proc/pressure/io)"
-}
-
-@test "steps are followed when the daemon wakes, not at the next epoch" {
-    configure Epoch=100ms
-    eventually status_is '.fast and .daemon.epoch_ns > 45e6'
-    steps=$(status_of .events.steps)
-    for ns in 1000000 3600000000000 946728000000000000 1000000000 7000000; do
-        "$UPSET" step "$ns"
-        "$UPSET" step "-$ns"
-    done >took
-    median=$(sort -n took | sed -n 5p)
-    note "followed in a median of $median us, with an epoch of $(status_of '.daemon.epoch_ns / 1000 | floor') us"
-    ((median < 10000))
-    status_is ".events.steps == $steps + 10"
-    journal_has step 'realtime +3600.000000000 s'
-    configure
 }
 
 @test "slews are followed" {
@@ -115,39 +88,6 @@ upgrades_from() {
     eventually readers_are fast
     "$UPSET" step 0
     "$CTL" dump --json | json_is '.timeline.offset_ns.boottime > 1e9'
-}
-
-@test "running clients carry on through a restart, a kill and a stop" {
-    inode=$(stat -c %i /run/fastclock/clock)
-    systemctl restart fastclockd
-    eventually readers_are fast
-    systemctl kill --signal KILL fastclockd
-    eventually journal_has restart died
-    eventually readers_are fast
-    systemctl stop fastclockd
-    eventually readers_are slow
-    systemctl start fastclockd
-    eventually readers_are fast
-    [[ $(stat -c %i /run/fastclock/clock) == "$inode" ]]
-    status_is '.events.restarts >= 3'
-}
-
-@test "the watchdog ends a hung daemon, which frees the coarse clocks" {
-    configure CoarseInterval=10ms
-    eventually status_is '.daemon.coarse_interval_ns == 1e7'
-    pid=$(daemon_pid)
-    kill -STOP "$pid"
-    eventually status_is ".fast and .daemon.pid != $pid"
-    journalctl -u fastclockd | grep -i 'watchdog timeout'
-    configure
-}
-
-@test "reload fails on a bad file, and the running settings stand" {
-    pid=$(daemon_pid)
-    run ! configure Counter=off Epoch=soon
-    eventually journal_has life 'fastclockd.conf:3: Epoch=soon'
-    eventually status_is ".fast and .daemon.pid == $pid"
-    configure
 }
 
 @test "the daemon leaves a CPU that goes offline, and returns with it" {
@@ -209,12 +149,6 @@ misses_few_epochs_under_load() {
     ((stood_ms <= 250))
     eventually status_is .fast
     configure
-}
-
-@test "clients are fast again after the unit's directory is deleted" {
-    rm -r /run/fastclock
-    eventually status_is .fast
-    eventually readers_are fast
 }
 
 @test "the metrics timer is off until it is enabled, and then writes the file" {
