@@ -80,6 +80,22 @@ TEST(nor_does_an_exchange_that_timesyncd_took_for_a_spike)
     }
 }
 
+TEST(half_of_a_servers_root_delay_and_all_of_its_dispersion_are_in_timesyncds_error)
+{
+    int64_t error_ns[3];
+
+    begin(TIMESYNCD);
+    for (size_t i = 0; i < COUNT_OF(error_ns); i++) {
+        model.exchange.root_delay_us += i == 1 ? 80000 : 0;
+        model.exchange.root_dispersion_us += i == 2 ? 7000 : 0;
+        timesyncd_report(&(struct timesyncd_source){0}, &report);
+        assert_int_equal(report.count, 1);
+        error_ns[i] = report.measurements[0].error_ns;
+    }
+    assert_between(error_ns[1] - error_ns[0], 39999 * NS_PER_US, 40001 * NS_PER_US);
+    assert_between(error_ns[2] - error_ns[1], 6999 * NS_PER_US, 7001 * NS_PER_US);
+}
+
 /* The kernel finishes the second's share of the old offset, though timesyncd has replaced that. */
 TEST(what_was_left_to_slew_before_an_exchange_is_added_to_its_error)
 {

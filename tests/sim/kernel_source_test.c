@@ -106,13 +106,6 @@ TEST(source_error_counts_for_every_daemon_that_is_read_through_the_kernel)
     assert_int_equal(estimator_interval(&estimator, true_raw_ns()).state, FASTCLOCK_SYNC_UNKNOWN);
 }
 
-TEST(an_old_sample_widens_by_its_age_times_the_drift_and_the_doubt_in_its_rate)
-{
-    const struct measurement old = {.error_ns = 1000, .age_ns = 10 * NS_PER_S, .rate = 20e-6};
-
-    assert_between(anchor_start(&old, 15e-6).fix.error_ns, 5351000, 5351002);
-}
-
 TEST(each_of_ntpds_last_eight_corrections_counts_and_the_jitter_stands_in_for_unseen_ones)
 {
     struct ntpd_corrections corrections = {0};

@@ -10,7 +10,7 @@ sim_dep = declare_dependency(
   dependencies: [daemon_core_dep, testing_dep],
 )
 
-foreach name : ['asked_source', 'client', 'daemon', 'freeze', 'kernel_source', 'later', 'lease', 'random', 'saved', 'time', 'truth']
+foreach name : ['asked_source', 'client', 'daemon', 'estimator', 'freeze', 'kernel_source', 'later', 'lease', 'random', 'saved', 'time', 'truth']
   # It forks at every instruction, which a sanitizer's shadow memory makes slow and tells no more of.
   if name == 'freeze' and get_option('b_sanitize') != 'none'
     continue

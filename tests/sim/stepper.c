@@ -68,7 +68,7 @@ int branch_at_every_step(const struct branching *branching)
 int branch_at_every_step(const struct branching *branching)
 {
     (void)branching;
-    say_why_skipped("single-stepping needs x86-64 and a build with no sanitizer");
+    say_why_skipped("single-stepping needs x86-64");
     skip();
     return 0;
 }

@@ -85,7 +85,7 @@ static void poll_as_chrony(void)
     kernel->max_error_us =
         earlier_of(world.sample_error_ns / NS_PER_US + 1 + kernel->estimated_error_us,
                    UNSYNCHRONISED_ERROR_US);
-    kernel->is_leap_announced = is_leap_due() && !model.ignores_leaps;
+    kernel->is_leap_announced = leap_indicator() && !model.ignores_leaps;
 }
 
 static void put_word(uint8_t *bytes, uint32_t value)
@@ -136,7 +136,7 @@ enum answer ask_chrony(const uint8_t *request, size_t request_bytes, uint8_t *re
         describe_source(request[23], body);
     } else {
         reply[7] = 5;
-        put_word(body + 24, is_leap_due());
+        put_word(body + 24, leap_indicator());
         put_word(body + 36, (uint32_t)model.updates);
         put_real(body + 40, chronys_correction_ns() / 1e9);
         put_real(body + 52, -model.base_ppm);
@@ -159,7 +159,7 @@ static void poll_as_timesyncd(void)
     const bool steps = llabs(offset_ns) > 400 * NS_PER_MS;
 
     model.exchange = (struct ntp_exchange){
-        .leap = is_leap_due(),
+        .leap = leap_indicator(),
         .root_dispersion_us = (uint64_t)way_us,
         .sent_us = (uint64_t)(received_us - 2 * way_us),
         .received_us = (uint64_t)received_us,
@@ -170,7 +170,7 @@ static void poll_as_timesyncd(void)
         step_by_hand(offset_ns);
     kernel->offset_ns = steps ? 0 : offset_ns;
     kernel->max_error_us = kernel->estimated_error_us = 0;
-    kernel->is_leap_announced = is_leap_due();
+    kernel->is_leap_announced = leap_indicator();
     model.base_ppm += (world.oscillator_ppm - model.base_ppm) / 8;
 }
 
@@ -229,7 +229,7 @@ static void poll_as_ntpd(void)
     kernel->offset_ns = offset_ns;
     kernel->max_error_us = (world.sample_error_ns + llabs(offset_ns)) / NS_PER_US + 7;
     kernel->estimated_error_us = 3 + (int64_t)model.jitter_ns / NS_PER_US;
-    kernel->is_leap_announced = is_leap_due();
+    kernel->is_leap_announced = leap_indicator();
 }
 
 static void poll_as_phc2sys(void)

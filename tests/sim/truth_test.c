@@ -464,18 +464,19 @@ TEST(ntpds_bound_is_for_an_old_sample_while_it_steers_out_a_large_offset)
     }
 }
 
-static void begin_before_leap(enum time_daemon daemon, bool ignores_leaps)
+static void begin_before_leap(enum time_daemon daemon, bool ignores_leaps, int direction)
 {
     begin((struct setup){.realtime_ns = (20819 * 86400LL - 160) * NS_PER_S}, daemon, 0);
     model.ignores_leaps = ignores_leaps;
-    announce_leap_second();
+    announce_leap_second(direction);
     expect_state_after(world.leap_ns - utc_now_ns() - 6 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
 }
 
 TEST(no_interval_lives_through_a_leap_second_whatever_the_time_daemon_does_about_it)
 {
-    for (int trial = 0; trial < 4; trial++) {
-        begin_before_leap(trial ? (enum time_daemon)trial : CHRONY, trial == 0);
+    for (int trial = 0; trial < 8; trial++) {
+        begin_before_leap(trial % 4 ? (enum time_daemon)(trial % 4) : CHRONY, trial % 4 == 0,
+                          trial < 4 ? 1 : -1);
         expect_doubt_after(5 * NS_PER_S, FASTCLOCK_DOUBT_LEAP);
         expect_state_after(3 * MINUTE_NS, FASTCLOCK_SYNC_SYNCHRONIZED);
     }
@@ -484,7 +485,7 @@ TEST(no_interval_lives_through_a_leap_second_whatever_the_time_daemon_does_about
 TEST(nor_if_either_daemon_stops_just_before_it)
 {
     for (int64_t after_ms = 0; after_ms < 7000; after_ms += 450) {
-        begin_before_leap(CHRONY, true);
+        begin_before_leap(CHRONY, true, 1);
         if (after_ms % 4)
             start_time_daemon(NO_TIME_DAEMON);
         live_for(after_ms * NS_PER_MS);

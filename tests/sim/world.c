@@ -17,12 +17,15 @@ static int64_t unleapt_utc_ns(void)
 
 int64_t utc_now_ns(void)
 {
-    return unleapt_utc_ns() - (unleapt_utc_ns() >= world.leap_ns ? NS_PER_S : 0);
+    return unleapt_utc_ns() -
+           (unleapt_utc_ns() >= world.leap_ns ? world.leap_direction * NS_PER_S : 0);
 }
 
-bool is_leap_due(void)
+uint32_t leap_indicator(void)
 {
-    return world.leap_ns != INT64_MAX && unleapt_utc_ns() < world.leap_ns;
+    if (world.leap_ns == INT64_MAX || unleapt_utc_ns() >= world.leap_ns)
+        return 0;
+    return world.leap_direction > 0 ? 1 : 2;
 }
 
 static void maybe_stall(void)
@@ -75,9 +78,11 @@ void pause_guest(int64_t for_ns, bool is_restore)
     machine.disruption_marker += is_restore;
 }
 
-void announce_leap_second(void)
+/* The second that is deleted is the day's last, so UTC leaps a second before midnight. */
+void announce_leap_second(int direction)
 {
-    world.leap_ns = (world.utc_ns / NS_PER_DAY + 1) * NS_PER_DAY;
+    world.leap_direction = direction;
+    world.leap_ns = (world.utc_ns / NS_PER_DAY + 1) * NS_PER_DAY - (direction < 0) * NS_PER_S;
 }
 
 /* The kernel's own work at each whole second of realtime. */
@@ -90,8 +95,8 @@ static void pass_second(void)
         apply_rate();
     }
     if (kernel->is_leap_announced &&
-        (true_ns(FASTCLOCK_REALTIME) + NS_PER_S / 2) % NS_PER_DAY < NS_PER_S) {
-        leap_second(1);
+        llabs(true_ns(FASTCLOCK_REALTIME) - world.leap_ns) < NS_PER_S / 2) {
+        leap_second(world.leap_direction);
         kernel->is_leap_announced = false;
     }
 }

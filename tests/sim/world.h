@@ -21,6 +21,7 @@ struct world {
 
     int64_t utc_ns, utc_at_ns; /* true time, as of that simulated time */
     int64_t leap_ns, last_second;
+    int leap_direction;       /* 1 inserts a second, and -1 deletes one */
     int64_t excused_until_ns; /* a pause is not seen at once */
 };
 
@@ -34,7 +35,8 @@ void check_interval(struct client *client);
 void forget_intervals(void);
 
 int64_t utc_now_ns(void);
-bool is_leap_due(void);
+/* NTP's leap indicator: 0 if no leap second is due. */
+uint32_t leap_indicator(void);
 
 /* As an operator would; the kernel then drops its bound. */
 void step_by_hand(int64_t by_ns);
@@ -43,6 +45,6 @@ void suspend_and_misjudge(int64_t for_ns, int64_t error_ns);
 /* The hypervisor stops the guest, and only the RTC runs on. A restore also shows in VMClock. */
 void pause_guest(int64_t for_ns, bool is_restore);
 /* At the coming midnight. */
-void announce_leap_second(void);
+void announce_leap_second(int direction);
 
 #endif

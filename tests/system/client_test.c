@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "client/process.h"
 #include "filter.h"
 #include "process.h"
 
@@ -135,6 +136,28 @@ PROCESS_TEST(loaded_and_unloaded_with_dlopen)
     }
     assert_int_equal(mappings_of_segment(), 1);
     in_child(expect_kernels_time); /* its fork handler is still there to call */
+}
+
+static uint64_t fast_counter;
+
+static void convert_it(void)
+{
+    int64_t ns;
+
+    assert_int_equal(fastclock_counter_to_realtime(&fast_counter, &ns, 1), 1);
+}
+
+/* The lock is set by hand, since no fork can be timed to fall inside another thread's mmap. */
+PROCESS_TEST(a_child_maps_the_history_though_another_thread_was_mapping_at_the_fork)
+{
+    start_and_attach(NULL);
+    /* In the same epoch as a fast read, so that the history has the value. */
+    do
+        fast_counter = fastclock_counter_ordered();
+    while (!fastclock_is_fast() ||
+           (fast_counter ^ fastclock_counter_ordered()) >= open_epoch_cycles());
+    fastclock_process_reader.is_mapping = true;
+    in_child(convert_it);
 }
 
 static void read_namespaces_time(void)

@@ -1,4 +1,5 @@
 unit_tests = {
+  'adjtimex': [[], [host_dep]],
   'vector': [['../../client/convert/vector.c'], []],
   'commit': [['../../daemon/core/commit.c'], [host_dep]],
   'config': [[], [config_dep]],
