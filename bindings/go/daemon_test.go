@@ -190,3 +190,27 @@ func TestNoClockGoesBackAcrossGoroutinesAsDaemonsAndSegmentsComeAndGo(t *testing
 		t.Errorf("the segment is mapped %d times", strings.Count(string(maps), path))
 	}
 }
+
+func TestNoClockLeapsWhenTheSegmentIsZeroed(t *testing.T) {
+	path := useNewSegment(t)
+	startDaemon(t, "--coarse-interval=1ms")
+	awaitReason(t, "fast")
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	last := [2]int64{MonotonicOrderedNanos(), MonotonicCoarseNanos()}
+	if _, err := file.Write(make([]byte, 2*pageBytes)); err != nil {
+		t.Fatal(err)
+	}
+	for end := nanotime() + 600e6; nanotime() < end; {
+		for i, ns := range [2]int64{MonotonicOrderedNanos(), MonotonicCoarseNanos()} {
+			if ahead := ns - nanotime(); ns < last[i] || ahead > 1e6 {
+				t.Fatalf("%d after %d, and %d ahead of the kernel", ns, last[i], ahead)
+			}
+			last[i] = ns
+		}
+	}
+	awaitReason(t, "fast")
+}

@@ -9,7 +9,7 @@ import (
 
 // The segment's first page, as docs/segment.md gives it.
 type segment struct {
-	magic           uint64
+	magic           sharedUint64
 	major           uint32
 	_               uint32
 	boot            sharedUint64 // half of boot_id, which is plenty to tell two boots apart
@@ -63,9 +63,10 @@ const (
 )
 
 const (
-	pageBytes   = 4096
-	recordBytes = 48
-	ownerAlive  = 0x3fffffff
+	segmentMagic = 0x4b434c4354534146
+	pageBytes    = 4096
+	recordBytes  = 48
+	ownerAlive   = 0x3fffffff
 	// Three of the longest epochs fit well within this, so a time further ahead is damage.
 	furthestAhead = 1e9
 	// The furthest that a tick is ever ahead of the kernel's clock.
@@ -78,7 +79,7 @@ func (s *segment) check(size int64) string {
 	switch {
 	case size < 16:
 		return "segment_short"
-	case s.magic != 0x4b434c4354534146 || s.major == 0:
+	case s.magic.Load() != segmentMagic || s.major == 0:
 		return "segment_foreign"
 	case s.major > 1:
 		return "segment_newer"

@@ -107,6 +107,11 @@ func (r *reader) floor(g *gate, resolution resolution, kernel int64) int64 {
 func (r *reader) latestFromSegment(s *segment) [2]int64 {
 	clamped, end := s.clamp(kernelNanos(monotonic)), r.lease.end.Load()
 	if !r.lease.isOfJoinedBoot(s) {
+		// An overwritten segment no longer says what it gave. But our clocks have not changed, and that
+		// was close to the kernel's time, whereas the lease's end can be half a second ahead of it.
+		if s.magic.Load() != segmentMagic || s.boot.Load() == 0 {
+			return [2]int64{earlier(end, clamped.monotonic+offsetSlack), earlier(end, clamped.monotonic+tickLead)}
+		}
 		return [2]int64{end, end}
 	}
 	if disagreeingClock(s) == clocks {

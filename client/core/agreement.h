@@ -22,6 +22,12 @@ static inline bool shows_joined_boot(const struct reader *reader)
     return boot_of(segment_of(reader)) == FASTCLOCK_LOAD(reader->joined_boot);
 }
 
+/* Whether the header was zeroed or overwritten in place, and so is no other boot's. */
+static inline bool is_overwritten(const struct fastclock_segment *segment)
+{
+    return FASTCLOCK_LOAD(segment->magic) != FASTCLOCK_MAGIC || boot_of(segment) == 0;
+}
+
 /* The first clock whose offset in the segment is not this process's, or FASTCLOCK_CLOCKS. */
 enum fastclock_clock fastclock_disagreeing_clock(const struct fastclock_segment *segment);
 

@@ -73,6 +73,12 @@ static int64_t latest_returned_ns(const struct reader *reader, bool is_joining,
     fastclock_clamp(segment, system_clock_ns(CLOCK_MONOTONIC), &clamp);
     const int64_t lease_end_ns = __atomic_load_n(&reader->lease_end_ns, __ATOMIC_SEQ_CST);
 
+    /* An overwritten segment no longer says what it gave. But our clocks have not changed, and that
+     * was close to the kernel's time, whereas the lease's end can be half a second ahead of it. */
+    if (!shows_joined_boot(reader) && is_overwritten(segment))
+        return earlier_of(
+            lease_end_ns,
+            ns_plus(clamp.monotonic_ns, resolution == FINE ? OFFSET_SLACK_NS : TICK_LEAD_NS));
     if (!shows_joined_boot(reader))
         return lease_end_ns;
     if (fastclock_clocks_agree(segment))

@@ -1,4 +1,5 @@
 /* A segment that is deleted and made again, under running clients. */
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "process.h"
@@ -113,4 +114,33 @@ PROCESS_TEST(its_next_conversion_has_the_values_from_before_and_after)
         counters[i] = fastclock_counter();
     }
     assert_int_equal(fastclock_counter_to_realtime(counters, ns, STAMPS), STAMPS);
+}
+
+static void overwrite_and_read_on(int byte)
+{
+    uint8_t bytes[8192];
+    const int descriptor = open(host.segment_path, O_WRONLY | O_CLOEXEC);
+
+    memset(bytes, byte, sizeof bytes);
+    do
+        read_in_order();
+    while (!is_ticking() || !open_epoch_cycles());
+    /* Other bytes than zeros go over the header alone, since no reader survives them in a slot. */
+    assert_true(write(descriptor, bytes, byte == 0 ? sizeof bytes : 32) > 0);
+    close(descriptor);
+    for (const int64_t end_ns = last_ns + 600 * NS_PER_MS; last_ns < end_ns;) {
+        read_in_order();
+        assert_between(later_of(last_ns, last_coarse_ns) - kernel_ns(CLOCK_MONOTONIC), INT64_MIN,
+                       NS_PER_MS);
+        assert_between(later_of(fastclock_realtime_ns(), last_wall_coarse_ns), 0,
+                       kernel_ns(CLOCK_REALTIME) + NS_PER_S / 10);
+    }
+    await_reason(FASTCLOCK_REASON_FAST);
+}
+
+PROCESS_TEST(no_clock_leaps_when_the_segment_is_zeroed_or_its_header_overwritten)
+{
+    start_and_attach("--coarse-interval=1ms");
+    overwrite_and_read_on(0);
+    overwrite_and_read_on('x');
 }
