@@ -17,7 +17,8 @@ type attacher struct {
 
 func (r *reader) attachIfDue() {
 	now, triedAt := kernelNanos(monotonic), r.triedAt.Load()
-	if triedAt != 0 && now-triedAt < attachInterval || r.isAttaching.Swap(true) {
+	// The last try lies in the future if a restore has put this process's clock back.
+	if triedAt != 0 && now-triedAt < attachInterval && triedAt-now < attachInterval || r.isAttaching.Swap(true) {
 		return
 	}
 	defer r.isAttaching.Store(false)

@@ -214,3 +214,10 @@ func TestNoClockLeapsWhenTheSegmentIsZeroed(t *testing.T) {
 	}
 	awaitReason(t, "fast")
 }
+
+func TestItLooksForTheSegmentThoughItsClockWasPutBack(t *testing.T) {
+	useNewSegment(t)
+	process.triedAt.Store(kernelNanos(monotonic) + int64(time.Hour))
+	startDaemon(t)
+	awaitReason(t, "fast")
+}
