@@ -29,6 +29,10 @@ stays_right() {
     close_readers
 }
 
+json_is_dumped() {
+    "$CTL" dump --json | json_is "$1"
+}
+
 need_jdk_25() {
     JAVA_25=$(compgen -G '/usr/lib/jvm/*-25-*/bin/java' | head -n 1)
     [[ $JAVA_25 ]] || skip 'JDK 25 is not installed'
@@ -38,6 +42,16 @@ need_jdk_25() {
     mkdir temporary
     is_fast_only_with_a_daemon java -Djava.io.tmpdir=temporary -cp "$CLASSES" Hello
     rmdir temporary
+}
+
+@test "its key for the kernel's time is the C library's, with no segment and with a dead daemon's" {
+    java -cp "$CLASSES" FallbackKeyCheck
+    start_daemon
+    eventually json_is_dumped '.timeline.floor_ns > 0 and all(.slots[]; .state == "published")'
+    stop_daemon
+    eventually status_is '.reason == "daemon_silent"'
+    sleep 0.1 # the slots run out
+    java -cp "$CLASSES" FallbackKeyCheck
 }
 
 @test "every clock stays right as a ticking daemon comes, dies and returns" {

@@ -227,21 +227,26 @@ public final class FastClock {
         return slowCoarse(at == REALTIME_AT);
     }
 
-    /**
-     * With no daemon, this spares the native call for as long as the library's cached key says
-     * that the kernel's time needs no clamping. fallback_cache.h explains the sum.
-     */
+    /** With no daemon, this spares the native call for as long as the library's key stands. */
     private static long monotonicUnlessKernels(boolean ordered) {
         if (WINDOW != 0 && (int) Memory.load(GATE) == 0) {
             long cached = Memory.load(CACHED_KEY);
             long nanos = System.nanoTime();
-            long sum = Memory.load(GATE) + 1 + Memory.load(WINDOW + FIRST_SLOT_AT)
-                + Memory.load(WINDOW + SECOND_SLOT_AT) + Memory.load(WINDOW + FLOOR_AT);
-            if (sum + (nanos >>> FINE_KEY_SHIFT) == cached) {
+            if (fallbackKey(nanos) == cached) {
                 return nanos;
             }
         }
         return ordered ? monotonicOrdered() : monotonic();
+    }
+
+    /**
+     * The key that the library caches when the kernel's time needs no clamping. fallback_cache.h
+     * explains it, and FallbackKeyCheck.java holds the two copies to each other.
+     */
+    private static long fallbackKey(long kernelNanos) {
+        return Memory.load(GATE) + 1 + Memory.load(WINDOW + FIRST_SLOT_AT)
+            + Memory.load(WINDOW + SECOND_SLOT_AT) + Memory.load(WINDOW + FLOOR_AT)
+            + (kernelNanos >>> FINE_KEY_SHIFT);
     }
 
     private static long jvmRealtimeNanos() {
