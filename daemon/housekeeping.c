@@ -11,7 +11,8 @@
 #include "daemon/utc/hypervisor.h"
 #include "host/proc.h"
 
-#define FILE_INTERVAL_NS NS_PER_S
+/* With the wait between rounds, a change to the file is seen within a second. */
+#define FILE_INTERVAL_NS (700 * NS_PER_MS)
 #define RTC_INTERVAL_NS NS_PER_S
 #define QUOTA_BLAMED_NS (60 * NS_PER_S)
 /* MaxDrift=auto. The first is what NTP assumes. An unseen migration puts a guest on another
@@ -41,10 +42,9 @@ static void send_parameters(struct housekeeping *housekeeping)
 
 static enum segment_outcome open_segment(struct housekeeping *housekeeping)
 {
-    const uint32_t capacity = settings_history_capacity(&housekeeping->settings);
     const enum segment_outcome outcome =
-        segment_open(&housekeeping->file, housekeeping->options.segment_path, capacity,
-                     housekeeping->predecessor);
+        segment_open(&housekeeping->file, housekeeping->options.segment_path,
+                     settings_history_capacity(&housekeeping->settings), housekeeping->predecessor);
     struct fastclock_segment *segment = housekeeping->file.segment;
 
     if (outcome != SEGMENT_OPENED)
@@ -56,7 +56,10 @@ static enum segment_outcome open_segment(struct housekeeping *housekeeping)
     housekeeping->predecessor = NULL;
     watchdog_set_segment(segment);
     housekeeping->parameters.segment = segment;
-    housekeeping->parameters.history_capacity = capacity;
+    memcpy(housekeeping->parameters.boot_id, housekeeping->file.boot_id,
+           sizeof housekeeping->file.boot_id);
+    housekeeping->parameters.first_capacity = housekeeping->file.first_capacity;
+    housekeeping->parameters.history_capacity = housekeeping->file.capacity;
     return outcome;
 }
 
@@ -65,29 +68,36 @@ bool housekeeping_open_segment(struct housekeeping *housekeeping)
     return open_segment(housekeeping) == SEGMENT_OPENED;
 }
 
-static void close_segment(struct housekeeping *housekeeping)
+/* Whoever could write the old file may still have it open, so it is never mended in place. */
+static void discard_segment(struct housekeeping *housekeeping)
 {
     housekeeping->parameters.segment = NULL;
     send_parameters(housekeeping);
     watchdog_set_segment(NULL);
     /* A copy, so that the old file's space is free for the new one. */
-    housekeeping->predecessor = segment_copy(&housekeeping->file);
-    segment_close(&housekeeping->file);
+    if (!__atomic_exchange_n(&housekeeping->mailbox->header_is_damaged, false, __ATOMIC_ACQ_REL))
+        housekeeping->predecessor = segment_copy(&housekeeping->file);
+    segment_discard(&housekeeping->file);
 }
 
 static void keep_file_in_place(struct housekeeping *housekeeping, int64_t now_ns)
 {
     if (housekeeping->parameters.segment) {
-        if (now_ns < housekeeping->file_due_ns)
+        const bool is_damaged = FASTCLOCK_LOAD(housekeeping->mailbox->header_is_damaged);
+        char text[64];
+
+        if (now_ns < housekeeping->file_due_ns && !is_damaged)
             return;
         housekeeping->file_due_ns = now_ns + FILE_INTERVAL_NS;
-        if (segment_is_in_place(&housekeeping->file)) {
+
+        const char *change = segment_change(&housekeeping->file, text, sizeof text);
+        if (!change && !is_damaged) {
             segment_keep_locks(&housekeeping->file);
             return;
         }
-        log_event(EVENT_SEGMENT, LOG_WARNING, "%s was deleted or damaged; making it again",
-                  housekeeping->options.segment_path);
-        close_segment(housekeeping);
+        log_event(EVENT_SEGMENT, LOG_WARNING, "%s %s; making it again",
+                  housekeeping->options.segment_path, change ? change : "was overwritten");
+        discard_segment(housekeeping);
         housekeeping->failed_opens = 0;
     }
 
@@ -119,7 +129,7 @@ static bool reload(struct housekeeping *housekeeping)
         return false;
     }
     housekeeping->settings = fresh;
-    housekeeping->parameters.history_capacity = settings_history_capacity(&fresh);
+    housekeeping->parameters.history_capacity = housekeeping->file.capacity;
     housekeeping->file_due_ns = 0;
     if (!housekeeping->parameters.fitness.usable)
         housekeeping->counter_check.cores_compared = false; /* so that they are compared again */

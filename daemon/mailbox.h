@@ -13,6 +13,8 @@
 /* All that the main loop needs from the housekeeping thread. */
 struct parameters {
     struct fastclock_segment *segment; /* null while there is none */
+    uint8_t boot_id[16];               /* in its header */
+    uint32_t first_capacity;           /* likewise, when it was opened */
     uint32_t history_capacity;         /* the file has room for this many records */
     int32_t pid;
     uint64_t pid_namespace;
@@ -52,7 +54,8 @@ struct mailbox {
     int64_t due_ns; /* monotonic: when it means to wake next */
     int last_ran_on;
     uint64_t jumps;
-    bool was_late; /* housekeeping clears it */
+    bool was_late;          /* housekeeping clears it */
+    bool header_is_damaged; /* likewise */
     bool is_ticking;
     bool is_settled; /* under the last parameters, clients are fast or are known not to be */
     bool reload_asked;

@@ -17,7 +17,7 @@ static void enter_segment(struct main_loop *loop)
     struct fastclock_segment *segment = loop->parameters.segment;
 
     publisher_stop_ticking(segment);
-    calibrator_start(&loop->calibrator, segment);
+    calibrator_start(&loop->calibrator, segment, loop->parameters.first_capacity);
     FASTCLOCK_STORE(segment->minor, FASTCLOCK_LAYOUT_MINOR);
     FASTCLOCK_STORE(segment->report.pid_namespace, loop->parameters.pid_namespace);
     FASTCLOCK_STORE(segment->report.pid, loop->parameters.pid);
@@ -41,8 +41,10 @@ static void apply_parameters(struct main_loop *loop, const struct parameters *pa
         return;
     if (old != segment)
         enter_segment(loop);
-    if (parameters->history_capacity > segment->timeline.history_capacity)
-        history_grow(segment, parameters->history_capacity);
+    if (parameters->history_capacity > loop->calibrator.history_capacity) {
+        history_grow(segment, loop->calibrator.history_capacity, parameters->history_capacity);
+        loop->calibrator.history_capacity = parameters->history_capacity;
+    }
     if (!may_tick(parameters))
         publisher_stop_ticking(segment);
     calibrator_configure(&loop->calibrator, &parameters->fitness, parameters->longest_epoch_ns);
@@ -58,6 +60,24 @@ static bool receive_parameters(struct main_loop *loop, struct mailbox *mailbox)
     FASTCLOCK_STORE(mailbox->is_ticking, loop->parameters.tick_ns != 0);
     FASTCLOCK_STORE(mailbox->is_settled, false);
     FASTCLOCK_STORE(mailbox->has_parameters, false);
+    return true;
+}
+
+/* A segment whose header is no longer ours has been overwritten, and nothing in it can be carried
+ * on from. So it is left at once, and housekeeping makes another. Returns whether that happened. */
+static bool leave_if_damaged(struct main_loop *loop, struct mailbox *mailbox)
+{
+    struct fastclock_segment *segment = loop->parameters.segment;
+
+    if (!segment ||
+        (segment->magic == FASTCLOCK_MAGIC && segment->major == FASTCLOCK_LAYOUT_MAJOR &&
+         segment->minor == FASTCLOCK_LAYOUT_MINOR &&
+         memcmp(segment->boot_id, loop->parameters.boot_id, sizeof segment->boot_id) == 0 &&
+         segment->timeline.history_capacity == loop->calibrator.history_capacity))
+        return false;
+    leave_segment(segment);
+    loop->parameters.segment = NULL;
+    FASTCLOCK_STORE(mailbox->header_is_damaged, true);
     return true;
 }
 
@@ -152,6 +172,7 @@ struct iteration main_loop_iterate(struct main_loop *loop, struct mailbox *mailb
 {
     struct iteration iteration = {.wakes_housekeeping = receive_parameters(loop, mailbox)};
 
+    iteration.wakes_housekeeping |= leave_if_damaged(loop, mailbox);
     iteration.due_ns = publish(loop, mailbox, wake->stepped, &iteration.events);
     iteration.wakes_housekeeping |= post_state(loop, mailbox, wake, iteration.due_ns);
     if (loop->parameters.segment)

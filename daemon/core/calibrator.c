@@ -27,13 +27,19 @@ static void count(uint64_t *total, uint64_t more) // NOLINT(readability-non-cons
     FASTCLOCK_STORE(*total, *total + more);
 }
 
-void calibrator_start(struct calibrator *calibrator, struct fastclock_segment *segment)
+void calibrator_start(struct calibrator *calibrator, struct fastclock_segment *segment,
+                      uint32_t history_capacity)
 {
+    struct calibrator fresh = {.segment = segment, .history_capacity = history_capacity};
     struct fastclock_slot newest;
 
-    *calibrator = (struct calibrator){.segment = segment};
+    /* Boottime's offset is sampled, and a new sample would pass for a short suspend. */
+    memcpy(fresh.offset_ns,
+           calibrator->has_offsets ? calibrator->offset_ns : segment->timeline.offset_ns,
+           sizeof fresh.offset_ns);
+    *calibrator = fresh;
     if (publisher_newest(segment, &newest))
-        history_record_if_missing(segment, &newest);
+        history_record_if_missing(segment, history_capacity, &newest);
     if (segment->report.started_ns != 0)
         count(&segment->report.restarts, 1);
     FASTCLOCK_STORE(segment->report.started_ns, host_clock_ns(CLOCK_MONOTONIC));
@@ -58,23 +64,23 @@ void calibrator_configure(struct calibrator *calibrator, const struct fitness *f
 
 static bool follow_offsets(struct calibrator *calibrator, struct calibrator_events *events)
 {
-    const int64_t *published_ns = calibrator->segment->timeline.offset_ns;
     int64_t offset_ns[FASTCLOCK_CLOCKS];
 
-    memcpy(offset_ns, published_ns, sizeof offset_ns);
+    memcpy(offset_ns, calibrator->offset_ns, sizeof offset_ns);
     if (!sample_offsets(offset_ns))
         return false;
-    /* The first offsets are published even if they look unchanged, since the previous daemon may
-     * have died halfway through publishing a step. */
-    if (calibrator->has_offsets && memcmp(offset_ns, published_ns, sizeof offset_ns) == 0)
-        return true;
-
-    if (calibrator->has_offsets) {
+    if (calibrator->has_offsets &&
+        memcmp(offset_ns, calibrator->offset_ns, sizeof offset_ns) != 0) {
         for (int clock = 0; clock < FASTCLOCK_CLOCKS; clock++)
-            events->step_ns[clock] = ns_minus(offset_ns[clock], published_ns[clock]);
+            events->step_ns[clock] = ns_minus(offset_ns[clock], calibrator->offset_ns[clock]);
         count(&calibrator->segment->report.steps, 1);
     }
-    publisher_set_offsets(calibrator->segment, offset_ns);
+    /* The first offsets are published even if they look unchanged, since the previous daemon may
+     * have died halfway through publishing a step. */
+    if (!calibrator->has_offsets ||
+        memcmp(offset_ns, calibrator->segment->timeline.offset_ns, sizeof offset_ns) != 0)
+        publisher_set_offsets(calibrator->segment, calibrator->history_capacity, offset_ns);
+    memcpy(calibrator->offset_ns, offset_ns, sizeof offset_ns);
     calibrator->has_offsets = true;
     return true;
 }
@@ -95,7 +101,7 @@ static bool notice_jump(struct calibrator *calibrator, const struct sample *now)
     const bool stale = publisher_ring_is_stale(calibrator->segment, now);
 
     if (stale)
-        publisher_withdraw(calibrator->segment, now->ns);
+        publisher_withdraw(calibrator->segment, calibrator->history_capacity, now->ns);
     if (!jumped && !stale)
         return false;
     count(&calibrator->segment->report.counter_jumps, 1);
@@ -168,7 +174,7 @@ static void publish(struct calibrator *calibrator, uint64_t begin, uint64_t samp
     const struct line line =
         servo_steer(&calibrator->servo, begin, calibrator->epoch_cycles, base_ns);
     FASTCLOCK_STORE(report->steady_mult, servo_steady_mult(&calibrator->servo));
-    if (!publisher_publish(calibrator->segment, &line, deadline))
+    if (!publisher_publish(calibrator->segment, calibrator->history_capacity, &line, deadline))
         return;
 
     if (calibrator->published_until != 0 && begin > calibrator->published_until) {
@@ -225,7 +231,7 @@ int64_t calibrator_run(struct calibrator *calibrator, struct calibrator_events *
         calibrator->fitness.verdict != FASTCLOCK_VERDICT_CORES_DIFFER) {
         /* An unfit counter may jump all the time, so its jumps are neither counted nor logged. */
         if (publisher_ring_is_stale(calibrator->segment, &now))
-            publisher_withdraw(calibrator->segment, now.ns);
+            publisher_withdraw(calibrator->segment, calibrator->history_capacity, now.ns);
         calibrator->jumps = (struct jump_detector){0};
     } else if (notice_jump(calibrator, &now)) {
         events->counter_jumped = true;

@@ -18,11 +18,13 @@ struct calibrator_events {
 
 struct calibrator {
     struct fastclock_segment *segment;
+    uint32_t history_capacity; /* never read back from the segment */
     int64_t longest_epoch_ns;
     struct fitness fitness;
     bool awaits_verdict; /* the counter has jumped, and the cores have not been compared since */
 
     bool has_offsets;
+    int64_t offset_ns[FASTCLOCK_CLOCKS]; /* as last published */
     double usual_uncertainty_cycles;
     struct jump_detector jumps;
     struct servo servo;
@@ -30,7 +32,9 @@ struct calibrator {
     uint64_t published_until; /* where our own last slot ends; 0 after an intended pause */
 };
 
-void calibrator_start(struct calibrator *calibrator, struct fastclock_segment *segment);
+/* `calibrator` starts as zeros. Call this again for each new segment. */
+void calibrator_start(struct calibrator *calibrator, struct fastclock_segment *segment,
+                      uint32_t history_capacity);
 void calibrator_configure(struct calibrator *calibrator, const struct fitness *fitness,
                           int64_t longest_epoch_ns);
 

@@ -18,10 +18,10 @@ static struct fastclock_record *place_of(struct fastclock_segment *segment, uint
     return &records(segment)[(sequence / cycles - 1) & (capacity - 1)];
 }
 
-static struct fastclock_record *record_of(struct fastclock_segment *segment,
+static struct fastclock_record *record_of(struct fastclock_segment *segment, uint32_t capacity,
                                           const struct fastclock_slot *slot)
 {
-    return place_of(segment, slot->sequence, slot_cycles(slot), segment->timeline.history_capacity);
+    return place_of(segment, slot->sequence, slot_cycles(slot), capacity);
 }
 
 /* The same seqlock as a slot's. */
@@ -53,17 +53,18 @@ static uint32_t tag_for(struct fastclock_past_offsets *past, const struct fastcl
 
 /* After a change of Epoch=, new records go to places that have nothing to do with the old ones'
  * age. So one that is in the way moves half the history on, if what lies there is older. */
-static void make_way(struct fastclock_segment *segment, const struct fastclock_record *place,
-                     uint32_t cycles)
+static void make_way(struct fastclock_segment *segment, uint32_t capacity,
+                     const struct fastclock_record *place, uint32_t cycles)
 {
-    struct fastclock_record *opposite = &records(
-        segment)[(uint32_t)(place - records(segment)) ^ segment->timeline.history_capacity / 2];
+    struct fastclock_record *opposite =
+        &records(segment)[(uint32_t)(place - records(segment)) ^ capacity / 2];
 
     if (place->cycles != cycles && place->sequence > opposite->sequence)
         write_record(opposite, place);
 }
 
-void history_record(struct fastclock_segment *segment, const struct fastclock_slot *slot)
+void history_record(struct fastclock_segment *segment, uint32_t capacity,
+                    const struct fastclock_slot *slot)
 {
     const uint32_t cycles = (uint32_t)slot_cycles(slot);
     const uint32_t epoch_shift = (uint32_t)__builtin_ctz(cycles);
@@ -78,33 +79,33 @@ void history_record(struct fastclock_segment *segment, const struct fastclock_sl
         .monotonic_tag = tag_for(&segment->past_offsets, slot),
     };
 
-    make_way(segment, record_of(segment, slot), cycles);
-    write_record(record_of(segment, slot), &record);
+    make_way(segment, capacity, record_of(segment, capacity, slot), cycles);
+    write_record(record_of(segment, capacity, slot), &record);
     if (segment->timeline.history_epoch_shift != epoch_shift)
         FASTCLOCK_STORE(segment->timeline.history_epoch_shift, epoch_shift);
 }
 
-void history_record_if_missing(struct fastclock_segment *segment, const struct fastclock_slot *slot)
+void history_record_if_missing(struct fastclock_segment *segment, uint32_t capacity,
+                               const struct fastclock_slot *slot)
 {
-    const struct fastclock_record *record = record_of(segment, slot);
+    const struct fastclock_record *record = record_of(segment, capacity, slot);
 
     if (record->sequence != slot->sequence || record->cycles != slot_cycles(slot))
-        history_record(segment, slot);
+        history_record(segment, capacity, slot);
     else if (slot_cycles(slot) >> (segment->timeline.history_epoch_shift & 63) != 1)
         FASTCLOCK_STORE(segment->timeline.history_epoch_shift,
                         (uint32_t)__builtin_ctzll(slot_cycles(slot)));
 }
 
-void history_bridge(struct fastclock_segment *segment, const struct fastclock_slot *before,
-                    const struct fastclock_slot *after)
+void history_bridge(struct fastclock_segment *segment, uint32_t capacity,
+                    const struct fastclock_slot *before, const struct fastclock_slot *after)
 {
     const uint64_t cycles = slot_cycles(after);
     const uint64_t gap_cycles = after->cycle_last - before->sequence;
     const double gap_ns = (double)(after->base_ns[FASTCLOCK_MONOTONIC] - slot_end_ns(before));
     const double expected_ns = (double)gap_cycles * (double)segment->report.steady_mult / MULT_ONE;
 
-    if (gap_cycles == 0 || slot_cycles(before) != cycles ||
-        gap_cycles / cycles >= segment->timeline.history_capacity ||
+    if (gap_cycles == 0 || slot_cycles(before) != cycles || gap_cycles / cycles >= capacity ||
         slot_offset_ns(before, FASTCLOCK_REALTIME) != slot_offset_ns(after, FASTCLOCK_REALTIME) ||
         fabs(gap_ns - expected_ns) > BRIDGE_TOLERANCE_NS)
         return;
@@ -119,7 +120,7 @@ void history_bridge(struct fastclock_segment *segment, const struct fastclock_sl
                 ns_minus(after->base_ns[clock], llround((double)left * ns_per_cycle));
         /* An epoch in the gap may already have an exact record: its slot was published, and then
          * left the ring to make room for a commit that came too late. That record is kept. */
-        history_record_if_missing(segment, &missed);
+        history_record_if_missing(segment, capacity, &missed);
     }
 }
 
@@ -130,10 +131,10 @@ static uint32_t cycles_into(const struct fastclock_slot *slot, uint64_t counter)
     return (uint32_t)((counter < slot->sequence ? counter : slot->sequence) - slot->cycle_last);
 }
 
-void history_begin_step(struct fastclock_segment *segment, const struct fastclock_slot *slot,
-                        uint64_t counter)
+void history_begin_step(struct fastclock_segment *segment, uint32_t capacity,
+                        const struct fastclock_slot *slot, uint64_t counter)
 {
-    struct fastclock_record *record = record_of(segment, slot);
+    struct fastclock_record *record = record_of(segment, capacity, slot);
 
     if (record->sequence != slot->sequence)
         return;
@@ -142,10 +143,10 @@ void history_begin_step(struct fastclock_segment *segment, const struct fastcloc
         FASTCLOCK_STORE(record->step_from, cycles_into(slot, counter));
 }
 
-void history_end_step(struct fastclock_segment *segment, const struct fastclock_slot *slot,
-                      uint64_t counter)
+void history_end_step(struct fastclock_segment *segment, uint32_t capacity,
+                      const struct fastclock_slot *slot, uint64_t counter)
 {
-    struct fastclock_record *record = record_of(segment, slot);
+    struct fastclock_record *record = record_of(segment, capacity, slot);
 
     if (record->sequence != slot->sequence)
         return;
@@ -153,25 +154,25 @@ void history_end_step(struct fastclock_segment *segment, const struct fastclock_
     FASTCLOCK_STORE(record->step_to, cycles_into(slot, counter));
 }
 
-void history_clear(struct fastclock_segment *segment)
+void history_clear(struct fastclock_segment *segment, uint32_t capacity)
 {
-    for (uint32_t i = 0; i < segment->timeline.history_capacity; i++)
+    for (uint32_t i = 0; i < capacity; i++)
         FASTCLOCK_STORE(records(segment)[i].sequence, 0);
 }
 
 /* The capacity grows by powers of two, so a record either stays where it is or is copied into the
  * new room, and readers lose nothing meanwhile. One that has made way may find a newer in its
  * place. */
-void history_grow(struct fastclock_segment *segment, uint32_t capacity)
+void history_grow(struct fastclock_segment *segment, uint32_t capacity, uint32_t new_capacity)
 {
-    for (uint32_t i = 0; i < segment->timeline.history_capacity; i++) {
-        const struct fastclock_record *record = &records(segment)[i];
-        if (record->sequence == 0 || record->cycles == 0)
+    for (uint32_t i = 0; i < capacity; i++) {
+        const struct fastclock_record record = records(segment)[i];
+        if (record.sequence == 0 || record.cycles == 0)
             continue;
         struct fastclock_record *place =
-            place_of(segment, record->sequence, record->cycles, capacity);
-        if (place->sequence < record->sequence)
-            write_record(place, record);
+            place_of(segment, record.sequence, record.cycles, new_capacity);
+        if (place->sequence < record.sequence)
+            write_record(place, &record);
     }
-    FASTCLOCK_STORE(segment->timeline.history_capacity, capacity);
+    FASTCLOCK_STORE(segment->timeline.history_capacity, new_capacity);
 }

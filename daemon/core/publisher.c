@@ -44,11 +44,11 @@ static void retire(struct fastclock_segment *segment, struct fastclock_slot *slo
     FASTCLOCK_STORE(slot->sequence, 0);
 }
 
-bool publisher_publish(struct fastclock_segment *segment, const struct line *line,
-                       uint64_t deadline)
+bool publisher_publish(struct fastclock_segment *segment, uint32_t history_capacity,
+                       const struct line *line, uint64_t deadline)
 {
     struct fastclock_slot *slot = &segment->ring[slot_index(line->begin, line->cycles)];
-    struct fastclock_slot previous;
+    struct fastclock_slot previous, published;
     const bool has_previous = publisher_newest(segment, &previous);
 
     retire(segment, slot);
@@ -62,33 +62,40 @@ bool publisher_publish(struct fastclock_segment *segment, const struct line *lin
     if (!commit_before(&slot->sequence, line->begin + line->cycles, deadline))
         return false;
 
+    if (!slot_copy(slot, &published))
+        return false;
     /* The slot's own record last: until then, readers take a missing one to be on its way. */
     if (has_previous)
-        history_bridge(segment, &previous, slot);
-    history_record(segment, slot);
+        history_bridge(segment, history_capacity, &previous, &published);
+    history_record(segment, history_capacity, &published);
     return true;
 }
 
-static void step_slot(struct fastclock_segment *segment, struct fastclock_slot *slot)
+static void step_slot(struct fastclock_segment *segment, uint32_t history_capacity,
+                      struct fastclock_slot *shared, const int64_t offset_ns[FASTCLOCK_CLOCKS])
 {
-    const int64_t *offset_ns = segment->timeline.offset_ns;
-    const bool realtime_moves =
-        slot_offset_ns(slot, FASTCLOCK_REALTIME) != offset_ns[FASTCLOCK_REALTIME];
+    struct fastclock_slot slot;
 
+    if (!slot_copy(shared, &slot) || host_counter() >= slot_end(&slot))
+        return;
+
+    const bool realtime_moves =
+        slot_offset_ns(&slot, FASTCLOCK_REALTIME) != offset_ns[FASTCLOCK_REALTIME];
     if (realtime_moves)
-        history_begin_step(segment, slot, host_counter());
+        history_begin_step(segment, history_capacity, &slot, host_counter());
     /* One store a clock, with no change of sequence: a reader gets the old base or the new. */
-    for (int clock = FASTCLOCK_REALTIME; clock < FASTCLOCK_CLOCKS; clock++)
-        FASTCLOCK_STORE(slot->base_ns[clock],
-                        ns_plus(slot->base_ns[FASTCLOCK_MONOTONIC], offset_ns[clock]));
+    for (int clock = FASTCLOCK_REALTIME; clock < FASTCLOCK_CLOCKS; clock++) {
+        slot.base_ns[clock] = ns_plus(slot.base_ns[FASTCLOCK_MONOTONIC], offset_ns[clock]);
+        FASTCLOCK_STORE(shared->base_ns[clock], slot.base_ns[clock]);
+    }
     if (realtime_moves) {
         __atomic_thread_fence(__ATOMIC_SEQ_CST); /* readers have the base by the counter's read */
-        history_end_step(segment, slot, host_counter());
+        history_end_step(segment, history_capacity, &slot, host_counter());
     }
 }
 
 /* Latest times first, so that a reader who has seen the step never meets a slot without it. */
-void publisher_set_offsets(struct fastclock_segment *segment,
+void publisher_set_offsets(struct fastclock_segment *segment, uint32_t history_capacity,
                            const int64_t offset_ns[FASTCLOCK_CLOCKS])
 {
     const size_t newest = newest_index(segment);
@@ -97,12 +104,8 @@ void publisher_set_offsets(struct fastclock_segment *segment,
      * takes that for a time namespace, and not for a resume that is half published. */
     for (int clock = FASTCLOCK_CLOCKS - 1; clock >= 0; clock--)
         FASTCLOCK_STORE(segment->timeline.offset_ns[clock], offset_ns[clock]);
-    for (size_t age = 0; age < FASTCLOCK_RING_SLOTS; age++) {
-        struct fastclock_slot *slot = &segment->ring[newest ^ age];
-        struct fastclock_slot whole;
-        if (slot_copy(slot, &whole) && host_counter() < whole.sequence)
-            step_slot(segment, slot);
-    }
+    for (size_t age = 0; age < FASTCLOCK_RING_SLOTS; age++)
+        step_slot(segment, history_capacity, &segment->ring[newest ^ age], offset_ns);
 }
 
 static bool is_damaged(const struct fastclock_slot *shared, int64_t now_ns)
@@ -137,7 +140,8 @@ bool publisher_ring_is_stale(const struct fastclock_segment *segment, const stru
 
 /* The newest slot goes first. Otherwise readers could be clamped to a floor beyond that slot's
  * start while it still stood, and then take an earlier time from it. */
-void publisher_withdraw(struct fastclock_segment *segment, int64_t now_ns)
+void publisher_withdraw(struct fastclock_segment *segment, uint32_t history_capacity,
+                        int64_t now_ns)
 {
     const size_t newest = newest_index(segment);
 
@@ -150,7 +154,7 @@ void publisher_withdraw(struct fastclock_segment *segment, int64_t now_ns)
         else
             retire(segment, slot);
     }
-    history_clear(segment);
+    history_clear(segment, history_capacity);
 }
 
 void publisher_inherit(struct fastclock_segment *fresh, const struct fastclock_segment *old)

@@ -15,11 +15,11 @@ uint64_t publisher_free_at(const struct fastclock_segment *segment, uint64_t beg
                            uint64_t cycles);
 
 /* The line's slot must be free. False if the counter reached `deadline` first. */
-bool publisher_publish(struct fastclock_segment *segment, const struct line *line,
-                       uint64_t deadline);
+bool publisher_publish(struct fastclock_segment *segment, uint32_t history_capacity,
+                       const struct line *line, uint64_t deadline);
 
 /* Moves realtime, boottime and TAI in the slots that have not ended. Monotonic stays. */
-void publisher_set_offsets(struct fastclock_segment *segment,
+void publisher_set_offsets(struct fastclock_segment *segment, uint32_t history_capacity,
                            const int64_t offset_ns[FASTCLOCK_CLOCKS]);
 
 /* Whether the ring was made for a counter that has since been set back, or is damaged. */
@@ -27,10 +27,12 @@ bool publisher_ring_is_stale(const struct fastclock_segment *segment, const stru
 
 /* Empties the ring and the history. Readers' time stays at the end of the last slot until the
  * kernel's has caught up. */
-void publisher_withdraw(struct fastclock_segment *segment, int64_t now_ns);
+void publisher_withdraw(struct fastclock_segment *segment, uint32_t history_capacity,
+                        int64_t now_ns);
 
-/* Fills a new segment, which nobody can see yet, from one that was deleted. The daemon then carries
- * on from the same slots, and clients keep their history. `fresh` has the same capacity. */
+/* Fills a new segment, which nobody can see yet, from a private copy of one that was lost. The
+ * daemon then carries on from the same slots, and clients keep their history. `fresh` has the same
+ * capacity. */
 void publisher_inherit(struct fastclock_segment *fresh, const struct fastclock_segment *old);
 
 /* Stores the coarse time, and claims the line for `thread_id` if that has not been done. */

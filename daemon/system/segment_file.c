@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -97,6 +98,33 @@ static bool take_lock(struct segment_file *file)
     return fchmod(file->lock, LOCK_MODE) == 0;
 }
 
+/* For the handler of SIGBUS. The daemon has one segment at a time. */
+static struct {
+    char *address; /* null if there is none */
+    uintptr_t page_bytes;
+    bool was_cut_short;
+} mapping;
+
+/* A page beyond the end of a truncated file gives SIGBUS. Zeros take the place of that page and the
+ * rest, so that the thread goes on, and the segment is then made again. The pages before it stay
+ * shared, since their readers must still be told that the tick has stopped. */
+static void replace_lost_pages(int number, siginfo_t *fault, void *context)
+{
+    const size_t bytes = segment_bytes(HISTORY_MAX_CAPACITY);
+    char *address = FASTCLOCK_LOAD(mapping.address);
+    const size_t offset = ((uintptr_t)fault->si_addr - (uintptr_t)address) & -mapping.page_bytes;
+
+    (void)context;
+    if (address && fault->si_code == BUS_ADRERR && offset < bytes &&
+        mmap(address + offset, bytes - offset, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED) {
+        FASTCLOCK_STORE(mapping.was_cut_short, true);
+        return;
+    }
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
 /* Maps the largest history at once, so that growing one moves nothing. */
 static bool map(struct segment_file *file)
 {
@@ -108,48 +136,59 @@ static bool map(struct segment_file *file)
         return false;
     }
     file->segment = address;
+    mapping.page_bytes = (uintptr_t)sysconf(_SC_PAGESIZE);
+    FASTCLOCK_STORE(mapping.was_cut_short, false);
+    FASTCLOCK_STORE(mapping.address, address);
+    sigaction(SIGBUS,
+              &(struct sigaction){.sa_sigaction = replace_lost_pages, .sa_flags = SA_SIGINFO},
+              NULL);
     return true;
 }
 
 /* Every block in use is allocated now: a full file system would otherwise be a SIGBUS later. */
-bool segment_make_room(const struct segment_file *file, uint32_t capacity)
+bool segment_make_room(struct segment_file *file, uint32_t capacity)
 {
     const int error = posix_fallocate(file->descriptor, 0, (off_t)segment_bytes(capacity));
 
-    if (error != 0)
+    if (error != 0) {
         complain("cannot make room for %s (%zu KiB): %s; %s or shorten History=", file->path,
                  segment_bytes(capacity) / 1024, strerror(error),
                  error == EFBIG ? "raise ulimit -f" : "free some space");
+        return false;
+    }
     /* CRIU restores a process only if each file that it maps has its old size. So the size does not
      * depend on History=, and the rest of the file is a hole. Only a restore needs that. */
-    else if (ftruncate(file->descriptor, (off_t)segment_bytes(HISTORY_MAX_CAPACITY)) != 0)
+    if (ftruncate(file->descriptor, (off_t)segment_bytes(HISTORY_MAX_CAPACITY)) != 0)
         log_event(EVENT_SEGMENT, LOG_NOTICE, "cannot give %s its usual size: %s", file->path,
                   strerror(errno));
-    return error == 0;
+    file->made.st_size = lseek(file->descriptor, 0, SEEK_END);
+    if (capacity > file->capacity)
+        file->capacity = capacity;
+    return true;
 }
 
 static bool create(struct segment_file *file, uint32_t capacity, bool keep_old)
 {
     const struct name draft = with_suffix(file->path, ".new");
 
-    if (file->predecessor && file->predecessor->timeline.history_capacity > capacity)
-        capacity = file->predecessor->timeline.history_capacity;
+    file->first_capacity =
+        file->predecessor ? file->predecessor->timeline.history_capacity : capacity;
     unlink(draft.text);
     file->descriptor = open(draft.text, OPEN_FLAGS | O_CREAT | O_EXCL, SEGMENT_MODE);
     if (file->descriptor < 0) {
         complain("cannot create %s: %s (see --segment)", draft.text, strerror(errno));
         return false;
     }
-    if (!lock_segment_itself(file->descriptor) || !segment_make_room(file, capacity) ||
-        !map(file)) {
+    if (!lock_segment_itself(file->descriptor) || !segment_make_room(file, file->first_capacity) ||
+        !segment_make_room(file, capacity) || !map(file)) {
         unlink(draft.text);
         return false;
     }
     file->segment->magic = FASTCLOCK_MAGIC;
     file->segment->major = FASTCLOCK_LAYOUT_MAJOR;
     file->segment->minor = FASTCLOCK_LAYOUT_MINOR;
-    file->segment->timeline.history_capacity = capacity;
-    service_boot_id(file->segment->boot_id);
+    file->segment->timeline.history_capacity = file->first_capacity;
+    memcpy(file->segment->boot_id, file->boot_id, sizeof file->boot_id);
     if (file->predecessor)
         publisher_inherit(file->segment, file->predecessor);
 
@@ -175,7 +214,6 @@ static bool reuse_or_create(struct segment_file *file, uint32_t capacity)
 {
     AUTO_CLOSE int descriptor = open(file->path, OPEN_FLAGS);
     struct fastclock_segment header = {0};
-    uint8_t boot_id[sizeof header.boot_id];
     struct stat info;
 
     if (descriptor < 0)
@@ -187,13 +225,13 @@ static bool reuse_or_create(struct segment_file *file, uint32_t capacity)
     if (fstat(descriptor, &info) != 0 || pread(descriptor, &header, sizeof header, 0) < 0 ||
         segment_check(&header, (uint64_t)info.st_size) != FASTCLOCK_REASON_FAST)
         return create(file, capacity, true);
-    service_boot_id(boot_id);
-    if (!is_ours_alone(&info) || memcmp(header.boot_id, boot_id, sizeof boot_id) != 0)
+    if (!is_ours_alone(&info) || memcmp(header.boot_id, file->boot_id, sizeof file->boot_id) != 0)
         return create(file, capacity, false);
 
     file->descriptor = take_descriptor(&descriptor);
-    return segment_make_room(file, header.timeline.history_capacity) &&
-           segment_make_room(file, capacity) && map(file);
+    file->first_capacity = header.timeline.history_capacity;
+    return segment_make_room(file, file->first_capacity) && segment_make_room(file, capacity) &&
+           map(file);
 }
 
 enum segment_outcome segment_open(struct segment_file *file, const char *path,
@@ -204,6 +242,7 @@ enum segment_outcome segment_open(struct segment_file *file, const char *path,
 
     *file = (struct segment_file){
         .path = path, .predecessor = predecessor, .lock = -1, .descriptor = -1};
+    service_boot_id(file->boot_id);
     if (strlen(path) + sizeof LONGEST_SUFFIX > PATH_MAX) {
         complain("the segment's path is too long (see --segment)");
         return SEGMENT_FAILED;
@@ -218,24 +257,26 @@ enum segment_outcome segment_open(struct segment_file *file, const char *path,
         return outcome;
     }
     fchmod(file->descriptor, SEGMENT_MODE);
+    fstat(file->descriptor, &file->made);
     return SEGMENT_OPENED;
 }
 
 struct fastclock_segment *segment_copy(const struct segment_file *file)
 {
-    struct stat info;
-
-    if (fstat(file->descriptor, &info) != 0 ||
-        segment_check(file->segment, (uint64_t)info.st_size) != FASTCLOCK_REASON_FAST)
-        return NULL;
-
-    const size_t bytes = segment_bytes(file->segment->timeline.history_capacity);
+    const size_t bytes = segment_bytes(file->capacity);
     struct fastclock_segment *copy = malloc(bytes);
-    return copy ? memcpy(copy, file->segment, bytes) : NULL;
+
+    if (!copy || pread(file->descriptor, copy, bytes, 0) != (ssize_t)bytes) {
+        free(copy);
+        return NULL;
+    }
+    copy->timeline.history_capacity = file->capacity;
+    return copy;
 }
 
 void segment_close(struct segment_file *file)
 {
+    FASTCLOCK_STORE(mapping.address, NULL);
     if (file->segment)
         munmap(file->segment, segment_bytes(HISTORY_MAX_CAPACITY));
     close_descriptor(&file->descriptor);
@@ -251,12 +292,31 @@ static bool is_still_at(const char *path, int descriptor, struct stat *info)
            named.st_dev == info->st_dev && named.st_ino == info->st_ino;
 }
 
-bool segment_is_in_place(const struct segment_file *file)
+void segment_discard(struct segment_file *file)
 {
     struct stat info;
 
-    return is_still_at(file->path, file->descriptor, &info) &&
-           segment_check(file->segment, (uint64_t)info.st_size) == FASTCLOCK_REASON_FAST;
+    if (is_still_at(file->path, file->descriptor, &info))
+        unlink(file->path);
+    segment_close(file);
+}
+
+const char *segment_change(const struct segment_file *file, char *text, size_t size)
+{
+    const struct stat *made = &file->made;
+    struct stat now;
+
+    if (!is_still_at(file->path, file->descriptor, &now))
+        return "was deleted or replaced";
+    if (now.st_size != made->st_size)
+        snprintf(text, size, "was given a size of %jd bytes", (intmax_t)now.st_size);
+    else if (now.st_mode != made->st_mode)
+        snprintf(text, size, "was given the mode %04o", now.st_mode & ALLPERMS);
+    else if (now.st_uid != made->st_uid || now.st_gid != made->st_gid)
+        snprintf(text, size, "was given the owner %u:%u", now.st_uid, now.st_gid);
+    else
+        return FASTCLOCK_LOAD(mapping.was_cut_short) ? "was cut short" : NULL;
+    return text;
 }
 
 void segment_keep_locks(struct segment_file *file)

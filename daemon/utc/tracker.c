@@ -115,7 +115,7 @@ static void publish_interval(const struct calibrator *calibrator,
         .latest_ns = ns_plus(interval->latest_ns, ROUNDING_NS),
         .earliest_rate = (uint64_t)floor(interval->earliest_rate * MULT_ONE),
         .latest_rate = (uint64_t)ceil(interval->latest_rate * MULT_ONE),
-        .realtime_offset_ns = calibrator->segment->timeline.offset_ns[FASTCLOCK_REALTIME],
+        .realtime_offset_ns = calibrator->offset_ns[FASTCLOCK_REALTIME],
     };
 
     if (calibrator->epoch_cycles != 0 && calibrator->jumps.confirmed)
@@ -154,8 +154,8 @@ void utc_track(struct utc_tracker *tracker, const struct calibrator *calibrator,
     /* Before the witnesses: the interval must not be for a time after a pause that they missed. */
     const int64_t raw_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
     const struct witnesses now = {
-        .realtime_offset_ns = segment->timeline.offset_ns[FASTCLOCK_REALTIME],
-        .boottime_offset_ns = segment->timeline.offset_ns[FASTCLOCK_BOOTTIME],
+        .realtime_offset_ns = calibrator->offset_ns[FASTCLOCK_REALTIME],
+        .boottime_offset_ns = calibrator->offset_ns[FASTCLOCK_BOOTTIME],
         .has_vmclock = inputs->disruption_marker != NULL,
         .disruption_marker =
             inputs->disruption_marker ? FASTCLOCK_LOAD(*inputs->disruption_marker) : 0,

@@ -1,7 +1,6 @@
 /* Counter values converted later, and snapshots: parameters used after their epoch. */
 #include "client/convert/convert.h"
 #include "client/core/reader.h"
-#include "daemon/core/history.h"
 #include "ring.h"
 #include "sim.h"
 
@@ -220,11 +219,15 @@ TEST(a_counter_reset_ends_the_history)
 TEST(a_history_that_grows_keeps_its_records)
 {
     boot((struct setup){0});
-    start_daemon();
+    machine_create_segment(8192);
     machine.segment->timeline.history_capacity = 64;
+    start_daemon();
     run_for(NS_PER_S);
     take_stamps(0, 50, epochs(1));
-    history_grow(machine.segment, 8192);
+    sim.parameters.history_capacity = 8192;
+    reload_daemon();
+    wake_daemon();
+    assert_int_equal(machine.segment->timeline.history_capacity, 8192);
     assert_int_equal(convert(50), 50);
     assert_memory_equal(later_ns, live_ns, 50 * sizeof *live_ns);
 }

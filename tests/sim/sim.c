@@ -137,6 +137,13 @@ static void create_segment(void)
     sim.latest_ns = 0;
 }
 
+static void open_segment(void)
+{
+    sim.parameters.segment = machine.segment;
+    sim.parameters.first_capacity = machine.segment->timeline.history_capacity;
+    memcpy(sim.parameters.boot_id, machine.segment->boot_id, sizeof sim.parameters.boot_id);
+}
+
 void delete_segment(void)
 {
     const struct fastclock_segment *old = machine.segment;
@@ -152,7 +159,18 @@ void delete_segment(void)
     wake_daemon();
     create_segment();
     publisher_inherit(machine.segment, old);
-    sim.parameters.segment = machine.segment;
+    open_segment();
+    reload_daemon();
+}
+
+void zero_segment(void)
+{
+    memset(machine.segment, 0, 2 * sizeof *machine.segment);
+    wake_daemon();
+    assert_true(sim.mailbox.header_is_damaged);
+    sim.mailbox.header_is_damaged = false;
+    create_segment();
+    open_segment();
     reload_daemon();
 }
 
@@ -165,8 +183,8 @@ void start_daemon(void)
     sim.sources = (struct sources){0};
     sim.source_due_ns = 0;
     sim.counter_check = (struct counter_check){0};
-    sim.parameters = (struct parameters){
-        .segment = machine.segment, .pid = DAEMON_THREAD, .tick_owner = DAEMON_THREAD};
+    sim.parameters = (struct parameters){.pid = DAEMON_THREAD, .tick_owner = DAEMON_THREAD};
+    open_segment();
     check_and_send_parameters(true);
     continue_daemon();
 }

@@ -110,6 +110,8 @@ void restart_client(struct client *client);
 void fork_client(struct client *parent, struct client *child);
 /* A running daemon makes it again at once, and a dead one's successor when it starts. */
 void delete_segment(void);
+/* In place, under a running daemon, which then makes another. */
+void zero_segment(void);
 
 void change_rate(double ppm);
 void step_realtime(int64_t by_ns);

@@ -615,3 +615,11 @@ TEST(random_mixtures_always_hold_the_truth)
     }
     assert_between(known_reads, reads / 4, reads * 9 / 10);
 }
+
+TEST(it_holds_and_stays_known_when_the_segment_is_zeroed)
+{
+    begin_known((struct setup){0}, CHRONY);
+    world.has_servers = false;
+    zero_segment();
+    expect_state_after(2 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
+}

@@ -91,11 +91,43 @@
     open_readers "$READERS" 1 1
     eventually readers_are fast
     echo damaged | dd of="$FASTCLOCK_SEGMENT" conv=notrunc status=none
-    eventually logged 'making it again'
+    eventually logged 'was overwritten; making it again'
     eventually status_is .fast
     sleep 0.1 # the old slots run out
     eventually readers_are fast
     close_readers
+}
+
+is_as_made() {
+    [[ $(stat -c '%a %u:%g' "$FASTCLOCK_SEGMENT") == "644 $(id -u):$(id -g)" ]]
+}
+
+@test "a change of its mode is logged and mended, and the history is kept" {
+    start_daemon
+    open_readers "$READERS" 1 1
+    eventually readers_are fast
+    "$BUILD/tests/system/stamps" 20 | cut -d ' ' -f 1 >counters
+    "$CTL" convert counters >before
+    for mode in 0664 0600; do
+        chmod "$mode" "$FASTCLOCK_SEGMENT"
+        eventually logged "was given the mode $mode; making it again"
+        eventually is_as_made
+        eventually status_is .fast
+    done
+    "$CTL" convert counters | cmp - before
+    eventually readers_are fast
+    close_readers
+}
+
+@test "so is a change of its owner or group" {
+    ((EUID == 0)) || skip 'needs root'
+    start_daemon
+    for owner in 61001:0 0:61001; do
+        chown "$owner" "$FASTCLOCK_SEGMENT"
+        eventually logged "was given the owner $owner; making it again"
+        eventually is_as_made
+    done
+    eventually status_is .fast
 }
 
 @test "a full file system is a clear error at start, and no crash later" {

@@ -94,6 +94,7 @@ PROCESS_TEST(a_newer_major_version)
 PROCESS_TEST(a_live_segment_that_others_can_write)
 {
     assert_true(daemon_start(&host, NULL));
+    kill(host.pid, SIGSTOP); /* or it would make the segment again */
     for (mode_t mode = 0646; mode <= 0664; mode += 0664 - 0646) {
         assert_int_equal(chmod(host.segment_path, mode), 0);
         expect_refusal(FASTCLOCK_REASON_SEGMENT_WRITABLE);
