@@ -131,3 +131,76 @@ bool parse_duration(const char *text, int64_t least_ns, int64_t most_ns, int64_t
     *ns = llround(total_ns);
     return true;
 }
+
+const char *rounded_duration_text(int64_t ns, char *out, size_t size)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    double value = (double)ns;
+    size_t unit = 0;
+
+    for (; fabs(value) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+        value /= 1000;
+    snprintf(out, size, fabs(value) < 999.5 ? "%.3g %s" : "%.0f %s", value, units[unit]);
+    return out;
+}
+
+const char *time_source_name(uint64_t source)
+{
+    static const char *const names[TIME_SOURCES] = {"", "chrony", "timesyncd", "kernel", "off"};
+
+    return names[source < TIME_SOURCES ? source : FASTCLOCK_TIME_SOURCE_NONE];
+}
+
+const char *sync_name(enum fastclock_sync state)
+{
+    static const char *const names[] = {"unknown", "synchronized", "free_running"};
+
+    return (size_t)state < COUNT_OF(names) ? names[state] : names[0];
+}
+
+#define SET_SOURCE_ERROR "in /etc/fastclock/fastclockd.conf, set SourceError= to "
+#define THEN_RELOAD "; then run systemctl reload fastclockd"
+
+const struct doubt *describe_doubt(uint32_t doubt, uint64_t source)
+{
+    static const struct doubt reference_clock = {
+        "no_bound", "chrony follows a reference clock, which states no error",
+        SET_SOURCE_ERROR
+        "the most that the clock can be from UTC, such as SourceError=1ms" THEN_RELOAD};
+    static const struct doubt doubts[] = {
+        [FASTCLOCK_DOUBT_NONE] = {"no_daemon", "no running fastclockd gives a bound",
+                                  "start fastclockd 0.2 or later, outside any time namespace"},
+        [FASTCLOCK_DOUBT_UNSYNCHRONISED] =
+            {"unsynchronised", "the host's clock is not synchronised",
+             "run chrony, systemd-timesyncd or ntpd, and check its "
+             "sources; sfptpd, busybox's ntpd and ntpd -x give no bound"},
+        [FASTCLOCK_DOUBT_NO_BOUND] =
+            {"no_bound", "the time daemon states no bound, as ntpd-rs and phc2sys do not",
+             SET_SOURCE_ERROR "the most that this host can be from UTC, such as SourceError=50ms "
+                              "for ntpd-rs" THEN_RELOAD},
+        [FASTCLOCK_DOUBT_AWAITS_UPDATE] =
+            {"awaits_update",
+             "the time daemon has no sample from after a start, a step, a resume or a pause",
+             "wait for its next poll; or, if the source is the kernel, for at least 5 minutes"},
+        [FASTCLOCK_DOUBT_LEAP] = {"leap_second", "a leap second is near, or has just passed",
+                                  "wait for the time daemon's next two polls"},
+        [FASTCLOCK_DOUBT_CONTRADICTED] =
+            {"contradicted", "two of the time daemon's measurements cannot both be true",
+             "if that lasts, check its sources, and raise MaxDrift= or SourceError="},
+        [FASTCLOCK_DOUBT_REFUSED] = {"adjtimex_refused", "fastclockd may not call adjtimex",
+                                     "take ProtectClock= out of its unit; it only reads"},
+        [FASTCLOCK_DOUBT_NO_ANSWER] =
+            {"no_answer", "the time daemon does not answer",
+             "start it, let it be reached on loopback or the system bus, or change TimeSource="},
+        [FASTCLOCK_DOUBT_NOT_FOLLOWED] =
+            {"not_followed", "the time daemon hears a server, but refuses to follow it",
+             "see chronyc selectdata and chrony's log; minsources, maxchange or servers that "
+             "disagree can do this"},
+        [FASTCLOCK_DOUBT_OFF] = {"off", "true time is turned off",
+                                 "take TimeSource=off out of the configuration"},
+    };
+
+    if (doubt == FASTCLOCK_DOUBT_NO_BOUND && source == FASTCLOCK_TIME_SOURCE_CHRONY)
+        return &reference_clock;
+    return &doubts[doubt < COUNT_OF(doubts) ? doubt : FASTCLOCK_DOUBT_NONE];
+}

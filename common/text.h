@@ -21,15 +21,25 @@ bool parse_duration(const char *text, int64_t least_ns, int64_t most_ns, int64_t
 /* Whether the first `length` bytes are among `words`, separated by spaces, in any letter case. */
 bool is_one_of(const char *text, size_t length, const char *words);
 
-#define TIME_SOURCES (FASTCLOCK_TIME_SOURCE_KERNEL + 1)
+/* To three digits in a fitting unit, such as "4.21 ms". */
+const char *rounded_duration_text(int64_t ns, char *out, size_t size);
 
-/* The name of a source of true time, in TimeSource=, the log and the tool's output. Empty for none,
- * and for one that this release does not know. */
-static inline const char *time_source_name(uint64_t source)
-{
-    static const char *const names[TIME_SOURCES] = {"", "chrony", "timesyncd", "kernel"};
+/* True time's words, which the log and the tool share. */
 
-    return names[source < TIME_SOURCES ? source : FASTCLOCK_TIME_SOURCE_NONE];
-}
+#define TIME_SOURCES (FASTCLOCK_TIME_SOURCE_OFF + 1)
+
+/* As in TimeSource=. Empty for none, and for one that this release does not know. */
+const char *time_source_name(uint64_t source);
+
+const char *sync_name(enum fastclock_sync state);
+
+/* Why true time is unknown. */
+struct doubt {
+    const char *name;
+    const char *text;
+    const char *advice;
+};
+
+const struct doubt *describe_doubt(uint32_t doubt, uint64_t source);
 
 #endif

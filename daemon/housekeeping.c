@@ -155,6 +155,11 @@ static void log_verdict(const struct housekeeping *housekeeping)
                   housekeeping->counter_check.cores.forbidden);
 }
 
+static bool is_utc_off(const struct housekeeping *housekeeping)
+{
+    return housekeeping->settings.time_source == FASTCLOCK_TIME_SOURCE_OFF;
+}
+
 static void copy_settings(struct housekeeping *housekeeping)
 {
     const struct settings *settings = &housekeeping->settings;
@@ -167,13 +172,14 @@ static void copy_settings(struct housekeeping *housekeeping)
     housekeeping->parameters.utc = (struct utc_settings){
         settings->max_drift_ppb == DRIFT_AUTO ? auto_drift : (double)settings->max_drift_ppb / 1e9,
         settings->source_error_ns};
+    housekeeping->parameters.utc_is_off = is_utc_off(housekeeping);
 }
 
 /* Returns whether it has just found one. The search has no end, since udev can load the driver, or
  * open the device to the daemon, at any time. */
 static bool look_for_vmclock(struct housekeeping *housekeeping)
 {
-    if (housekeeping->parameters.disruption_marker)
+    if (housekeeping->parameters.disruption_marker || is_utc_off(housekeeping))
         return false;
 
     const int error = map_disruption_marker(&housekeeping->parameters.disruption_marker);
@@ -201,10 +207,11 @@ static void post_rtc(struct housekeeping *housekeeping, int64_t now_ns)
 {
     struct mailbox *mailbox = housekeeping->mailbox;
 
-    if (now_ns < housekeeping->rtc_due_ns || FASTCLOCK_LOAD(mailbox->has_rtc))
+    if (!housekeeping->is_guest || is_utc_off(housekeeping) || now_ns < housekeeping->rtc_due_ns ||
+        FASTCLOCK_LOAD(mailbox->has_rtc))
         return;
     housekeeping->rtc_due_ns = now_ns + RTC_INTERVAL_NS;
-    mailbox->rtc = read_guests_rtc();
+    mailbox->rtc = read_rtc();
     FASTCLOCK_STORE(mailbox->has_rtc, mailbox->rtc.raw_ns != 0);
 }
 
@@ -234,13 +241,19 @@ static void refresh_parameters(struct housekeeping *housekeeping, bool reloaded)
     const struct fitness before = parameters->fitness;
     const uint64_t jumps = FASTCLOCK_LOAD(housekeeping->mailbox->jumps);
     const bool settings_changed = look_for_vmclock(housekeeping) || reloaded;
+    const uint64_t *unwanted_marker =
+        is_utc_off(housekeeping) ? parameters->disruption_marker : NULL;
 
+    if (unwanted_marker)
+        parameters->disruption_marker = NULL;
     if (settings_changed)
         copy_settings(housekeeping);
     if (counter_check_run(&housekeeping->counter_check, housekeeping->settings.policy, jumps,
                           parameters) ||
         settings_changed)
         send_parameters(housekeeping);
+    if (unwanted_marker)
+        unmap_disruption_marker(unwanted_marker);
     if (reloaded)
         configure_source_thread(housekeeping);
     if (strcmp(parameters->fitness.reason, before.reason) != 0)
@@ -251,6 +264,7 @@ void *housekeeping_run(void *argument)
 {
     struct housekeeping *housekeeping = argument;
     struct mailbox *mailbox = housekeeping->mailbox;
+    char hypervisor[32];
 
     take_ordinary_priority();
     warn_if_tick_is_refused(housekeeping);
@@ -259,7 +273,8 @@ void *housekeeping_run(void *argument)
     housekeeping->parameters.pid_namespace = pid_namespace_of("self");
     housekeeping->parameters.tick_owner = housekeeping->watchdog->tick_owner;
     housekeeping->parameters.fitness = fitness_pending();
-    housekeeping->is_guest = cpu_reports_hypervisor();
+    host_hypervisor(hypervisor, sizeof hypervisor);
+    housekeeping->is_guest = hypervisor[0] != '\0';
     look_for_vmclock(housekeeping);
     copy_settings(housekeeping);
     /* Before the first interval is published, which must not be from before a pause. */
@@ -275,6 +290,7 @@ void *housekeeping_run(void *argument)
         keep_file_in_place(housekeeping, now_ns);
         post_rtc(housekeeping, now_ns);
         look_for_cause_of_lateness(housekeeping, now_ns);
+        FASTCLOCK_STORE(mailbox->round_ended_ns, host_clock_ns(CLOCK_MONOTONIC));
         if (FASTCLOCK_LOAD(mailbox->is_settled) ||
             (housekeeping->parameters.fitness.verdict == FASTCLOCK_VERDICT_PENDING &&
              now_ns > started_ns + READY_TIMEOUT_NS))

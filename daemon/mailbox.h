@@ -23,6 +23,7 @@ struct parameters {
     bool can_tick;       /* not on a kernel whose fine clock is no finer than its coarse one */
     int64_t longest_epoch_ns;
     struct utc_settings utc;
+    bool utc_is_off;
     const uint64_t *disruption_marker; /* in VMClock's page; null if there is none */
     struct fitness fitness;
     uint64_t jumps_checked; /* the verdict dates from after this many counter jumps */
@@ -44,7 +45,8 @@ struct mailbox {
     int wanted_cpu;
     enum fastclock_time_source wanted_source;
     uint64_t settings_loads;
-    uint64_t quota_ppm; /* as in the segment's report */
+    int64_t round_ended_ns; /* monotonic: its sign of life, for the watchdog */
+    uint64_t quota_ppm;     /* as in the segment's report */
 
     /* From the source thread, likewise. */
     struct source_report report;

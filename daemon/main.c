@@ -1,7 +1,6 @@
 /* fastclockd: start-up, the main loop, and exit. mailbox.h lists the other threads. */
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -74,24 +73,6 @@ static void reset_process(void)
     prctl(PR_SET_TIMERSLACK, TIMER_SLACK_NS);
 }
 
-static void log_events(const struct calibrator_events *events)
-{
-    const int64_t *step_ns = events->step_ns;
-
-    if (step_ns[FASTCLOCK_REALTIME] || step_ns[FASTCLOCK_TAI] || step_ns[FASTCLOCK_BOOTTIME])
-        log_event(EVENT_STEP, LOG_NOTICE,
-                  "followed a step: realtime %+.9f s, TAI %+.9f s, boottime %+.9f s",
-                  (double)step_ns[FASTCLOCK_REALTIME] / 1e9, (double)step_ns[FASTCLOCK_TAI] / 1e9,
-                  (double)step_ns[FASTCLOCK_BOOTTIME] / 1e9);
-    if (events->missed_epochs > 0)
-        log_event(EVENT_MISSED, LOG_WARNING,
-                  "missed %" PRIu64 " epochs; clients read the kernel's clock meanwhile",
-                  events->missed_epochs);
-    if (events->counter_jumped)
-        log_event(EVENT_JUMP, LOG_NOTICE,
-                  "the counter jumped or changed its rate (suspend or migration); recalibrating");
-}
-
 static void publish_until_stopped(void)
 {
     for (unsigned wakes = 0; !(wakes & WAKE_STOP);) {
@@ -105,7 +86,7 @@ static void publish_until_stopped(void)
         };
         const struct iteration iteration = main_loop_iterate(&main_loop, &mailbox, &wake);
 
-        log_events(&iteration.events);
+        log_iteration(&iteration);
         if (iteration.events.missed_epochs > 0)
             FASTCLOCK_STORE(mailbox.was_late, true);
         if (iteration.wakes_housekeeping)

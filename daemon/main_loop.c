@@ -96,7 +96,7 @@ static int64_t tick(struct main_loop *loop, int64_t now_ns)
 /* The report is noted before the calibrator looks at the clocks, so that the calibrator has seen
  * any step that came before it. */
 static void calibrate_and_track_utc(struct main_loop *loop, struct mailbox *mailbox,
-                                    struct calibrator_events *events)
+                                    struct iteration *iteration)
 {
     const bool has_report = FASTCLOCK_LOAD(mailbox->has_report);
 
@@ -104,32 +104,34 @@ static void calibrate_and_track_utc(struct main_loop *loop, struct mailbox *mail
         loop->rtc = mailbox->rtc;
         FASTCLOCK_STORE(mailbox->has_rtc, false);
     }
-    loop->calibrator_due_ns = calibrator_run(&loop->calibrator, events);
+    loop->calibrator_due_ns = calibrator_run(&loop->calibrator, &iteration->events);
     utc_track(&loop->utc, &loop->calibrator,
               &(struct utc_inputs){
                   .settings = loop->parameters.utc,
+                  .is_off = loop->parameters.utc_is_off,
                   .disruption_marker = loop->parameters.disruption_marker,
                   .rtc = loop->rtc,
                   .report = has_report ? &mailbox->report : NULL,
-                  .counter_jumped = events->counter_jumped,
-              });
+                  .counter_jumped = iteration->events.counter_jumped,
+              },
+              &iteration->utc_events);
     if (has_report)
         FASTCLOCK_STORE(mailbox->has_report, false);
 }
 
 /* Does all that is due, and returns the monotonic time at which more will be. */
 static int64_t publish(struct main_loop *loop, struct mailbox *mailbox, bool stepped,
-                       struct calibrator_events *events)
+                       struct iteration *iteration)
 {
     const int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC);
 
     if (!loop->parameters.segment)
         return now_ns + LONGEST_SLEEP_NS;
     if (stepped || now_ns >= loop->calibrator_due_ns)
-        calibrate_and_track_utc(loop, mailbox, events);
+        calibrate_and_track_utc(loop, mailbox, iteration);
     if (stepped || now_ns >= loop->tick_due_ns)
         loop->tick_due_ns = tick(loop, now_ns);
-    loop->jumps += events->counter_jumped;
+    loop->jumps += iteration->events.counter_jumped;
     return earlier_of(loop->calibrator_due_ns, loop->tick_due_ns);
 }
 
@@ -173,7 +175,7 @@ struct iteration main_loop_iterate(struct main_loop *loop, struct mailbox *mailb
     struct iteration iteration = {.wakes_housekeeping = receive_parameters(loop, mailbox)};
 
     iteration.wakes_housekeeping |= leave_if_damaged(loop, mailbox);
-    iteration.due_ns = publish(loop, mailbox, wake->stepped, &iteration.events);
+    iteration.due_ns = publish(loop, mailbox, wake->stepped, &iteration);
     iteration.wakes_housekeeping |= post_state(loop, mailbox, wake, iteration.due_ns);
     if (loop->parameters.segment)
         update_report(&loop->parameters.segment->report, wake);

@@ -30,6 +30,7 @@ struct wake_info {
 struct iteration {
     int64_t due_ns; /* monotonic: when the next iteration must come, at the latest */
     struct calibrator_events events;
+    struct utc_events utc_events;
     bool wakes_housekeeping; /* the mailbox has something for that thread to act on */
 };
 
@@ -38,5 +39,8 @@ struct iteration main_loop_iterate(struct main_loop *loop, struct mailbox *mailb
 
 /* Marks the segment as having no daemon. */
 void main_loop_stop(struct main_loop *loop);
+
+/* Tells the log what an iteration has found. It is in event_log.c, apart from the loop itself. */
+void log_iteration(const struct iteration *iteration);
 
 #endif

@@ -18,7 +18,7 @@ config_dep = declare_dependency(
 )
 fastclockd = executable(
   'fastclockd',
-  'housekeeping.c', 'main.c', 'placement.c', 'source_thread.c', 'watchdog.c',
+  'event_log.c', 'housekeeping.c', 'main.c', 'placement.c', 'source_thread.c', 'watchdog.c',
   'config/options.c', 'core/commit.c', 'utc/ask.c', 'utc/hypervisor.c',
   'system/log.c', 'system/scheduling.c', 'system/segment_file.c', 'system/service.c', 'system/wait.c',
   dependencies: [config_dep, daemon_core_dep, host_dep, systemd_dep, uring_dep],

@@ -84,7 +84,8 @@ static void *watchdog_run(void *argument)
         if (main_thread_is_stuck(mailbox))
             placement_move_here(&watchdog->placement, host_clock_ns(CLOCK_MONOTONIC));
         else
-            sleep_ns = earlier_of(sleep_ns, service_feed_watchdog());
+            sleep_ns = earlier_of(sleep_ns,
+                                  service_feed_watchdog(FASTCLOCK_LOAD(mailbox->round_ended_ns)));
         wakeup_wait(mailbox->watchdog_wakeup, sleep_ns);
     }
     return NULL;

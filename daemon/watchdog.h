@@ -1,7 +1,8 @@
 /* The watchdog thread. A real-time task can take the main thread's CPU for good; that thread can
  * then neither tick nor even die. The watchdog is free to run elsewhere, so it does three things.
- * It moves a starved main thread. It feeds systemd's watchdog only while that thread works. And it
- * owns the coarse line, which the kernel therefore frees as soon as the daemon is killed. */
+ * It moves a starved main thread. It feeds systemd's watchdog only while that thread and
+ * housekeeping both work. And it owns the coarse line, which the kernel therefore frees as soon as
+ * the daemon is killed. */
 #ifndef FASTCLOCK_DAEMON_WATCHDOG_H
 #define FASTCLOCK_DAEMON_WATCHDOG_H
 

@@ -53,4 +53,5 @@ void host_time_daemon(struct time_daemon_state *state)
     state->uses_pll = now.status & STA_PLL;
     state->holds_frequency = now.status & STA_FREQHOLD;
     state->is_leap_announced = now.status & (STA_INS | STA_DEL);
+    state->sets_rtc = !(now.status & STA_UNSYNC);
 }

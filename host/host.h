@@ -24,6 +24,7 @@ struct time_daemon_state {
                       not */
     bool holds_frequency; /* those offsets do not change the rate, as under ClockBound */
     bool is_leap_announced;
+    bool sets_rtc; /* the kernel does, while it is told that it is synchronised */
 };
 
 /* Only the daemon and the tool may call it: a client's system call filter could kill on it. */
@@ -47,6 +48,9 @@ struct survey {
 };
 
 void host_survey(struct survey *survey);
+
+/* The hypervisor's name; empty on bare metal, or if nothing shows one. */
+void host_hypervisor(char *name, size_t size);
 
 struct core_comparison {
     int compared;   /* cores beside the caller's that answered */

@@ -1,4 +1,9 @@
-/* What the CPU and the kernel say about the counter. */
+/* What the CPU, the kernel and the firmware say about the counter, and about the machine. */
+#include <stdio.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 #include "host.h"
 #include "proc.h"
 
@@ -9,8 +14,6 @@
 #define BATCH_READS 32
 
 #if FASTCLOCK_HAS_COUNTER && defined(__x86_64__)
-#include <cpuid.h>
-
 #define COUNTER_NAME "tsc"
 #define POWER_LEAF 0x80000007u
 #define INVARIANT_TSC_BIT (1u << 8)
@@ -85,3 +88,40 @@ void host_survey(struct survey *survey)
     read_kernel_line("/sys/devices/system/cpu/online", survey->online_cpus,
                      sizeof survey->online_cpus);
 }
+
+#ifdef __x86_64__
+void host_hypervisor(char *name, size_t size)
+{
+    const unsigned guest_bit = 1u << 31, vendor_leaf = 0x40000000;
+    unsigned eax, vendor[4] = {0};
+
+    __cpuid(1, eax, vendor[0], vendor[1], vendor[2]);
+    if (!(vendor[1] & guest_bit)) {
+        read_kernel_line("/sys/hypervisor/type", name, size);
+        return;
+    }
+    __cpuid(vendor_leaf, eax, vendor[0], vendor[1], vendor[2]);
+
+    const char *text = (const char *)vendor;
+    snprintf(name, size, "%s", strcmp(text, "KVMKVMKVM") == 0 ? "KVM" : *text ? text : "unnamed");
+}
+#else
+/* An Arm CPU does not say. A guest that boots by UEFI has the same RTC as bare metal, but its
+ * firmware names a virtual machine. One that does not has the PL031 for its RTC. */
+void host_hypervisor(char *name, size_t size)
+{
+    static const char *const signs[] = {"QEMU",      "KVM",     "Virtual",    "VMware",
+                                        "Parallels", "Cloud",   "Amazon EC2", "Compute Engine",
+                                        "OpenStack", "vServer", "pl031"};
+    char vendor[64], product[64], rtc[64], all[3 * 64];
+
+    read_kernel_line("/sys/hypervisor/type", name, size);
+    read_kernel_line("/sys/class/dmi/id/sys_vendor", vendor, sizeof vendor);
+    read_kernel_line("/sys/class/dmi/id/product_name", product, sizeof product);
+    read_kernel_line("/sys/class/rtc/rtc0/name", rtc, sizeof rtc);
+    snprintf(all, sizeof all, "%s %s %s", vendor, product, rtc);
+    for (size_t i = 0; i < COUNT_OF(signs) && !*name; i++)
+        if (strstr(all, signs[i]) && !strstr(product, ".metal"))
+            snprintf(name, size, "%s", *vendor ? vendor : "unnamed");
+}
+#endif

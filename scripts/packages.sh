@@ -18,12 +18,12 @@ fi
 fuzz=("${run[@]}" clang libclang-rt-dev)
 package=("${run[@]}" "${toolchains[@]}" build-essential debhelper dpkg-dev fakeroot git jq rpm rpmlint scdoc)
 bench=("${run[@]}" "${toolchains[@]}" g++ gnuplot-nox libabsl-dev libbenchmark-dev libspdlog-dev git time)
-vmtest=("${package[@]}" cpio debian-archive-keyring e2fsprogs jq kmod libcmocka-dev g++-aarch64-linux-gnu qemu-user qemu-system-{arm,x86} qemu-utils)
+vmtest=("${package[@]}" cpio debian-archive-keyring e2fsprogs jq kmod libcmocka-dev g++-aarch64-linux-gnu qemu-{efi-aarch64,user,utils} qemu-system-{arm,x86})
 test=(
     "${fuzz[@]}" "${package[@]}" "${bench[@]}"
     abigail-tools bats binutils bsdutils checkstyle clang-format clang-tidy cmake faketime flake8 git
     jq libcap2-bin libcmocka-dev libjemalloc2 lintian make musl-tools mount mypy openssl procps python3
-    python3-numpy shellcheck spin systemd valgrind xxd
+    python3-numpy shellcheck spin strace systemd valgrind xxd
     g++-aarch64-linux-gnu gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-user
 )
 

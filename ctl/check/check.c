@@ -6,10 +6,6 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
-
 #include "common/cleanup.h"
 #include "common/text.h"
 #include "ctl/output.h"
@@ -39,23 +35,6 @@ static void read_cpu_flags(char *out, size_t size)
     fclose(cpuinfo);
 }
 
-static void read_hypervisor(char *out, size_t size)
-{
-#ifdef __x86_64__
-    const unsigned guest_bit = 1u << 31, vendor_leaf = 0x40000000;
-    unsigned eax, name[4] = {0};
-
-    __cpuid(1, eax, name[0], name[1], name[2]);
-    if (name[1] & guest_bit) {
-        __cpuid(vendor_leaf, eax, name[0], name[1], name[2]);
-        const char *vendor = (const char *)name;
-        printable_text(strcmp(vendor, "KVMKVMKVM") == 0 ? "KVM" : vendor, out, size);
-        return;
-    }
-#endif
-    read_kernel_line("/sys/hypervisor/type", out, size);
-}
-
 static int try_io_uring(void)
 {
     struct io_uring_params parameters = {0};
@@ -67,15 +46,18 @@ static int try_io_uring(void)
 static void gather(const char *segment_path, struct host_facts *facts)
 {
     struct observation seen;
+    char hypervisor[sizeof facts->hypervisor];
 
     *facts = (struct host_facts){.cores.skewed_cpu = -1, .io_uring_error = try_io_uring()};
     host_survey(&facts->survey);
     if (facts->survey.has_counter)
         host_compare_cores(&facts->cores);
     read_cpu_flags(facts->cpu_flags, sizeof facts->cpu_flags);
-    read_hypervisor(facts->hypervisor, sizeof facts->hypervisor);
+    host_hypervisor(hypervisor, sizeof hypervisor);
+    printable_text(hypervisor, facts->hypervisor, sizeof facts->hypervisor);
     host_time_daemon(&facts->time_daemon);
     observe(segment_path, &seen);
+    facts->tai_offset_s = seen.tai_offset_s;
     facts->is_utc_known = seen.utc.state != FASTCLOCK_SYNC_UNKNOWN;
     facts->utc_advice = seen.utc.doubt->advice;
     utc_text(&seen.utc, facts->utc, sizeof facts->utc);

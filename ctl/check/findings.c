@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "common/text.h"
+#include "ctl/status/observe.h"
 
 /* Clocksources that are a device on a bus, where each read takes half a microsecond or more. */
 #define SLOW_CLOCKSOURCES "hpet acpi_pm pit"
@@ -123,6 +124,13 @@ static struct finding assess_utc(const struct host_facts *facts)
                    facts->is_utc_known ? "" : facts->utc_advice, "%s", facts->utc);
 }
 
+static struct finding assess_tai(const struct host_facts *facts)
+{
+    if (facts->tai_offset_s == 0)
+        return finding(LEVEL_WARN, TAI_ADVICE, TAI_UNSET);
+    return finding(LEVEL_OK, "", "%" PRId64 " s ahead of UTC", facts->tai_offset_s);
+}
+
 static struct finding assess_verdict(const struct host_facts *facts)
 {
     const struct fitness fitness = fitness_judge(POLICY_AUTO, &facts->survey, &facts->cores);
@@ -149,6 +157,7 @@ void assess_host(const struct host_facts *facts, struct finding findings[TOPICS]
         [TOPIC_IO_URING] = {"io_uring", assess_io_uring},
         [TOPIC_NTP] = {"ntp", assess_ntp},
         [TOPIC_UTC] = {"utc", assess_utc},
+        [TOPIC_TAI] = {"tai", assess_tai},
         [TOPIC_VERDICT] = {"verdict", assess_verdict},
     };
 

@@ -11,6 +11,7 @@ struct host_facts {
     char hypervisor[32]; /* empty on bare metal */
     int io_uring_error;  /* 0 if it works */
     struct time_daemon_state time_daemon;
+    int64_t tai_offset_s;
     bool is_utc_known;
     char utc[256];          /* in words */
     const char *utc_advice; /* if it is not known */
@@ -31,6 +32,7 @@ enum topic {
     TOPIC_IO_URING,
     TOPIC_NTP,
     TOPIC_UTC,
+    TOPIC_TAI,
     TOPIC_VERDICT,
     TOPICS
 };

@@ -64,6 +64,16 @@ static void print_metrics(const struct observation *seen, bool json, FILE *strea
          (double)report->restarts},
         {"fastclock_jumps_total", "counter", "Jumps of the counter, as in a suspend or migration.",
          (double)report->counter_jumps},
+        {"fastclock_utc_state_changes_total", "counter", "Changes of true time's state.",
+         (double)report->utc_state_changes},
+        {"fastclock_utc_source_changes_total", "counter", "Changes of true time's source.",
+         (double)report->utc_source_changes},
+        {"fastclock_pauses_total", "counter", "Suspends, pauses and restores that true time saw.",
+         (double)report->pauses},
+        {"fastclock_contradictions_total", "counter",
+         "Measurements of UTC that contradicted the interval.", (double)report->contradictions},
+        {"fastclock_leap_seconds_total", "counter", "Leap seconds that true time stopped for.",
+         (double)report->leap_seconds},
         {"fastclock_dropped_log_lines_total", "counter",
          "Lines that the daemon's log did not take.", (double)report->dropped_log_lines},
         {"fastclock_metrics_timestamp_seconds", "gauge", "When these metrics were taken.",
@@ -83,15 +93,14 @@ static void print_metrics(const struct observation *seen, bool json, FILE *strea
         return;
     }
     /* The labels are our own fixed words, never a user's text. */
-    fprintf(
-        stream,
-        "# HELP fastclock_info Why clients read what they do, and the tool's version.\n"
-        "# TYPE fastclock_info gauge\n"
-        "fastclock_info{reason=\"%s\",version=\"" FASTCLOCK_VERSION "\"} 1\n"
-        "# HELP fastclock_utc_source_info Whom true time asks: chrony, timesyncd or the kernel.\n"
-        "# TYPE fastclock_utc_source_info gauge\n"
-        "fastclock_utc_source_info{source=\"%s\"} 1\n",
-        reason, seen->utc.source);
+    fprintf(stream,
+            "# HELP fastclock_info Why clients read what they do, and the tool's version.\n"
+            "# TYPE fastclock_info gauge\n"
+            "fastclock_info{reason=\"%s\",version=\"" FASTCLOCK_VERSION "\"} 1\n"
+            "# HELP fastclock_utc_source_info Whom true time asks, by its name in TimeSource=.\n"
+            "# TYPE fastclock_utc_source_info gauge\n"
+            "fastclock_utc_source_info{source=\"%s\"} 1\n",
+            reason, seen->utc.source);
     for (const struct metric *metric = metrics; metric < metrics + COUNT_OF(metrics); metric++) {
         fprintf(stream, "# HELP %s %s\n# TYPE %s %s\n%s ", metric->name, metric->help, metric->name,
                 metric->type, metric->name);

@@ -49,6 +49,18 @@ static bool is_other_boot(const struct fastclock_segment *segment)
            !sd_id128_equal(ours, theirs);
 }
 
+/* The least of a few tries, since the process can be held up between the two reads. */
+static int64_t tai_offset_s(void)
+{
+    int64_t least_ns = INT64_MAX;
+
+    for (int attempt = 0; attempt < READ_TRIES; attempt++) {
+        const int64_t realtime_ns = host_clock_ns(CLOCK_REALTIME);
+        least_ns = earlier_of(least_ns, host_clock_ns(CLOCK_TAI) - realtime_ns);
+    }
+    return least_ns / NS_PER_S;
+}
+
 void observe(const char *segment_path, struct observation *observation)
 {
     const struct fastclock_segment *segment = &observation->segment;
@@ -62,6 +74,7 @@ void observe(const char *segment_path, struct observation *observation)
     if (!observation->has_segment)
         memset(&observation->segment, 0, sizeof observation->segment);
     observe_utc(segment, &observation->utc);
+    observation->tai_offset_s = tai_offset_s();
     if (!observation->has_segment)
         return;
 
@@ -115,13 +128,30 @@ const char *verdict_name(uint32_t verdict)
     return verdict < COUNT_OF(names) ? names[verdict] : "unknown";
 }
 
+void list_events(const struct fastclock_report *report, struct event_total totals[EVENT_TOTALS])
+{
+    const struct event_total all[EVENT_TOTALS] = {
+        {"missed_epochs", report->missed_epochs},
+        {"steps", report->steps},
+        {"restarts", report->restarts},
+        {"counter_jumps", report->counter_jumps},
+        {"dropped_log_lines", report->dropped_log_lines},
+        {"utc_state_changes", report->utc_state_changes},
+        {"utc_source_changes", report->utc_source_changes},
+        {"pauses", report->pauses},
+        {"contradictions", report->contradictions},
+        {"leap_seconds", report->leap_seconds},
+    };
+
+    memcpy(totals, all, sizeof all);
+}
+
 void put_events(json_object *object, const struct fastclock_report *report)
 {
     json_object *events = put_object(object, "events");
+    struct event_total totals[EVENT_TOTALS];
 
-    put_uint(events, "missed_epochs", report->missed_epochs);
-    put_uint(events, "steps", report->steps);
-    put_uint(events, "restarts", report->restarts);
-    put_uint(events, "counter_jumps", report->counter_jumps);
-    put_uint(events, "dropped_log_lines", report->dropped_log_lines);
+    list_events(report, totals);
+    for (size_t i = 0; i < EVENT_TOTALS; i++)
+        put_uint(events, totals[i].name, totals[i].value);
 }

@@ -11,8 +11,9 @@ struct observation {
     bool from_other_boot;
     struct fastclock_segment segment; /* zeros without one */
     bool daemon_running;
-    bool pid_is_foreign; /* it is in another pid namespace, and may be some other process's here */
-    uint64_t quota_ppm;  /* of a core, if a CPU quota has lately stopped the running daemon */
+    bool pid_is_foreign;  /* it is in another pid namespace, and may be some other process's here */
+    uint64_t quota_ppm;   /* of a core, if a CPU quota has lately stopped the running daemon */
+    int64_t tai_offset_s; /* the kernel's; 0 if nobody has set it */
     int64_t daemon_age_ns;
     int64_t epoch_ns; /* 0 with an empty ring */
 };
@@ -27,6 +28,21 @@ enum fastclock_reason settled_reason(void);
 
 const char *verdict_name(uint32_t verdict);
 
+/* What `status` and `check` say when the kernel's TAI offset is 0. */
+#define TAI_UNSET \
+    "the kernel's TAI offset was never set, so TAI reads give UTC, which is 37 s behind"
+#define TAI_ADVICE \
+    "if programs read TAI, give chrony 'leapsectz right/UTC', or give ntpd a leapfile"
+
+/* The totals in the daemon's report. */
+struct event_total {
+    const char *name;
+    uint64_t value;
+};
+
+#define EVENT_TOTALS 10
+
+void list_events(const struct fastclock_report *report, struct event_total totals[EVENT_TOTALS]);
 void put_events(json_object *object, const struct fastclock_report *report);
 
 #endif

@@ -72,6 +72,7 @@ static void print_as_json(const char *segment_path, const struct observation *se
     put_int(root, "distance_ns", status->distance_ns);
     put_int(root, "error_bound_ns", status->error_bound_ns);
     put_utc(root, &seen->utc);
+    put_int(root, "tai_offset_seconds", seen->tai_offset_s);
     put_events(root, report);
     if (!seen->has_segment) {
         put_null(root, "daemon");
@@ -148,6 +149,8 @@ static void print_for_people(const char *segment_path, const struct observation 
     printf("UTC:       %s\n", utc_text(&seen->utc, text, sizeof text));
     if (seen->utc.state == FASTCLOCK_SYNC_UNKNOWN && seen->daemon_running)
         printf("           to know it, %s\n", seen->utc.doubt->advice);
+    if (seen->tai_offset_s == 0)
+        print_in(YELLOW, "TAI:       " TAI_UNSET "\n           " TAI_ADVICE "\n");
     if (seen->has_segment)
         print_daemon(seen);
     printf("Segment:   %s\n", printable_text(segment_path, text, sizeof text));

@@ -2,13 +2,8 @@
 #ifndef FASTCLOCK_CTL_STATUS_UTC_H
 #define FASTCLOCK_CTL_STATUS_UTC_H
 
+#include "common/text.h"
 #include "ctl/output.h"
-
-struct doubt {
-    const char *name;
-    const char *text;
-    const char *advice;
-};
 
 struct utc {
     enum fastclock_sync state;
@@ -20,7 +15,6 @@ struct utc {
 };
 
 void observe_utc(const struct fastclock_segment *segment, struct utc *utc);
-const char *sync_name(enum fastclock_sync state);
 const char *utc_text(const struct utc *utc, char *out, size_t size);
 void put_utc(json_object *object, const struct utc *utc);
 

@@ -24,22 +24,16 @@ struct screen {
 static void describe_events(const struct fastclock_report *now,
                             const struct fastclock_report *before, char *out, size_t size)
 {
-    const struct {
-        const char *name;
-        uint64_t now, before;
-    } events[] = {
-        {"missed_epochs", now->missed_epochs, before->missed_epochs},
-        {"steps", now->steps, before->steps},
-        {"restarts", now->restarts, before->restarts},
-        {"counter_jumps", now->counter_jumps, before->counter_jumps},
-    };
+    struct event_total totals[EVENT_TOTALS], earlier[EVENT_TOTALS];
     size_t used = 0;
 
+    list_events(now, totals);
+    list_events(before, earlier);
     out[0] = '\0';
-    for (size_t i = 0; i < COUNT_OF(events); i++)
-        if (events[i].now > events[i].before)
-            used += (size_t)snprintf(out + used, size - used, " %s=+%" PRIu64, events[i].name,
-                                     events[i].now - events[i].before);
+    for (size_t i = 0; i < EVENT_TOTALS; i++)
+        if (totals[i].value > earlier[i].value)
+            used += (size_t)snprintf(out + used, size - used, " %s=+%" PRIu64, totals[i].name,
+                                     totals[i].value - earlier[i].value);
 }
 
 static void print_sparkline(const struct screen *screen, int width)
@@ -153,7 +147,7 @@ static int run_watch(const struct arguments *arguments)
     struct screen screen = {.unicode = locale_is_utf8()};
     struct fastclock_report before = {0};
     struct observation seen;
-    char time[40], events[160];
+    char time[40], events[EVENT_TOTALS * 48];
 
     for (int i = 0; i < SPARK_WIDTH; i++)
         screen.distance_ns[i] = ON_KERNEL;

@@ -34,7 +34,8 @@ static const char usage[] =
     "  --history TIME          how long counter values stay convertible, 1s to 1h (1min)\n"
     "  --max-drift RATE        how far the oscillator can wander, for true time (auto)\n"
     "  --source-error TIME     the error that the time daemon's own bound leaves out (off)\n"
-    "  --time-source NAME      whom true time asks: auto, chrony, timesyncd or kernel (auto)\n";
+    "  --time-source NAME      whom true time asks: auto, chrony, timesyncd, kernel or off "
+    "(auto)\n";
 
 #define refuse(...)             \
     do {                        \

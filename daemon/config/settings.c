@@ -24,7 +24,7 @@ const struct setting_name setting_names[SETTINGS] = {
                            "a rate from 1ppb to 100000ppm, with its unit, or auto"},
     [SETTING_SOURCE_ERROR] = {"SourceError", "source-error",
                               "off or a time from 1ns to 10s, with its unit"},
-    [SETTING_TIME_SOURCE] = {"TimeSource", "time-source", "auto, chrony, timesyncd or kernel"},
+    [SETTING_TIME_SOURCE] = {"TimeSource", "time-source", "auto, chrony, timesyncd, kernel or off"},
 };
 
 const struct settings default_settings = {
@@ -103,6 +103,8 @@ static const char *time_source_word(enum fastclock_time_source source)
 
 static bool parse_time_source(const char *text, enum fastclock_time_source *source)
 {
+    if (means_off(text))
+        text = "off";
     for (enum fastclock_time_source each = 0; each < TIME_SOURCES; each++) {
         if (strcasecmp(text, time_source_word(each)) == 0) {
             *source = each;

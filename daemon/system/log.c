@@ -16,15 +16,28 @@
 #include "scheduling.h"
 #include "wait.h"
 
-#define BURST_LINES 10
-#define BURST_WINDOW_NS (60 * NS_PER_S)
 #define QUEUED_LINES 16
 #define FLUSH_TIMEOUT_NS NS_PER_S
 
-static const char *const event_names[EVENTS] = {
-    [EVENT_LIFE] = "life",     [EVENT_VERDICT] = "verdict",   [EVENT_STEP] = "step",
-    [EVENT_MISSED] = "missed", [EVENT_JUMP] = "counter_jump", [EVENT_RESTART] = "restart",
-    [EVENT_CPU] = "cpu",       [EVENT_SEGMENT] = "segment",   [EVENT_UTC] = "utc",
+/* An event gets a burst of lines, and earns one back at each interval. Beyond that, its lines are
+ * held back, and go out as one summary when the next is earned. */
+static const struct {
+    const char *name;
+    int64_t burst, interval_s; /* 0 for no limit */
+    const char *unit;          /* of a line's amount, if it has one */
+} events[EVENTS] = {
+    [EVENT_LIFE] = {"life"},
+    [EVENT_VERDICT] = {"verdict", 10, 6},
+    [EVENT_STEP] = {"step", 10, 6},
+    [EVENT_MISSED] = {"missed", 3, 60, "epochs"},
+    [EVENT_JUMP] = {"counter_jump", 10, 6},
+    [EVENT_RESTART] = {"restart", 10, 6},
+    [EVENT_CPU] = {"cpu", 10, 6},
+    [EVENT_SEGMENT] = {"segment", 10, 6},
+    [EVENT_UTC] = {"utc", 20, 60},
+    [EVENT_PAUSE] = {"pause", 10, 60},
+    [EVENT_CONTRADICTION] = {"contradiction", 10, 60},
+    [EVENT_LEAP] = {"leap_second", 10, 60},
 };
 
 struct log_line {
@@ -32,7 +45,16 @@ struct log_line {
     enum event event;
     int priority;
     char text[1024];
+    struct log_details details;
 };
+
+/* Only the writer uses these. */
+static struct allowance {
+    int64_t restored_ns; /* monotonic: when the whole burst will have been earned back */
+    uint64_t held_lines, held_amount;
+    int64_t held_since_ns;
+    struct log_line last_held;
+} allowances[EVENTS];
 
 /* A ring with many producers and one consumer. Line n is lines[n % QUEUED_LINES]. */
 static struct {
@@ -41,6 +63,7 @@ static struct {
     uint64_t written;
     uint64_t dropped;
     bool has_writer;
+    bool is_closing, is_closed;
     int wakeup;
 } queue;
 
@@ -67,44 +90,98 @@ static bool stderr_is_journal(void)
     return strcmp(stream, ours) == 0;
 }
 
-/* False if the line must be held back. Otherwise *held_back is how many were, before it. */
-static bool within_rate(enum event event, unsigned *held_back)
+static struct iovec field_of(const char *text)
 {
-    static struct {
-        int64_t window_end_ns;
-        unsigned lines;
-    } bursts[EVENTS];
-    const int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC);
-
-    *held_back = 0;
-    if (now_ns >= bursts[event].window_end_ns) {
-        if (bursts[event].lines > BURST_LINES)
-            *held_back = bursts[event].lines - BURST_LINES;
-        bursts[event].window_end_ns = now_ns + BURST_WINDOW_NS;
-        bursts[event].lines = 0;
-    }
-    return event == EVENT_LIFE || ++bursts[event].lines <= BURST_LINES;
+    return (struct iovec){(char *)text, strlen(text)};
 }
 
-/* Not through stdio: exit would wait for the lock of a stream that is stuck. */
-static bool write_line(const struct log_line *line)
+/* Not through stdio: exit would wait for the lock of a stream that is stuck. `summary` goes before
+ * the text, and `lines` is how many this one stands for. */
+static bool write_line(const struct log_line *line, const char *summary, uint64_t lines)
 {
-    char message[2048], note[64] = "", out[sizeof message + sizeof note + 16];
-    unsigned held_back;
+    char text[2048], message[sizeof text + 256], own[3][48], more[MOST_LOG_FIELDS][64];
+    struct iovec fields[2 + COUNT_OF(own) + MOST_LOG_FIELDS];
+    int count = 0;
 
-    if (!within_rate(line->event, &held_back))
-        return true;
-    printable_text(line->text, message, sizeof message);
-    if (held_back > 0)
-        snprintf(note, sizeof note, " (%u earlier lines like this were dropped)", held_back);
-    if (stderr_is_journal() &&
-        sd_journal_send("MESSAGE=%s%s", message, note, "PRIORITY=%d", line->priority,
-                        "SYSLOG_IDENTIFIER=fastclockd", "FASTCLOCK_EVENT=%s",
-                        event_names[line->event], NULL) >= 0)
-        return true;
+    printable_text(line->text, text, sizeof text);
+    if (stderr_is_journal()) {
+        snprintf(message, sizeof message, "MESSAGE=%s%s", summary, text);
+        snprintf(own[0], sizeof own[0], "PRIORITY=%d", line->priority);
+        snprintf(own[1], sizeof own[1], "FASTCLOCK_EVENT=%s", events[line->event].name);
+        snprintf(own[2], sizeof own[2], "FASTCLOCK_LINES=%" PRIu64, lines);
+        fields[count++] = field_of(message);
+        fields[count++] = field_of("SYSLOG_IDENTIFIER=fastclockd");
+        for (size_t i = 0; i < COUNT_OF(own); i++)
+            fields[count++] = field_of(own[i]);
+        for (size_t i = 0; i < line->details.field_count; i++) {
+            snprintf(more[i], sizeof more[i], "FASTCLOCK_%s", line->details.fields[i]);
+            fields[count++] = field_of(more[i]);
+        }
+        if (sd_journal_sendv(fields, count) >= 0)
+            return true;
+    }
 
-    const int length = snprintf(out, sizeof out, "fastclockd: %s%s\n", message, note);
-    return write(STDERR_FILENO, out, (size_t)length) == length;
+    const int length = snprintf(message, sizeof message, "fastclockd: %s%s\n", summary, text);
+    return write(STDERR_FILENO, message, (size_t)length) == length;
+}
+
+/* How long until the event may have another line. */
+static int64_t wait_for_line_ns(enum event event, int64_t now_ns)
+{
+    return allowances[event].restored_ns -
+           (events[event].burst - 1) * events[event].interval_s * NS_PER_S - now_ns;
+}
+
+static void write_held_lines(enum event event, int64_t now_ns)
+{
+    struct allowance *allowance = &allowances[event];
+    char summary[160] = "", amount[64] = "";
+
+    if (events[event].unit)
+        snprintf(amount, sizeof amount, ", of %" PRIu64 " %s in all", allowance->held_amount,
+                 events[event].unit);
+    if (allowance->held_lines > 1)
+        snprintf(summary, sizeof summary,
+                 "%" PRIu64 " %s events in %" PRId64 " s%s; the last: ", allowance->held_lines,
+                 events[event].name, (now_ns - allowance->held_since_ns) / NS_PER_S + 1, amount);
+    else if (now_ns - allowance->held_since_ns >= NS_PER_S)
+        snprintf(summary, sizeof summary,
+                 "%" PRId64 " s ago: ", (now_ns - allowance->held_since_ns) / NS_PER_S);
+    if (!write_line(&allowance->last_held, summary, allowance->held_lines))
+        count_dropped_line();
+    allowance->restored_ns =
+        later_of(allowance->restored_ns, now_ns) + events[event].interval_s * NS_PER_S;
+    allowance->held_lines = allowance->held_amount = 0;
+}
+
+/* Writes what each event may, or with `is_last` all that it has. Returns the time until more is
+ * due. */
+static int64_t write_what_is_due(bool is_last)
+{
+    const int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC);
+    int64_t timeout_ns = INT64_MAX;
+
+    for (enum event event = 0; event < EVENTS; event++) {
+        if (allowances[event].held_lines == 0)
+            continue;
+        const int64_t wait_ns = wait_for_line_ns(event, now_ns);
+        if (wait_ns <= 0 || is_last)
+            write_held_lines(event, now_ns);
+        else
+            timeout_ns = earlier_of(timeout_ns, wait_ns);
+    }
+    return timeout_ns == INT64_MAX ? NO_TIMEOUT : timeout_ns;
+}
+
+static void take_line(const struct log_line *line)
+{
+    struct allowance *allowance = &allowances[line->event];
+
+    if (allowance->held_lines++ == 0)
+        allowance->held_since_ns = host_clock_ns(CLOCK_MONOTONIC);
+    allowance->held_amount += line->details.amount;
+    allowance->last_held = *line;
+    write_what_is_due(false);
 }
 
 static void report_dropped_lines(void)
@@ -117,7 +194,7 @@ static void report_dropped_lines(void)
         return;
     snprintf(line.text, sizeof line.text, "dropped %" PRIu64 " lines that the log did not take",
              dropped - reported);
-    if (write_line(&line))
+    if (write_line(&line, "", 1))
         reported = dropped;
 }
 
@@ -125,14 +202,16 @@ static void *write_queued_lines(void *unused)
 {
     take_ordinary_priority();
     for (;;) {
+        const bool is_closing = FASTCLOCK_LOAD(queue.is_closing);
         struct log_line *line = &queue.lines[queue.written % QUEUED_LINES];
         if (!FASTCLOCK_LOAD(line->filled)) {
+            const int64_t timeout_ns = write_what_is_due(is_closing);
             report_dropped_lines();
-            wakeup_wait(queue.wakeup, NO_TIMEOUT);
+            FASTCLOCK_STORE(queue.is_closed, is_closing);
+            wakeup_wait(queue.wakeup, timeout_ns);
             continue;
         }
-        if (!write_line(line))
-            count_dropped_line();
+        take_line(line);
         FASTCLOCK_STORE(line->filled, false);
         FASTCLOCK_STORE(queue.written, queue.written + 1);
     }
@@ -152,7 +231,20 @@ static struct log_line *claim_line(void)
     return &queue.lines[number % QUEUED_LINES];
 }
 
-void log_event(enum event event, int priority, const char *format, ...)
+void log_add_field(struct log_details *details, const char *format, ...)
+{
+    va_list arguments;
+
+    if (details->field_count == MOST_LOG_FIELDS)
+        return;
+    va_start(arguments, format);
+    vsnprintf(details->fields[details->field_count++], sizeof details->fields[0], format,
+              arguments);
+    va_end(arguments);
+}
+
+void log_details(enum event event, int priority, const struct log_details *details,
+                 const char *format, ...)
 {
     struct log_line *line = queue.has_writer ? claim_line() : &queue.lines[0];
     va_list arguments;
@@ -163,11 +255,12 @@ void log_event(enum event event, int priority, const char *format, ...)
     }
     line->event = event;
     line->priority = priority;
+    line->details = details ? *details : (struct log_details){0};
     va_start(arguments, format);
     vsnprintf(line->text, sizeof line->text, format, arguments);
     va_end(arguments);
     if (!queue.has_writer) {
-        write_line(line);
+        write_line(line, "", 1);
         return;
     }
     FASTCLOCK_STORE(line->filled, true);
@@ -178,8 +271,9 @@ static void flush(void)
 {
     const int64_t deadline_ns = host_clock_ns(CLOCK_MONOTONIC) + FLUSH_TIMEOUT_NS;
 
-    while (FASTCLOCK_LOAD(queue.written) != FASTCLOCK_LOAD(queue.claimed) &&
-           host_clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+    FASTCLOCK_STORE(queue.is_closing, true);
+    wakeup_send(queue.wakeup);
+    while (!FASTCLOCK_LOAD(queue.is_closed) && host_clock_ns(CLOCK_MONOTONIC) < deadline_ns)
         nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS / 2}, NULL);
 }
 
@@ -190,6 +284,7 @@ int log_start_writer(const struct cpus *cpus, pthread_t *thread)
         queue.wakeup < 0 ? errno : start_thread_on(cpus, thread, write_queued_lines, NULL);
 
     queue.has_writer = error == 0;
-    atexit(flush);
+    if (queue.has_writer)
+        atexit(flush);
     return error;
 }

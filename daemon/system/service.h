@@ -9,8 +9,9 @@ bool service_is_supervised(void);
 
 /* Says READY=1, and what clients read. It says nothing twice. */
 void service_report(const struct fitness *fitness);
-/* Returns how soon it must be called again. */
-int64_t service_feed_watchdog(void);
+/* Feeds it, unless housekeeping's last round ended so long ago that it has hung. Returns how soon
+ * this must be called again. */
+int64_t service_feed_watchdog(int64_t round_ended_ns);
 void service_stopping(void);
 
 /* Zeros if it cannot be read. */

@@ -63,24 +63,31 @@ static void measure_rate(struct anchor *anchor)
     }
 }
 
-bool anchor_narrow(struct anchor *anchor, const struct measurement *measurement, double drift)
+int64_t anchor_narrow(struct anchor *anchor, const struct measurement *measurement, double drift)
 {
-    const struct fix old = anchor_at(anchor, measurement->raw_ns, drift);
-    const struct fix new = as_fix(anchor, measurement, drift);
+    /* The earlier of the two is carried forward to the later. */
+    const int64_t raw_ns = later_of(anchor->fix.raw_ns, measurement->raw_ns);
+    struct anchor measured = *anchor;
+
+    measured.fix = as_fix(anchor, measurement, drift);
+
+    const struct fix old = anchor_at(anchor, raw_ns, drift),
+                     new = anchor_at(&measured, raw_ns, drift);
     const int64_t apart_ns = ns_minus(new.utc_ns, old.utc_ns),
                   reach_ns = old.error_ns + new.error_ns;
 
     if (apart_ns > reach_ns || apart_ns < -reach_ns)
-        return false;
+        return apart_ns > 0 ? apart_ns - reach_ns : -(apart_ns + reach_ns);
 
     /* Both ends, as distances from the old middle. */
     const int64_t least_ns = later_of(-old.error_ns, apart_ns - new.error_ns);
     const int64_t most_ns = earlier_of(old.error_ns, apart_ns + new.error_ns);
     const int64_t error_ns = (most_ns - least_ns) / 2 + 1;
-    if (error_ns < old.error_ns) {
+    /* A measurement that was taken before can seem to gain the nanoseconds that rounding adds. */
+    if (error_ns < old.error_ns - 2) {
         anchor->fix =
             (struct fix){new.raw_ns, ns_plus(old.utc_ns, (least_ns + most_ns) / 2), error_ns};
         measure_rate(anchor);
     }
-    return true;
+    return 0;
 }

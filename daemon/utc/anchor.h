@@ -27,8 +27,9 @@ struct anchor {
 /* From one measurement, with no rate known yet. */
 struct anchor anchor_start(const struct measurement *measurement, double drift);
 
-/* Keeps what both allow. False, with no change, if they cannot both be true. */
-bool anchor_narrow(struct anchor *anchor, const struct measurement *measurement, double drift);
+/* Keeps what both allow, and returns 0. If they cannot both be true, it changes nothing and returns
+ * the gap between them. */
+int64_t anchor_narrow(struct anchor *anchor, const struct measurement *measurement, double drift);
 
 /* For a time not before the anchor's own. */
 struct fix anchor_at(const struct anchor *anchor, int64_t raw_ns, double drift);

@@ -7,6 +7,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/time.h>
@@ -16,10 +17,14 @@
 #include "host/host.h"
 
 #define CHRONY_PORT 323
+#define CHRONY_SOCKET "/run/chrony/chronyd.sock"
 #define TIMESYNCD "org.freedesktop.timesync1"
 #define TIMEOUT_US 250000
 
 #define AUTO_UNREF __attribute__((cleanup(sd_bus_message_unrefp)))
+
+static int chrony = -1;
+static sd_bus *bus;
 
 /* 0 means never to ask. */
 static uint16_t chronys_port(void)
@@ -47,24 +52,37 @@ static int connect_to_chrony(void)
 enum answer ask_chrony(const uint8_t *request, size_t request_bytes, uint8_t *reply,
                        size_t *reply_bytes)
 {
-    static int descriptor = -1;
-
-    if (descriptor < 0 && (descriptor = connect_to_chrony()) < 0)
+    if (chrony < 0 && (chrony = connect_to_chrony()) < 0)
         return ABSENT;
     /* A reply that came too late would otherwise be taken for each next one. */
-    while (recv(descriptor, reply, *reply_bytes, MSG_DONTWAIT) >= 0)
+    while (recv(chrony, reply, *reply_bytes, MSG_DONTWAIT) >= 0)
         continue;
 
-    const ssize_t bytes = send(descriptor, request, request_bytes, 0) < 0
-                              ? -1
-                              : recv(descriptor, reply, *reply_bytes, 0);
+    const ssize_t bytes =
+        send(chrony, request, request_bytes, 0) < 0 ? -1 : recv(chrony, reply, *reply_bytes, 0);
     if (bytes < 0)
         return errno == EAGAIN || errno == EINTR ? FAILED : ABSENT;
     *reply_bytes = (size_t)bytes;
     return ANSWERED;
 }
 
-static sd_bus *bus;
+/* The kernel lists every bound Unix socket to everyone, and only root or chrony can bind one in
+ * chrony's folder. Under the unit, /proc hides the processes themselves. */
+bool ask_whether_chronyd_runs(void)
+{
+    FILE *sockets = fopen("/proc/self/net/unix", "re");
+    bool runs = false;
+
+    if (!sockets)
+        return false;
+    for (char line[256]; !runs && fgets(line, sizeof line, sockets);) {
+        const char *path = line + strcspn(line, "/@");
+        runs =
+            strcmp(path, CHRONY_SOCKET "\n") == 0 || strcmp(path, "/var" CHRONY_SOCKET "\n") == 0;
+    }
+    fclose(sockets);
+    return runs;
+}
 
 /* A call would wait for a silent bus far beyond its own timeout, so the greeting comes first. */
 static enum answer connect_bus(void)
@@ -119,12 +137,21 @@ enum answer ask_timesyncd(struct ntp_exchange *exchange)
         return answer;
     if (sd_bus_message_read(poll, "t", &exchange->poll_interval_us) <= 0 ||
         sd_bus_message_enter_container(message, 'r', "uuuuittayttttbtt") <= 0 ||
-        sd_bus_message_read(message, "uuuuitt", &exchange->leap, NULL, NULL, NULL, NULL,
-                            &exchange->root_delay_us, &exchange->root_dispersion_us) <= 0 ||
+        sd_bus_message_read(message, "uuuuitt", &exchange->leap, NULL, NULL, NULL,
+                            &exchange->precision, &exchange->root_delay_us,
+                            &exchange->root_dispersion_us) <= 0 ||
         sd_bus_message_skip(message, "ay") <= 0 ||
         sd_bus_message_read(message, "ttttb", &exchange->sent_us, &exchange->server_received_us,
                             &exchange->server_sent_us, &exchange->received_us, &is_spike) <= 0)
         return FAILED;
     exchange->is_spike = is_spike;
     return ANSWERED;
+}
+
+void ask_nobody(void)
+{
+    close_descriptor(&chrony);
+    chrony = -1;
+    sd_bus_close(bus);
+    bus = sd_bus_unref(bus);
 }

@@ -18,7 +18,8 @@ enum answer ask_chrony(const uint8_t *request, size_t request_bytes, uint8_t *re
 
 /* timesyncd's last exchange with its server, in microseconds. Zeros before its first. */
 struct ntp_exchange {
-    uint32_t leap; /* RFC 5905's leap indicator */
+    uint32_t leap;     /* RFC 5905's leap indicator */
+    int32_t precision; /* of the server's clock: 2 to this power, in seconds */
     uint64_t root_delay_us, root_dispersion_us;
     uint64_t sent_us, received_us; /* by this host's realtime */
     uint64_t server_received_us, server_sent_us;
@@ -27,5 +28,11 @@ struct ntp_exchange {
 };
 
 enum answer ask_timesyncd(struct ntp_exchange *exchange);
+
+/* Whether chronyd runs in this network namespace, even with its monitoring port turned off. */
+bool ask_whether_chronyd_runs(void);
+
+/* Closes whatever those have left open. */
+void ask_nobody(void);
 
 #endif

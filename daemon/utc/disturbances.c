@@ -13,7 +13,8 @@ static bool was_set_by_kernel(const struct rtc_reading *then, const struct rtc_r
 {
     const int64_t ahead_ns = now->rtc_ns - now->realtime_ns;
 
-    return ahead_ns > -SET_WITHIN_NS && ahead_ns < SET_WITHIN_NS - NS_PER_S &&
+    return now->follows_realtime && ahead_ns > -SET_WITHIN_NS &&
+           ahead_ns < SET_WITHIN_NS - NS_PER_S &&
            llabs(now->realtime_ns - then->realtime_ns - (now->raw_ns - then->raw_ns)) <
                NS_PER_S / 2;
 }
@@ -29,11 +30,14 @@ static bool shows_pause(const struct rtc_reading *then, const struct rtc_reading
            !was_set_by_kernel(then, now);
 }
 
-enum disturbance disturbance_between(const struct witnesses *then, const struct witnesses *now)
+struct pause pause_between(const struct witnesses *then, const struct witnesses *now)
 {
-    if (now->boottime_offset_ns != then->boottime_offset_ns || shows_pause(&then->rtc, &now->rtc) ||
-        (then->has_vmclock && now->has_vmclock &&
-         now->disruption_marker != then->disruption_marker))
-        return INTERRUPTED;
-    return now->realtime_offset_ns != then->realtime_offset_ns ? STEPPED : UNDISTURBED;
+    if (now->boottime_offset_ns != then->boottime_offset_ns)
+        return (struct pause){"suspend", now->boottime_offset_ns - then->boottime_offset_ns};
+    if (then->has_vmclock && now->has_vmclock && now->disruption_marker != then->disruption_marker)
+        return (struct pause){"restore", 0};
+    if (shows_pause(&then->rtc, &now->rtc))
+        return (struct pause){"pause", now->rtc.rtc_ns - then->rtc.rtc_ns -
+                                           (now->rtc.raw_ns - then->rtc.raw_ns)};
+    return (struct pause){0};
 }

@@ -18,6 +18,7 @@ struct rtc_reading {
     int64_t blur_ns; /* how long that took */
     int64_t rtc_ns;  /* whole seconds */
     int64_t realtime_ns;
+    bool follows_realtime; /* the kernel is synchronised, and so sets it every 11 minutes */
 };
 
 /* Everything that shows a disturbance by changing. */
@@ -29,6 +30,12 @@ struct witnesses {
     struct rtc_reading rtc;
 };
 
-enum disturbance disturbance_between(const struct witnesses *then, const struct witnesses *now);
+/* Time that the raw clock has missed. */
+struct pause {
+    const char *kind;  /* "suspend", "pause" or "restore"; null for none */
+    int64_t length_ns; /* 0 if that is not known */
+};
+
+struct pause pause_between(const struct witnesses *then, const struct witnesses *now);
 
 #endif

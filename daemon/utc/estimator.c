@@ -61,21 +61,23 @@ static bool is_from_after_disturbance(const struct estimator *estimator,
            is_after(measurement->taken_after_ns - hold_off_ns, estimator->disturbed_at_ns);
 }
 
-static void take_measurement(struct estimator *estimator, struct measurement measurement)
+/* Returns the gap, if it contradicts the anchor. */
+static int64_t take_measurement(struct estimator *estimator, struct measurement measurement)
 {
     const struct utc_settings *settings = &estimator->settings;
 
     if (measurement.source_error != SOURCE_ERROR_UNUSED)
         measurement.error_ns += settings->source_error_ns;
-    if (estimator->state == SEARCHING) {
+    if (estimator->state == ANCHORED) {
+        const int64_t gap_ns = anchor_narrow(&estimator->anchor, &measurement, settings->max_drift);
+        return measurement.only_narrows ? 0 : gap_ns;
+    }
+    if (!measurement.only_narrows) {
         estimator->anchor = anchor_start(&measurement, settings->max_drift);
         estimator->state = ANCHORED;
         estimator->doubt = FASTCLOCK_DOUBT_NONE;
-    } else if (!anchor_narrow(&estimator->anchor, &measurement, settings->max_drift)) {
-        /* An assumption has failed, and there is no telling which of the two is wrong. */
-        search(estimator, FASTCLOCK_DOUBT_CONTRADICTED);
-        note_disturbance(estimator, measurement.raw_ns);
     }
+    return 0;
 }
 
 /* A gap that began after the disturbance does not lengthen its hold-off, unless no other is known.
@@ -96,7 +98,10 @@ static void note_gap(struct estimator *estimator, int64_t raw_ns)
  * once the leap second may have passed. */
 static void note_leap(struct estimator *estimator, const struct source_report *report)
 {
-    const int64_t utc_ns = report->count > 0 ? report->measurements[0].utc_ns : report->realtime_ns;
+    const struct measurement *first = &report->measurements[0];
+    const int64_t utc_ns = report->count > 0
+                               ? ns_plus(first->utc_ns, report->raw_ns - first->raw_ns)
+                               : report->realtime_ns;
 
     if (report->is_leap_announced && estimator->leap_utc_ns == 0)
         estimator->leap_utc_ns = ns_plus(utc_ns - utc_ns % NS_PER_DAY, NS_PER_DAY);
@@ -105,33 +110,41 @@ static void note_leap(struct estimator *estimator, const struct source_report *r
         estimator->leap_utc_ns = 0;
 }
 
-void estimator_take(struct estimator *estimator, const struct source_report *report, int64_t raw_ns)
+int64_t estimator_take(struct estimator *estimator, const struct source_report *report,
+                       int64_t raw_ns)
 {
-    enum fastclock_doubt trouble = report->trouble;
+    const bool lacks_source_error = estimator->settings.source_error_ns == 0;
+    const bool lacks_bound = report->states_no_error && lacks_source_error;
+    int64_t gap_ns = 0;
 
     note_leap(estimator, report);
-    if (report->is_in_touch)
+    if (report->is_in_touch && !lacks_bound)
         estimator->in_touch_at_ns = raw_ns;
     if (report->rests_on_past_samples && report->count > 0)
         note_gap(estimator, raw_ns);
-    for (size_t i = 0; i < report->count; i++) {
+    for (size_t i = 0; i < report->count && gap_ns == 0; i++) {
         const struct measurement *measurement = &report->measurements[i];
-        if (measurement->source_error == SOURCE_ERROR_NEEDED &&
-            estimator->settings.source_error_ns == 0)
-            trouble = FASTCLOCK_DOUBT_NO_BOUND;
-        else if (measurement->error_ns < LARGEST_ERROR_NS &&
-                 is_from_after_disturbance(estimator, measurement, report->rests_on_past_samples))
-            take_measurement(estimator, *measurement);
+        if (!(measurement->source_error == SOURCE_ERROR_NEEDED && lacks_source_error) &&
+            measurement->error_ns < LARGEST_ERROR_NS &&
+            is_from_after_disturbance(estimator, measurement, report->rests_on_past_samples))
+            gap_ns = take_measurement(estimator, *measurement);
+    }
+    if (gap_ns != 0) {
+        /* An assumption has failed, and there is no telling which of the two is wrong. */
+        search(estimator, FASTCLOCK_DOUBT_CONTRADICTED);
+        note_disturbance(estimator, raw_ns);
     }
 
-    /* A source's trouble is named for as long as it lasts. That it states no bound shows only at
-     * its updates, so that stays until the next. */
-    const bool has_passed = estimator->doubt != FASTCLOCK_DOUBT_LEAP &&
-                            estimator->doubt != FASTCLOCK_DOUBT_CONTRADICTED &&
-                            (estimator->doubt != FASTCLOCK_DOUBT_NO_BOUND || report->count > 0);
-    if (estimator->state == SEARCHING && (trouble != FASTCLOCK_DOUBT_NONE || has_passed))
-        estimator->doubt =
-            trouble != FASTCLOCK_DOUBT_NONE ? trouble : FASTCLOCK_DOUBT_AWAITS_UPDATE;
+    /* A source's trouble is named for as long as it lasts. */
+    estimator->trouble = report->trouble == FASTCLOCK_DOUBT_NONE && lacks_bound
+                             ? FASTCLOCK_DOUBT_NO_BOUND
+                             : report->trouble;
+    if (estimator->state == SEARCHING && estimator->trouble != FASTCLOCK_DOUBT_NONE)
+        estimator->doubt = estimator->trouble;
+    else if (estimator->state == SEARCHING && estimator->doubt != FASTCLOCK_DOUBT_LEAP &&
+             estimator->doubt != FASTCLOCK_DOUBT_CONTRADICTED)
+        estimator->doubt = FASTCLOCK_DOUBT_AWAITS_UPDATE;
+    return gap_ns;
 }
 
 /* At a leap second UTC's count of seconds itself jumps, so no interval may live to see that. */
@@ -150,6 +163,7 @@ struct utc_interval estimator_interval(struct estimator *estimator, int64_t raw_
 {
     const struct anchor *anchor = &estimator->anchor;
     const double drift = estimator->settings.max_drift;
+    const int64_t leap_utc_ns = estimator->leap_utc_ns;
 
     if (estimator->state == SEARCHING)
         return (struct utc_interval){.state = FASTCLOCK_SYNC_UNKNOWN};
@@ -160,7 +174,9 @@ struct utc_interval estimator_interval(struct estimator *estimator, int64_t raw_
     else
         stop_for_leap(estimator, &now);
     if (estimator->state == SEARCHING)
-        return (struct utc_interval){.state = FASTCLOCK_SYNC_UNKNOWN};
+        return (struct utc_interval){
+            .state = FASTCLOCK_SYNC_UNKNOWN,
+            .leap_utc_ns = estimator->doubt == FASTCLOCK_DOUBT_LEAP ? leap_utc_ns : 0};
     return (struct utc_interval){
         .state = raw_ns - estimator->in_touch_at_ns > LONGEST_SILENCE_NS
                      ? FASTCLOCK_SYNC_FREE_RUNNING

@@ -26,7 +26,8 @@ enum estimator_state {
 /* Starts as zeros. Its times are raw. It holds no pointer, since it is saved for a successor. */
 struct estimator {
     enum estimator_state state;
-    enum fastclock_doubt doubt; /* while searching: why */
+    enum fastclock_doubt doubt;   /* while searching: why */
+    enum fastclock_doubt trouble; /* the source's, at its last report */
     struct utc_settings settings;
     struct anchor anchor;
     int64_t disturbed_at_ns; /* 0 if it never was */
@@ -43,12 +44,14 @@ struct utc_interval {
     enum fastclock_sync state;
     int64_t earliest_ns, latest_ns;
     double earliest_rate, latest_rate;
+    int64_t leap_utc_ns; /* if it has just become unknown for a leap second: that midnight */
 };
 
 void estimator_configure(struct estimator *estimator, const struct utc_settings *settings);
 void estimator_disturb(struct estimator *estimator, enum disturbance disturbance, int64_t raw_ns);
-void estimator_take(struct estimator *estimator, const struct source_report *report,
-                    int64_t raw_ns);
+/* Returns 0; or, if a measurement has contradicted the interval, the gap between the two. */
+int64_t estimator_take(struct estimator *estimator, const struct source_report *report,
+                       int64_t raw_ns);
 
 /* This is also what ends an anchor that has grown too wide, or come near a leap second. */
 struct utc_interval estimator_interval(struct estimator *estimator, int64_t raw_ns);

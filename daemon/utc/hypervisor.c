@@ -9,14 +9,9 @@
 #include "host/host.h"
 #include "host/proc.h"
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
-
 /* Through sysfs, which needs no access to the device. */
-#define RTC_FOLDER "/sys/class/rtc/rtc0/"
+#define RTC_SECONDS "/sys/class/rtc/rtc0/since_epoch"
 #define VMCLOCK_MAGIC 0x4b4c4356
-#define HYPERVISOR_BIT (1u << 31)
 
 /* The start of struct vmclock_abi, from <linux/vmclock-abi.h> of Linux 6.13. */
 struct vmclock_head {
@@ -24,17 +19,6 @@ struct vmclock_head {
     uint32_t unused[3];
     uint64_t disruption_marker;
 };
-
-bool cpu_reports_hypervisor(void)
-{
-#ifdef __x86_64__
-    unsigned eax, ebx, ecx, edx;
-
-    return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & HYPERVISOR_BIT);
-#else
-    return false;
-#endif
-}
 
 int map_disruption_marker(const uint64_t **marker)
 {
@@ -54,30 +38,26 @@ int map_disruption_marker(const uint64_t **marker)
     return 0;
 }
 
-/* Asked once, since cpuid is an exit to the hypervisor. The PL031 is the RTC of arm64 guests. */
-static bool has_guests_rtc(void)
+void unmap_disruption_marker(const uint64_t *marker)
 {
-    static int answer = -1;
-    char name[64];
-
-    if (answer < 0) {
-        read_kernel_line(RTC_FOLDER "name", name, sizeof name);
-        answer = cpu_reports_hypervisor() || strstr(name, "pl031");
-    }
-    return answer;
+    munmap((char *)marker - offsetof(struct vmclock_head, disruption_marker),
+           sizeof(struct vmclock_head));
 }
 
-struct rtc_reading read_guests_rtc(void)
+struct rtc_reading read_rtc(void)
 {
     const int64_t raw_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
-    char text[32] = "";
+    struct time_daemon_state kernel;
+    char text[32];
 
-    if (has_guests_rtc())
-        read_kernel_line(RTC_FOLDER "since_epoch", text, sizeof text);
+    read_kernel_line(RTC_SECONDS, text, sizeof text);
 
     const int64_t seconds = strtoll(text, NULL, 10);
     if (seconds <= 0 || seconds > INT64_MAX / NS_PER_S / 2)
         return (struct rtc_reading){0};
-    return (struct rtc_reading){raw_ns, host_clock_ns(CLOCK_MONOTONIC_RAW) - raw_ns,
-                                seconds * NS_PER_S, host_clock_ns(CLOCK_REALTIME)};
+
+    const int64_t blur_ns = host_clock_ns(CLOCK_MONOTONIC_RAW) - raw_ns,
+                  realtime_ns = host_clock_ns(CLOCK_REALTIME);
+    host_time_daemon(&kernel);
+    return (struct rtc_reading){raw_ns, blur_ns, seconds * NS_PER_S, realtime_ns, kernel.sets_rtc};
 }

@@ -6,14 +6,12 @@
 
 #define VMCLOCK_PATH "/dev/vmclock0"
 
-/* False where the CPU does not say, as on arm64. */
-bool cpu_reports_hypervisor(void);
-
-/* Maps VMClock's disruption marker for good. Returns 0 or an errno value: ENOENT if there is no
+/* Maps VMClock's disruption marker. Returns 0 or an errno value: ENOENT if there is no
  * such device. */
 int map_disruption_marker(const uint64_t **marker);
+void unmap_disruption_marker(const uint64_t *marker);
 
-/* Zeros outside a guest, where to read the RTC is slow and shows nothing. It can block. */
-struct rtc_reading read_guests_rtc(void);
+/* Only for a guest: on bare metal it is slow, and shows nothing. It can block. */
+struct rtc_reading read_rtc(void);
 
 #endif

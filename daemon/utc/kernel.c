@@ -1,15 +1,12 @@
 #include "kernel.h"
 
-#include <math.h>
+#include "ask.h"
 
 /* The kernel adds this to maxerror once a second, though it can be late in doing so. */
 #define GROWTH_US 500
 #define LONGEST_WITHOUT_GROWTH_NS (2200 * NS_PER_MS)
 /* The kernel cuts an offset down to this, so a larger one cannot be told from it. */
 #define LARGEST_OFFSET_NS (500 * NS_PER_MS)
-/* ntpd and ntpsec start by setting both errors to 16. They mean seconds, that is no bound yet, but
- * the fields are in microseconds. */
-#define NTPD_NO_ERROR_YET_US 16
 /* ntpd can go eight polls without an update, and its poll can double, so a healthy gap can be this
  * many times the longest so far. The limits are eight of its polls of 128 s, and of 1,024 s. */
 #define SILENT_GAPS 16
@@ -19,17 +16,17 @@
  * newest has a weight of 1/8. So that difference is at most the root of 8 times the jitter. */
 #define JITTERS_IN_A_DIFFERENCE 3
 
-static bool is_ntpds_start(const struct time_daemon_state *state)
+/* ntpd hands the kernel each offset that it measures, and no real one is 0 to the nanosecond. So it
+ * has measured nothing: it has only just started, or follows the host's own clock as a source. */
+static bool has_measured_nothing(const struct time_daemon_state *state)
 {
-    return state->uses_pll && !state->holds_frequency && state->offset_ns == 0 &&
-           state->estimated_error_us == NTPD_NO_ERROR_YET_US &&
-           state->max_error_us % GROWTH_US == NTPD_NO_ERROR_YET_US;
+    return state->uses_pll && !state->holds_frequency && state->offset_ns == 0;
 }
 
 static bool is_unsynchronised(const struct time_daemon_state *state)
 {
     return state->max_error_us < 0 || state->max_error_us >= UNSYNCHRONISED_ERROR_US ||
-           llabs(state->offset_ns) >= LARGEST_OFFSET_NS - NS_PER_MS || is_ntpds_start(state);
+           llabs(state->offset_ns) >= LARGEST_OFFSET_NS - NS_PER_MS || has_measured_nothing(state);
 }
 
 /* The look after which the time daemon has written its bound; null if it has not. Any growth that
@@ -102,11 +99,26 @@ static int64_t corrected_ns(struct kernel_source *kernel, const struct kernel_lo
                                 now->state.estimated_error_us * NS_PER_US);
 }
 
+/* timesyncd and phc2sys write a bound of 0, so all that is there is the kernel's own growth since.
+ * A real bound can be such a multiple too; but it is larger, or comes with ntpd's jitter. */
+static bool wrote_no_bound(const struct kernel_look *now, int64_t written_after_ns)
+{
+    const struct time_daemon_state *state = &now->state;
+    const int64_t most_growths =
+        (now->after.raw_ns - written_after_ns + LONGEST_WITHOUT_GROWTH_NS) / NS_PER_S;
+
+    return state->max_error_us % GROWTH_US == 0 &&
+           state->max_error_us / GROWTH_US <= most_growths &&
+           !(state->uses_pll && state->estimated_error_us != 0);
+}
+
 static void add_measurement(struct kernel_source *kernel, const struct kernel_look *now,
                             struct measurement measurement, struct source_report *report)
 {
-    /* timesyncd and phc2sys write 0, which says nothing about their source. */
-    const bool states_bound = now->state.max_error_us % GROWTH_US != 0;
+    /* Of the daemons that steer the clock without the kernel's loop, only chrony writes a bound.
+     * ntpd-rs writes its servers' delay, which looks no different. */
+    const bool states_bound = !wrote_no_bound(now, measurement.taken_after_ns) &&
+                              (now->state.uses_pll || ask_whether_chronyd_runs());
 
     measurement.raw_ns = now->after.raw_ns;
     measurement.utc_ns = now->after.realtime_ns;
@@ -119,6 +131,7 @@ static void add_measurement(struct kernel_source *kernel, const struct kernel_lo
     else
         kernel->corrections.count = 0;
     report->measurements[report->count++] = measurement;
+    kernel->states_no_error = !states_bound;
 
     if (kernel->updated_at_ns != 0)
         kernel->longest_gap_ns =
@@ -157,6 +170,7 @@ void kernel_report(struct kernel_source *kernel, bool trusts_old_bound,
     else if (!kernel->has_looked && trusts_old_bound &&
              fabs(now.state.rate_ppm) * 1e-6 <= NOMINAL_TOLERANCE)
         add_measurement(kernel, &now, date_old_bound(&now), report);
+    report->states_no_error = kernel->states_no_error;
     report->is_leap_announced = now.state.is_leap_announced;
     report->is_in_touch = is_in_touch(kernel, now.after.raw_ns);
 

@@ -1,7 +1,17 @@
-/* What a source of true time tells the estimator. */
+/* What a source of true time tells the estimator. Every source keeps three rules.
+ *
+ * 1. It gives a sample only if the time daemon used it. One that the daemon merely finds usable
+ * may narrow the interval, but not move it.
+ *
+ * 2. It dates each sample once, when it first sees it. To work it out again later, from the
+ * present realtime, would let in whatever has been done to the clock since. It may repeat that
+ * measurement in later reports.
+ *
+ * 3. If the sample states no error, it says so, and then only SourceError= can give an interval. */
 #ifndef FASTCLOCK_DAEMON_UTC_MEASUREMENT_H
 #define FASTCLOCK_DAEMON_UTC_MEASUREMENT_H
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "common/offsets.h"
@@ -30,6 +40,7 @@ struct measurement {
     double rate;
     int64_t taken_after_ns; /* raw: the sample is no older than this */
     enum source_error_use source_error;
+    bool only_narrows; /* it counts only where it agrees with what is known already */
 };
 
 /* NTP's leap indicator. */
@@ -51,8 +62,10 @@ struct source_report {
     enum fastclock_time_source source;
     enum fastclock_doubt trouble; /* why the source can give no measurement, if it knows */
     bool is_in_touch;             /* the time daemon is hearing from its own sources */
+    bool states_no_error;         /* what it follows needs SourceError= */
     bool rests_on_past_samples;   /* a measurement is a daemon's conclusion, and not one sample */
     bool is_leap_announced;
+    int64_t raw_ns;
     int64_t realtime_ns;
     int64_t realtime_offset_ns; /* realtime minus monotonic, which a later step changes */
     size_t count;
@@ -83,8 +96,16 @@ static inline struct source_report empty_report(enum fastclock_time_source sourc
                                                 const struct clock_reading *now)
 {
     return (struct source_report){.source = source,
+                                  .raw_ns = now->raw_ns,
                                   .realtime_ns = now->realtime_ns,
                                   .realtime_offset_ns = now->realtime_offset_ns};
+}
+
+/* How far a clock that has moved by `moved_ns` in `raw_ns` is from having run 1 + `rate` times as
+ * fast as raw. It stops at an error that no caller accepts. */
+static inline int64_t strayed_ns(double moved_ns, int64_t raw_ns, double rate)
+{
+    return (int64_t)ceil(fmin(fabs(moved_ns - (double)raw_ns * (1 + rate)), LARGEST_ERROR_NS));
 }
 
 /* The kernel takes each second's share, at most a quarter, off its offset before it slews that.

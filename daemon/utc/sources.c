@@ -10,8 +10,10 @@ void sources_configure(struct sources *sources, enum fastclock_time_source wante
 {
     const int64_t raw_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
 
-    if (sources->chrony.watched_since_ns == 0)
-        sources->chrony.watched_since_ns = sources->answered_at_ns = raw_ns;
+    if (sources->answered_at_ns == 0)
+        sources->answered_at_ns = raw_ns;
+    if (wanted == FASTCLOCK_TIME_SOURCE_OFF)
+        ask_nobody();
     sources->wanted = wanted;
     sources->search_due_ns = 0;
     /* So that its old bound is taken again, under the new settings. */

@@ -12,9 +12,11 @@
 #define COUNTER_LIFE_EPOCHS 3
 /* The daemon and the reader each drop fractions of a nanosecond. */
 #define ROUNDING_NS 3
+/* One pause can show in several witnesses, the slowest of them this much later. */
+#define SAME_PAUSE_NS (3 * NS_PER_S)
 
 /* Change this with any change to struct utc_memory or its meaning. */
-#define MEMORY_FORMAT UINT64_C(1)
+#define MEMORY_FORMAT UINT64_C(2)
 
 /* The checksum comes first. */
 #define MEMORY_WORDS (sizeof(struct utc_memory) / sizeof(uint64_t))
@@ -139,20 +141,12 @@ static enum disturbance start(struct utc_memory *memory, const struct fastclock_
                : UNDISTURBED;
 }
 
-void utc_track(struct utc_tracker *tracker, const struct calibrator *calibrator,
-               const struct utc_inputs *inputs)
+/* Compares the witnesses with what they last showed. */
+static enum disturbance watch(struct utc_tracker *tracker, const struct calibrator *calibrator,
+                              const struct utc_inputs *inputs, int64_t raw_ns,
+                              struct utc_events *events)
 {
-    struct fastclock_segment *segment = calibrator->segment;
     struct utc_memory *memory = &tracker->memory;
-    struct estimator *estimator = &memory->estimator;
-
-    if (!calibrator->has_offsets) {
-        utc_withdraw(segment, FASTCLOCK_DOUBT_AWAITS_UPDATE);
-        return;
-    }
-
-    /* Before the witnesses: the interval must not be for a time after a pause that they missed. */
-    const int64_t raw_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
     const struct witnesses now = {
         .realtime_offset_ns = calibrator->offset_ns[FASTCLOCK_REALTIME],
         .boottime_offset_ns = calibrator->offset_ns[FASTCLOCK_BOOTTIME],
@@ -161,29 +155,110 @@ void utc_track(struct utc_tracker *tracker, const struct calibrator *calibrator,
             inputs->disruption_marker ? FASTCLOCK_LOAD(*inputs->disruption_marker) : 0,
         .rtc = inputs->rtc,
     };
+
     if (!tracker->has_started)
-        estimator_disturb(estimator, start(memory, segment, &now, raw_ns), raw_ns);
+        estimator_disturb(&memory->estimator, start(memory, calibrator->segment, &now, raw_ns),
+                          raw_ns);
     tracker->has_started = true;
 
-    const enum disturbance disturbance =
-        inputs->counter_jumped ? INTERRUPTED : disturbance_between(&memory->witnesses, &now);
+    const bool was_stepped = now.realtime_offset_ns != memory->witnesses.realtime_offset_ns;
+    struct pause pause = pause_between(&memory->witnesses, &now);
     memory->witnesses = now;
+    if (!pause.kind && inputs->counter_jumped)
+        pause.kind = "counter_jump";
+    /* While true time is off, nothing watches for a pause. */
+    if (inputs->is_off)
+        return INTERRUPTED;
+    if (!pause.kind)
+        return was_stepped ? STEPPED : UNDISTURBED;
+    if (tracker->paused_at_ns == 0 || raw_ns - tracker->paused_at_ns > SAME_PAUSE_NS)
+        events->pause = pause;
+    tracker->paused_at_ns = raw_ns;
+    return INTERRUPTED;
+}
+
+static void note_source(struct utc_tracker *tracker, enum fastclock_time_source source,
+                        struct utc_events *events)
+{
+    events->source_changed = source != tracker->source && source != FASTCLOCK_TIME_SOURCE_NONE;
+    tracker->source = source;
+}
+
+static void note_state(struct utc_tracker *tracker, const struct utc_interval *interval,
+                       enum fastclock_doubt doubt, int64_t raw_ns, struct utc_events *events)
+{
+    events->state_changed = interval->state != tracker->state || doubt != tracker->doubt;
+    events->source = tracker->source;
+    events->state = interval->state;
+    events->old_state = tracker->state;
+    events->doubt =
+        interval->state == FASTCLOCK_SYNC_FREE_RUNNING ? tracker->memory.estimator.trouble : doubt;
+    events->width_ns = ns_minus(interval->latest_ns, interval->earliest_ns);
+    if (interval->state != tracker->state && tracker->state_began_ns != 0)
+        events->old_state_lasted_ns = raw_ns - tracker->state_began_ns;
+    if (interval->state != tracker->state || tracker->state_began_ns == 0)
+        tracker->state_began_ns = raw_ns;
+    tracker->state = interval->state;
+    tracker->doubt = doubt;
+}
+
+static void count_events(struct fastclock_report *report, const struct utc_events *events)
+{
+    const struct {
+        uint64_t *total;
+        bool has_happened;
+    } counts[] = {
+        {&report->utc_state_changes, events->old_state_lasted_ns != 0},
+        {&report->utc_source_changes, events->source_changed},
+        {&report->pauses, events->pause.kind != NULL},
+        {&report->contradictions, events->contradiction_ns != 0},
+        {&report->leap_seconds, events->leap_utc_ns != 0},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        if (counts[i].has_happened)
+            FASTCLOCK_STORE(*counts[i].total, *counts[i].total + 1);
+}
+
+void utc_track(struct utc_tracker *tracker, const struct calibrator *calibrator,
+               const struct utc_inputs *inputs, struct utc_events *events)
+{
+    struct fastclock_segment *segment = calibrator->segment;
+    struct utc_memory *memory = &tracker->memory;
+    struct estimator *estimator = &memory->estimator;
+    const struct source_report *report = inputs->report;
+
+    if (!calibrator->has_offsets) {
+        utc_withdraw(segment, FASTCLOCK_DOUBT_AWAITS_UPDATE);
+        return;
+    }
+
+    /* Before the witnesses: the interval must not be for a time after a pause that they missed. */
+    const int64_t raw_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
+    const enum disturbance disturbance = watch(tracker, calibrator, inputs, raw_ns, events);
     estimator_configure(estimator, &inputs->settings);
     estimator_disturb(estimator, disturbance, raw_ns);
-    /* A report with another offset was made on the other side of a step. */
-    if (inputs->report && inputs->report->realtime_offset_ns == now.realtime_offset_ns) {
-        estimator_take(estimator, inputs->report, raw_ns);
-        tracker->source = inputs->report->source;
+    if (inputs->is_off) {
+        note_source(tracker, FASTCLOCK_TIME_SOURCE_OFF, events);
+    } else if (report && report->realtime_offset_ns == memory->witnesses.realtime_offset_ns) {
+        /* A report with another offset was made on the other side of a step. */
+        events->contradiction_ns = estimator_take(estimator, report, raw_ns);
+        note_source(tracker, report->source, events);
     }
 
     const struct utc_interval interval = estimator_interval(estimator, raw_ns);
-    if (inputs->report || disturbance != UNDISTURBED) {
+    const enum fastclock_doubt doubt = inputs->is_off ? FASTCLOCK_DOUBT_OFF : estimator->doubt;
+    if (report || disturbance != UNDISTURBED) {
         memory->saved_at_ns = raw_ns;
         save_memory(segment, memory);
         FASTCLOCK_STORE(segment->truth.source, tracker->source);
     }
     if (interval.state == FASTCLOCK_SYNC_UNKNOWN)
-        utc_withdraw(segment, estimator->doubt);
+        utc_withdraw(segment, doubt);
     else
         publish_interval(calibrator, &interval, raw_ns);
+    if (interval.leap_utc_ns != 0 && interval.leap_utc_ns != tracker->leap_utc_ns)
+        events->leap_utc_ns = tracker->leap_utc_ns = interval.leap_utc_ns;
+    note_state(tracker, &interval, doubt, raw_ns, events);
+    count_events(&segment->report, events);
 }

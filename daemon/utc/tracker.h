@@ -19,20 +19,44 @@ struct utc_tracker {
     bool has_started;
     struct utc_memory memory;
     enum fastclock_time_source source;
+    int64_t paused_at_ns; /* raw: when the last pause was noticed */
+    int64_t leap_utc_ns;  /* the last leap second, which the estimator can stop for twice */
+
+    /* As last published. */
+    enum fastclock_sync state;
+    enum fastclock_doubt doubt;
+    int64_t state_began_ns; /* raw; 0 before the first */
+};
+
+/* What a wake-up found, for the caller to log. */
+struct utc_events {
+    bool source_changed;
+    struct pause pause;
+    int64_t contradiction_ns; /* the gap between a measurement and the interval, or 0 */
+    int64_t leap_utc_ns;      /* the midnight of a leap second that is about to come, or 0 */
+    bool state_changed;       /* or the reason why it is unknown */
+
+    enum fastclock_time_source source;
+    enum fastclock_sync state, old_state;
+    enum fastclock_doubt doubt; /* why it is unknown or runs free, if anything says */
+    int64_t width_ns;
+    int64_t old_state_lasted_ns; /* 0 if the state itself is as it was */
 };
 
 /* What the tracker is given at each wake-up. */
 struct utc_inputs {
     struct utc_settings settings;
+    bool is_off;
     const uint64_t *disruption_marker;  /* in VMClock's page; null if there is none */
     struct rtc_reading rtc;             /* the latest */
     const struct source_report *report; /* null if there is no new one */
     bool counter_jumped;
 };
 
-/* Call it after each of the calibrator's runs, with inputs from before that run. */
+/* Call it after each of the calibrator's runs, with inputs from before that run. `events` starts
+ * as zeros. */
 void utc_track(struct utc_tracker *tracker, const struct calibrator *calibrator,
-               const struct utc_inputs *inputs);
+               const struct utc_inputs *inputs, struct utc_events *events);
 
 /* Clients then find the state unknown. */
 void utc_withdraw(struct fastclock_segment *segment, enum fastclock_doubt doubt);

@@ -10,7 +10,7 @@
 #define FASTCLOCK_DEFAULT_SEGMENT "/run/fastclock/clock"
 #define FASTCLOCK_MAGIC UINT64_C(0x4b434c4354534146) /* "FASTCLCK" in a little-endian file */
 #define FASTCLOCK_LAYOUT_MAJOR 1
-#define FASTCLOCK_LAYOUT_MINOR 2
+#define FASTCLOCK_LAYOUT_MINOR 3
 
 #define FASTCLOCK_RING_SLOTS 2
 /* One shift for every counter lets readers shift by a constant. */
@@ -88,7 +88,13 @@ struct fastclock_report {
     uint64_t dropped_log_lines; /* by the present daemon; from layout 1.1 */
     uint64_t pid_namespace;     /* the inode of the one that `pid` is in, or 0; from layout 1.2 */
     uint64_t quota_ppm; /* of a core: a CPU quota that has lately stopped it, or 0; likewise */
-    uint8_t reserved[96];
+    /* True time's events. From layout 1.3. */
+    uint64_t utc_state_changes;
+    uint64_t utc_source_changes;
+    uint64_t pauses;
+    uint64_t contradictions;
+    uint64_t leap_seconds;
+    uint8_t reserved[56];
     char reason[FASTCLOCK_REASON_BYTES];
 };
 
@@ -122,7 +128,9 @@ enum fastclock_doubt {
     FASTCLOCK_DOUBT_LEAP,
     FASTCLOCK_DOUBT_CONTRADICTED,
     FASTCLOCK_DOUBT_REFUSED,
-    FASTCLOCK_DOUBT_NO_ANSWER
+    FASTCLOCK_DOUBT_NO_ANSWER,
+    FASTCLOCK_DOUBT_NOT_FOLLOWED,
+    FASTCLOCK_DOUBT_OFF
 };
 
 /* Whom the daemon asks for measurements of UTC. From layout 1.2. */
@@ -130,7 +138,8 @@ enum fastclock_time_source {
     FASTCLOCK_TIME_SOURCE_NONE,
     FASTCLOCK_TIME_SOURCE_CHRONY,
     FASTCLOCK_TIME_SOURCE_TIMESYNCD,
-    FASTCLOCK_TIME_SOURCE_KERNEL
+    FASTCLOCK_TIME_SOURCE_KERNEL,
+    FASTCLOCK_TIME_SOURCE_OFF
 };
 
 /* Two lines between which UTC lies: along the counter, and again along CLOCK_MONOTONIC_RAW for a

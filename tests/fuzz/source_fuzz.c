@@ -67,6 +67,15 @@ enum answer ask_timesyncd(struct ntp_exchange *exchange)
     return ANSWERED;
 }
 
+bool ask_whether_chronyd_runs(void)
+{
+    return take_byte() % 2;
+}
+
+void ask_nobody(void)
+{
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct estimator estimator = {0};

@@ -17,7 +17,7 @@ static void begin(enum time_daemon daemon)
 
 static enum answer ask_a_round(void)
 {
-    return chrony_report(&(struct chrony_source){0}, &report);
+    return chrony_report(&sim.sources.chrony, &report);
 }
 
 static size_t spoilt_byte;
@@ -80,20 +80,22 @@ TEST(nor_does_an_exchange_that_timesyncd_took_for_a_spike)
     }
 }
 
-TEST(half_of_a_servers_root_delay_and_all_of_its_dispersion_are_in_timesyncds_error)
+TEST(half_of_a_servers_root_delay_its_dispersion_and_its_precision_are_in_timesyncds_error)
 {
-    int64_t error_ns[3];
+    int64_t error_ns[4];
 
     begin(TIMESYNCD);
     for (size_t i = 0; i < COUNT_OF(error_ns); i++) {
         model.exchange.root_delay_us += i == 1 ? 80000 : 0;
         model.exchange.root_dispersion_us += i == 2 ? 7000 : 0;
+        model.exchange.precision = i == 3 ? -3 : -40;
         timesyncd_report(&(struct timesyncd_source){0}, &report);
         assert_int_equal(report.count, 1);
         error_ns[i] = report.measurements[0].error_ns;
     }
     assert_between(error_ns[1] - error_ns[0], 39999 * NS_PER_US, 40001 * NS_PER_US);
     assert_between(error_ns[2] - error_ns[1], 6999 * NS_PER_US, 7001 * NS_PER_US);
+    assert_between(error_ns[3] - error_ns[2], 124999 * NS_PER_US, 125001 * NS_PER_US);
 }
 
 /* The kernel finishes the second's share of the old offset, though timesyncd has replaced that. */
@@ -121,10 +123,11 @@ TEST(a_report_from_after_a_step_that_the_daemon_has_yet_to_see_is_not_taken)
     step_by_hand(NS_PER_S);
     ask_a_round();
     assert_int_equal(report.count, CHRONY_SERVERS);
+    report.measurements[0].utc_ns += NS_PER_S;
 
     struct main_loop *loop = &sim.main_loop;
     utc_track(&loop->utc, &loop->calibrator,
-              &(struct utc_inputs){.settings = loop->parameters.utc, .report = &report});
-    check_interval(&sim.clients[0]);
-    assert_int_equal(world.last_state, FASTCLOCK_SYNC_SYNCHRONIZED);
+              &(struct utc_inputs){.settings = loop->parameters.utc, .report = &report},
+              &(struct utc_events){0});
+    assert_int_equal(loop->utc.state, FASTCLOCK_SYNC_SYNCHRONIZED);
 }

@@ -90,6 +90,29 @@ TEST(errors_of_16_are_a_bound_unless_they_are_ntpds_start)
     }
 }
 
+static enum source_error_use use_of(struct time_daemon_state state)
+{
+    assert_true(error_given(state) > 0);
+    assert_int_equal(report.states_no_error,
+                     report.measurements[0].source_error == SOURCE_ERROR_NEEDED);
+    return report.measurements[0].source_error;
+}
+
+TEST(a_bound_that_happens_to_be_a_multiple_of_500_is_like_any_other)
+{
+    struct time_daemon_state ntpd = {
+        .max_error_us = 500, .estimated_error_us = 40, .offset_ns = 1, .uses_pll = true};
+
+    begin();
+    assert_int_equal(use_of(ntpd), SOURCE_ERROR_ADDED);
+    ntpd.max_error_us = 4000;
+    ntpd.estimated_error_us = 0;
+    assert_int_equal(use_of(ntpd), SOURCE_ERROR_ADDED);
+    assert_int_equal(source.corrections.count, 2);
+    ntpd.max_error_us = 500; /* timesyncd's 0, a second later */
+    assert_int_equal(use_of(ntpd), SOURCE_ERROR_NEEDED);
+}
+
 TEST(source_error_counts_for_every_daemon_that_is_read_through_the_kernel)
 {
     struct estimator estimator = {0};

@@ -91,11 +91,12 @@ static void check_and_send_parameters(bool reloaded)
     sim.parameters.longest_epoch_ns = sim.setup.epoch_ns;
     sim.parameters.utc = (struct utc_settings){
         sim.setup.max_drift > 0 ? sim.setup.max_drift : 15e-6, sim.setup.source_error_ns};
+    sim.parameters.utc_is_off = sim.setup.time_source == FASTCLOCK_TIME_SOURCE_OFF;
     sim.parameters.disruption_marker = sim.setup.has_vmclock ? &machine.disruption_marker : NULL;
     if (sim.setup.has_rtc && (reloaded || true_raw_ns() >= sim.mailbox.rtc.raw_ns + NS_PER_S)) {
         sim.mailbox.rtc = (struct rtc_reading){
             true_raw_ns(), 0, (machine.now_ns + machine.rtc_offset_ns) / NS_PER_S * NS_PER_S,
-            true_ns(FASTCLOCK_REALTIME)};
+            true_ns(FASTCLOCK_REALTIME), sim.kernel_sets_rtc};
         sim.mailbox.has_rtc = true;
     }
     sim.parameters.tick_ns = sim.setup.coarse_interval_ns;
@@ -220,6 +221,8 @@ void wake_daemon(void)
     machine.stepped = false;
     const struct iteration iteration = main_loop_iterate(&sim.main_loop, &sim.mailbox, &wake);
     sim.due_ns = iteration.due_ns;
+    if (iteration.utc_events.pause.kind)
+        sim.last_pause = iteration.utc_events.pause;
     if (iteration.wakes_housekeeping || true_ns(FASTCLOCK_MONOTONIC) >= sim.check_due_ns)
         check_and_send_parameters(false);
 }

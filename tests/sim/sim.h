@@ -64,6 +64,8 @@ struct sim {
     struct parameters parameters;
     struct sources sources;
     bool is_asking; /* the source thread is running */
+    bool kernel_sets_rtc;
+    struct pause last_pause; /* that the daemon would have logged */
     bool checks_only_true_time;
     int64_t due_ns, check_due_ns, source_due_ns; /* monotonic */
     int64_t read_gap_ns;                         /* the mean time between reads */

@@ -12,9 +12,11 @@ static struct time_daemon_state *const kernel = &machine.time_daemon;
 
 void apply_rate(void)
 {
-    if (model.base_ppm + model.slew_ppm != machine.rate_ppm)
-        change_rate(model.base_ppm + model.slew_ppm);
-    kernel->rate_ppm = model.base_ppm + (kernel->uses_pll ? 0 : model.slew_ppm);
+    const double steady_ppm = model.base_ppm + model.foreign_ppm;
+
+    if (steady_ppm + model.slew_ppm != machine.rate_ppm)
+        change_rate(steady_ppm + model.slew_ppm);
+    kernel->rate_ppm = steady_ppm + (kernel->uses_pll ? 0 : model.slew_ppm);
 }
 
 static double chronys_correction_ns(void)
@@ -45,14 +47,14 @@ void start_time_daemon(enum time_daemon kind)
 /* UTC minus realtime, as a server's reply gives it. */
 static int64_t measure_offset_ns(void)
 {
-    return utc_now_ns() - true_ns(FASTCLOCK_REALTIME) +
+    return utc_now_ns() - true_ns(FASTCLOCK_REALTIME) + model.lie_ns +
            random_between(&machine.random, -world.jitter_ns, world.jitter_ns);
 }
 
 void correct_as_chrony(double by_ns)
 {
     /* Its fit takes many samples to find a new rate. */
-    const double rate_change_ppm = (world.oscillator_ppm - model.base_ppm) / 8;
+    const double rate_change_ppm = (world.oscillator_ppm - model.base_ppm) / 2;
 
     for (struct chrony_sample *sample = model.samples; sample < model.samples + CHRONY_SERVERS;
          sample++)
@@ -65,22 +67,45 @@ void correct_as_chrony(double by_ns)
     model.base_ppm += rate_change_ppm;
     model.slew_ppm = model.correction_ns / slew_ns * 1e6;
     model.slew_until_ns = true_raw_ns() + (int64_t)slew_ns;
+    if (model.leaves_clock_alone) {
+        model.slew_ppm = -model.base_ppm;
+        model.slew_until_ns = INT64_MAX;
+    }
+    model.update_ns = -by_ns;
     model.updates++;
     apply_rate();
 }
 
+static int64_t chronys_time_ns(void)
+{
+    return true_ns(FASTCLOCK_REALTIME) + llround(chronys_correction_ns());
+}
+
+/* The first source is the selected one, and only its samples bring an update. */
 static void poll_as_chrony(void)
 {
     struct chrony_sample *sample = &model.samples[model.polls++ % CHRONY_SERVERS];
     const bool is_misled = model.misled_polls > 0;
+    const bool is_mean = model.has_reference_clock || model.has_filter;
+    const int64_t age_ns = is_mean ? world.poll_ns / 2 : 0;
 
     sample->reachability = (uint8_t)(sample->reachability << 1 | world.has_servers);
     if (!world.has_servers)
         return;
-    sample->taken_ns = true_raw_ns();
-    sample->offset_ns = chronys_correction_ns() - (double)measure_offset_ns();
+    sample->offset_ns = chronys_correction_ns() - (double)measure_offset_ns() +
+                        (world.oscillator_ppm - model.base_ppm) * 1e-6 * (double)age_ns +
+                        (is_mean && sample->made_ns < model.paused_at_ns ? 15e6 : 0);
+    sample->first_offset_ns = sample->offset_ns;
+    sample->made_ns = true_raw_ns();
+    sample->taken_ns = sample->made_ns - age_ns;
     model.misled_polls -= is_misled;
+    model.updates += model.refusal == FALLS_BACK;
+    if (sample != model.samples || model.refusal != FOLLOWS)
+        return;
     correct_as_chrony(-sample->offset_ns / (is_misled ? 16 : 1));
+    model.reference_ns = chronys_time_ns() - age_ns - random_between(&machine.random, 0, NS_PER_S);
+    if (model.leaves_clock_alone)
+        return;
     kernel->estimated_error_us = (int64_t)fabs(model.correction_ns) / NS_PER_US;
     kernel->max_error_us =
         earlier_of(world.sample_error_ns / NS_PER_US + 1 + kernel->estimated_error_us,
@@ -105,11 +130,22 @@ static void describe_source(uint32_t index, uint8_t *body)
 {
     const struct chrony_sample *sample = &model.samples[index % CHRONY_SERVERS];
     const bool lies = index == CHRONY_SERVERS;
-    const uint32_t state = lies ? 2 : sample->taken_ns == 0 ? 1 : index == 0 ? 0 : 4 + index % 2;
+    const uint32_t refused_states[REFUSALS] = {
+        [NOT_SELECTABLE] = 1, [TOO_JITTERY] = 3, [NO_MAJORITY] = 2, [WAITS_FOR_SOURCES] = 5};
+    const int64_t now_ns = chronys_time_ns();
+    uint32_t state = lies ? 2 : sample->taken_ns == 0 ? 1 : index == 0 ? 0 : 4 + index % 2;
 
+    if (refused_states[model.refusal] != 0)
+        state = refused_states[model.refusal];
+    put_word(body, 1 + index);
+    put_word(body + 20, (uint32_t)ilogb((double)world.poll_ns / 1e9) << 16);
     put_word(body + 24, state << 16 | (model.has_reference_clock ? 2 : 0));
     put_word(body + 28, sample->reachability);
-    put_word(body + 32, (uint32_t)(true_raw_ns() / NS_PER_S - sample->taken_ns / NS_PER_S));
+    put_word(body + 32, sample->taken_ns == 0
+                            ? UINT32_MAX
+                            : (uint32_t)(now_ns / NS_PER_S -
+                                         (now_ns - (true_raw_ns() - sample->taken_ns)) / NS_PER_S));
+    put_real(body + 36, sample->first_offset_ns / 1e9);
     put_real(body + 40, sample->offset_ns / 1e9 + (lies ? 0.5 : 0));
     put_real(body + 44, model.has_reference_clock ? 2e-7 : (double)world.sample_error_ns / 1e9);
 }
@@ -137,7 +173,13 @@ enum answer ask_chrony(const uint8_t *request, size_t request_bytes, uint8_t *re
     } else {
         reply[7] = 5;
         put_word(body + 24, leap_indicator());
+        put_word(body + (model.has_reference_clock ? 0 : 4),
+                 model.refusal == SERVES_LOCAL ? 0x7f7f0101 : 1);
+        put_word(body + 32, (uint32_t)((model.refusal == SERVES_LOCAL ? chronys_time_ns()
+                                                                      : model.reference_ns) /
+                                       NS_PER_S));
         put_word(body + 36, (uint32_t)model.updates);
+        put_real(body + 44, model.update_ns / 1e9);
         put_real(body + 40, chronys_correction_ns() / 1e9);
         put_real(body + 52, -model.base_ppm);
     }
@@ -160,12 +202,15 @@ static void poll_as_timesyncd(void)
 
     model.exchange = (struct ntp_exchange){
         .leap = leap_indicator(),
+        .precision = -20,
         .root_dispersion_us = (uint64_t)way_us,
         .sent_us = (uint64_t)(received_us - 2 * way_us),
         .received_us = (uint64_t)received_us,
         .server_received_us = server_us,
         .server_sent_us = server_us,
     };
+    if (model.leaves_clock_alone)
+        return;
     if (steps)
         step_by_hand(offset_ns);
     kernel->offset_ns = steps ? 0 : offset_ns;
@@ -185,6 +230,15 @@ enum answer ask_timesyncd(struct ntp_exchange *exchange)
     if (model.manner == SENDS_NONSENSE)
         exchange->server_sent_us += (uint64_t)(3 * world.sample_error_ns / 2 / NS_PER_US);
     return model.manner == IS_SILENT ? FAILED : ANSWERED;
+}
+
+bool ask_whether_chronyd_runs(void)
+{
+    return model.kind == CHRONY;
+}
+
+void ask_nobody(void)
+{
 }
 
 /* Gives the offset of the sample with the least delay; false if that one has been used already. */
@@ -209,7 +263,7 @@ static bool filter_sample(int64_t *offset_ns)
 
 static void poll_as_ntpd(void)
 {
-    int64_t offset_ns = measure_offset_ns();
+    int64_t offset_ns = model.follows_own_clock ? 0 : measure_offset_ns();
 
     if (!filter_sample(&offset_ns))
         return;
@@ -232,12 +286,12 @@ static void poll_as_ntpd(void)
     kernel->is_leap_announced = leap_indicator();
 }
 
-static void poll_as_phc2sys(void)
+static void steer_by_frequency(void)
 {
     const double wanted_ppm = (double)measure_offset_ns() / (double)world.poll_ns * 1e6 / 2;
 
     model.base_ppm = world.oscillator_ppm + fmin(fmax(wanted_ppm, -135), 135);
-    kernel->max_error_us = 0;
+    kernel->max_error_us = model.kind == NTPD_RS ? 777 : 0;
 }
 
 void run_time_daemon(void)
@@ -253,9 +307,9 @@ void run_time_daemon(void)
         true_raw_ns() + world.poll_ns / (model.kind == CHRONY ? CHRONY_SERVERS : 1);
     if (model.kind == CHRONY)
         poll_as_chrony();
-    else if (world.has_servers)
+    else if (world.has_servers && !model.follows_nobody)
         (model.kind == TIMESYNCD ? poll_as_timesyncd
          : model.kind == NTPD    ? poll_as_ntpd
-                                 : poll_as_phc2sys)();
+                                 : steer_by_frequency)();
     apply_rate();
 }

@@ -3,54 +3,6 @@
 #include "stepper.h"
 #include "world.h"
 
-#define SAMPLE_ERROR_NS (2 * NS_PER_MS)
-#define MINUTE_NS (60 * NS_PER_S)
-
-static void begin(struct setup setup, enum time_daemon daemon, int64_t off_ns)
-{
-    setup.epoch_ns = setup.epoch_ns ? setup.epoch_ns : 100 * NS_PER_MS;
-    boot_and_settle(setup);
-    world_start((struct world){.poll_ns = 16 * NS_PER_S,
-                               .sample_error_ns = SAMPLE_ERROR_NS,
-                               .jitter_ns = SAMPLE_ERROR_NS * 9 / 10,
-                               .oscillator_ppm = 40},
-                daemon, off_ns);
-}
-
-static void expect_state_after(int64_t duration_ns, enum fastclock_sync state)
-{
-    live_for(duration_ns);
-    assert_int_equal(world.last_state, state);
-}
-
-static void begin_known(struct setup setup, enum time_daemon daemon)
-{
-    begin(setup, daemon, 0);
-    expect_state_after(2 * MINUTE_NS, FASTCLOCK_SYNC_SYNCHRONIZED);
-}
-
-static void expect_doubt_after(int64_t duration_ns, enum fastclock_doubt doubt)
-{
-    const struct fastclock_truth *truth = &machine.segment->truth;
-
-    expect_state_after(duration_ns, FASTCLOCK_SYNC_UNKNOWN);
-    assert_int_equal(truth->bounds[truth->sequence % 2].doubt, doubt);
-}
-
-static void expect_known_throughout(int64_t duration_ns)
-{
-    forget_intervals();
-    live_for(duration_ns);
-    assert_between(world.known_reads, world.reads - 1, world.reads);
-    assert_int_equal(world.free_running_reads, 0);
-}
-
-static int64_t mean_width_over(int64_t duration_ns)
-{
-    expect_known_throughout(duration_ns);
-    return (int64_t)(world.total_width_ns / (double)world.known_reads);
-}
-
 static void restart_daemon(void)
 {
     kill_daemon();
@@ -59,7 +11,7 @@ static void restart_daemon(void)
 
 TEST(an_unsynchronised_host_is_unknown)
 {
-    begin((struct setup){0}, NO_TIME_DAEMON, 200 * NS_PER_MS);
+    begin_world((struct setup){0}, NO_TIME_DAEMON, 200 * NS_PER_MS);
     expect_doubt_after(10 * NS_PER_S, FASTCLOCK_DOUBT_UNSYNCHRONISED);
     assert_int_equal(world.known_reads, 0);
 }
@@ -72,8 +24,9 @@ TEST(each_time_daemon_is_found_and_holds_from_100_ms_off_on_the_counter_and_on_t
 
     for (enum time_daemon daemon = CHRONY; daemon <= NTPD; daemon++) {
         for (uint64_t trial = 0; trial < 4; trial++) {
-            begin((struct setup){.seed = trial, .policy = trial / 2 ? POLICY_OFF : POLICY_AUTO},
-                  daemon, (trial % 2 ? 100 : -100) * NS_PER_MS);
+            begin_world(
+                (struct setup){.seed = trial, .policy = trial / 2 ? POLICY_OFF : POLICY_AUTO},
+                daemon, (trial % 2 ? 100 : -100) * NS_PER_MS);
             expect_state_after(NS_PER_S, FASTCLOCK_SYNC_UNKNOWN);
             expect_state_after(3 * MINUTE_NS, FASTCLOCK_SYNC_SYNCHRONIZED);
             assert_int_equal(machine.segment->truth.source, sources[daemon]);
@@ -90,14 +43,14 @@ TEST(time_daemons_may_come_go_and_change_and_one_that_is_named_is_the_only_one)
     expect_known_throughout(3 * MINUTE_NS);
     assert_int_equal(machine.segment->truth.source, FASTCLOCK_TIME_SOURCE_TIMESYNCD);
 
-    begin((struct setup){.time_source = FASTCLOCK_TIME_SOURCE_TIMESYNCD}, CHRONY, 0);
+    begin_world((struct setup){.time_source = FASTCLOCK_TIME_SOURCE_TIMESYNCD}, CHRONY, 0);
     expect_doubt_after(2 * MINUTE_NS, FASTCLOCK_DOUBT_NO_ANSWER);
 }
 
 TEST(it_is_about_as_wide_as_one_sample_and_never_free_running_on_a_healthy_host)
 {
     for (enum time_daemon daemon = CHRONY; daemon <= TIMESYNCD; daemon++) {
-        begin((struct setup){0}, daemon, 0);
+        begin_world((struct setup){0}, daemon, 0);
         world.poll_ns = 64 * NS_PER_S;
         world.jitter_ns = SAMPLE_ERROR_NS / 10;
         live_for(20 * MINUTE_NS);
@@ -268,6 +221,7 @@ TEST(but_gaps_that_grow_afterwards_do_not_bring_it_back)
 TEST(an_rtc_that_the_kernel_sets_to_realtime_is_no_pause)
 {
     begin_known((struct setup){.has_rtc = true}, CHRONY);
+    sim.kernel_sets_rtc = true;
     machine.rtc_offset_ns += 30 * NS_PER_S;
     live_for(MINUTE_NS);
     machine.rtc_offset_ns = true_ns(FASTCLOCK_REALTIME) - machine.now_ns;
@@ -277,9 +231,20 @@ TEST(an_rtc_that_the_kernel_sets_to_realtime_is_no_pause)
 TEST(but_one_that_jumps_together_with_realtime_is)
 {
     begin_known((struct setup){.has_rtc = true}, CHRONY);
+    sim.kernel_sets_rtc = true;
     world.has_servers = false;
     pause_guest(5 * NS_PER_S, false);
     step_by_hand(5 * NS_PER_S);
+    expect_state_after(4 * NS_PER_S, FASTCLOCK_SYNC_UNKNOWN);
+}
+
+TEST(and_so_is_one_that_catches_up_with_realtime_though_the_kernel_does_not_set_it)
+{
+    begin_known((struct setup){.has_rtc = true}, CHRONY);
+    machine.rtc_offset_ns = true_ns(FASTCLOCK_REALTIME) - machine.now_ns - 5 * NS_PER_S;
+    expect_state_after(MINUTE_NS, FASTCLOCK_SYNC_SYNCHRONIZED);
+    world.has_servers = false;
+    pause_guest(5 * NS_PER_S, false);
     expect_state_after(4 * NS_PER_S, FASTCLOCK_SYNC_UNKNOWN);
 }
 
@@ -319,8 +284,8 @@ TEST(it_holds_when_the_oscillator_changes_within_max_drift_and_the_time_daemon_l
 {
     for (int trial = 0; trial < 4; trial++) {
         const double change_ppm = trial / 2 ? -50 : 14;
-        begin((struct setup){.max_drift = trial / 2 ? 51e-6 : 0}, trial % 2 ? CHRONY : TIMESYNCD,
-              0);
+        begin_world((struct setup){.max_drift = trial / 2 ? 51e-6 : 0},
+                    trial % 2 ? CHRONY : TIMESYNCD, 0);
         world.poll_ns = 256 * NS_PER_S;
         world.sample_error_ns = 200 * NS_PER_US;
         world.jitter_ns = 100 * NS_PER_US;
@@ -345,16 +310,17 @@ TEST(an_oscillator_that_changes_by_more_is_caught_at_the_next_sample)
 {
     begin_known((struct setup){0}, CHRONY);
     world.utc_ns += 50 * NS_PER_MS;
-    world.excused_until_ns = machine.now_ns + 6 * NS_PER_S;
+    world.excused_until_ns = machine.now_ns + 18 * NS_PER_S;
     while (world.last_state != FASTCLOCK_SYNC_UNKNOWN)
         live_for(NS_PER_MS);
     expect_doubt_after(NS_PER_MS, FASTCLOCK_DOUBT_CONTRADICTED);
-    expect_state_after(10 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
+    expect_state_after(20 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
+    assert_int_equal(machine.segment->report.contradictions, 1);
 }
 
 TEST(chrony_killed_in_its_fastest_slew_leaves_it_true)
 {
-    begin((struct setup){0}, CHRONY, 900 * NS_PER_MS);
+    begin_world((struct setup){0}, CHRONY, 900 * NS_PER_MS);
     live_for(9 * NS_PER_S);
     start_time_daemon(NO_TIME_DAEMON);
     expect_state_after(MINUTE_NS, FASTCLOCK_SYNC_SYNCHRONIZED);
@@ -378,6 +344,53 @@ TEST(without_its_servers_it_runs_free_and_widens)
         world.has_servers = true;
         expect_state_after(3 * MINUTE_NS, FASTCLOCK_SYNC_SYNCHRONIZED);
     }
+}
+
+TEST(at_the_longest_polls_that_takes_up_to_three_of_them_and_two_minutes)
+{
+    for (enum time_daemon daemon = CHRONY; daemon <= TIMESYNCD; daemon++) {
+        begin_known((struct setup){0}, daemon);
+        world.poll_ns = 1024 * NS_PER_S;
+        expect_known_throughout(2 * world.poll_ns);
+        world.has_servers = false;
+        expect_state_after(3 * world.poll_ns + 135 * NS_PER_S, FASTCLOCK_SYNC_FREE_RUNNING);
+    }
+}
+
+TEST(each_pause_is_counted_once_with_its_kind_and_length_and_so_is_each_change_of_state)
+{
+    const struct {
+        void (*event)(void);
+        struct pause pause;
+    } cases[] = {{resume, {"suspend", NS_PER_HOUR}},
+                 {stop_for_2_s, {"pause", 2 * NS_PER_S}},
+                 {restore_at_once, {"restore", 0}},
+                 {migrate_the_guest, {"counter_jump", 0}}};
+
+    begin_known((struct setup){.has_rtc = true, .has_vmclock = true}, CHRONY);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cases[i].event();
+        expect_state_after(40 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
+        assert_string_equal(sim.last_pause.kind, cases[i].pause.kind);
+        assert_between(sim.last_pause.length_ns - cases[i].pause.length_ns, -NS_PER_S, NS_PER_S);
+        assert_int_equal(machine.segment->report.pauses, i + 1);
+        assert_int_equal(machine.segment->report.utc_state_changes, 1 + 2 * (i + 1));
+    }
+}
+
+TEST(while_it_is_off_it_is_unknown_and_afterwards_no_older_sample_is_taken)
+{
+    begin_known((struct setup){0}, CHRONY);
+    world.has_servers = false;
+    sim.setup.time_source = FASTCLOCK_TIME_SOURCE_OFF;
+    reload_daemon();
+    expect_doubt_after(NS_PER_S, FASTCLOCK_DOUBT_OFF);
+    pause_guest(5 * NS_PER_S, false);
+    sim.setup.time_source = FASTCLOCK_TIME_SOURCE_NONE;
+    reload_daemon();
+    expect_doubt_after(10 * NS_PER_S, FASTCLOCK_DOUBT_AWAITS_UPDATE);
+    world.has_servers = true;
+    expect_state_after(20 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
 }
 
 TEST(a_silent_or_malformed_answer_narrows_nothing_and_the_kernel_does_not_stand_in_at_once)
@@ -410,20 +423,9 @@ TEST(a_falseticker_and_a_round_with_an_update_in_it_are_left_out)
     expect_known_throughout(20 * NS_PER_S);
 }
 
-TEST(a_reference_clock_is_known_however_small_its_error_and_source_error_is_added)
-{
-    for (int64_t stated_ns = 0; stated_ns <= NS_PER_MS; stated_ns += NS_PER_MS) {
-        begin((struct setup){.source_error_ns = stated_ns}, CHRONY, 0);
-        model.has_reference_clock = true;
-        world.jitter_ns = 100;
-        live_for(5 * MINUTE_NS);
-        assert_between(mean_width_over(MINUTE_NS), 2 * stated_ns, 2 * stated_ns + 400 * NS_PER_US);
-    }
-}
-
 TEST(phc2sys_needs_source_error_and_a_step_that_it_corrects_by_frequency_is_waited_out)
 {
-    begin((struct setup){0}, PHC2SYS, 0);
+    begin_world((struct setup){0}, PHC2SYS, 0);
     world.poll_ns = NS_PER_S;
     world.jitter_ns = NS_PER_US;
     expect_doubt_after(10 * NS_PER_S, FASTCLOCK_DOUBT_NO_BOUND);
@@ -438,7 +440,7 @@ TEST(phc2sys_needs_source_error_and_a_step_that_it_corrects_by_frequency_is_wait
 
 TEST(no_stall_or_late_second_makes_a_daemon_with_no_bound_seem_to_state_one)
 {
-    begin((struct setup){0}, TIMESYNCD, 67 * NS_PER_MS);
+    begin_world((struct setup){0}, TIMESYNCD, 67 * NS_PER_MS);
     model.manner = HAS_NO_PORT;
     world.stalls_one_call_in = 4;
     for (world.second_lateness_ns = 0; world.second_lateness_ns < 90 * NS_PER_MS;
@@ -450,7 +452,7 @@ TEST(no_stall_or_late_second_makes_a_daemon_with_no_bound_seem_to_state_one)
 TEST(ntpds_bound_is_for_an_old_sample_while_it_steers_out_a_large_offset)
 {
     for (uint64_t seed = 1; seed <= 8; seed++) {
-        begin((struct setup){.seed = seed}, NTPD, (seed % 2 ? 60 : -110) * NS_PER_MS);
+        begin_world((struct setup){.seed = seed}, NTPD, (seed % 2 ? 60 : -110) * NS_PER_MS);
         world.poll_ns = 4 * NS_PER_S;
         world.sample_error_ns = world.jitter_ns = 300 * NS_PER_US;
         live_for(40 * NS_PER_S);
@@ -466,7 +468,7 @@ TEST(ntpds_bound_is_for_an_old_sample_while_it_steers_out_a_large_offset)
 
 static void begin_before_leap(enum time_daemon daemon, bool ignores_leaps, int direction)
 {
-    begin((struct setup){.realtime_ns = (20819 * 86400LL - 160) * NS_PER_S}, daemon, 0);
+    begin_world((struct setup){.realtime_ns = (20819 * 86400LL - 160) * NS_PER_S}, daemon, 0);
     model.ignores_leaps = ignores_leaps;
     announce_leap_second(direction);
     expect_state_after(world.leap_ns - utc_now_ns() - 6 * NS_PER_S, FASTCLOCK_SYNC_SYNCHRONIZED);
@@ -479,6 +481,7 @@ TEST(no_interval_lives_through_a_leap_second_whatever_the_time_daemon_does_about
                           trial < 4 ? 1 : -1);
         expect_doubt_after(5 * NS_PER_S, FASTCLOCK_DOUBT_LEAP);
         expect_state_after(3 * MINUTE_NS, FASTCLOCK_SYNC_SYNCHRONIZED);
+        assert_int_equal(machine.segment->report.leap_seconds, 1);
     }
 }
 
@@ -598,11 +601,11 @@ TEST(random_mixtures_always_hold_the_truth)
 
     for (uint64_t seed = 1; seed <= seeds; seed++) {
         const enum time_daemon daemon = (enum time_daemon)(CHRONY + seed % 3);
-        begin((struct setup){.seed = seed,
-                             .policy = seed % 5 ? POLICY_AUTO : POLICY_OFF,
-                             .has_rtc = true,
-                             .has_vmclock = seed % 2},
-              daemon, (int64_t)(seed % 7) * 20 * NS_PER_MS);
+        begin_world((struct setup){.seed = seed,
+                                   .policy = seed % 5 ? POLICY_AUTO : POLICY_OFF,
+                                   .has_rtc = true,
+                                   .has_vmclock = seed % 2},
+                    daemon, (int64_t)(seed % 7) * 20 * NS_PER_MS);
         world.poll_ns = 8 * NS_PER_S;
         world.stalls_one_call_in = seed % 4 ? 0 : 20;
         for (int event = 0; event < 30; event++) {

@@ -74,6 +74,7 @@ void pause_guest(int64_t for_ns, bool is_restore)
 
     world.utc_ns += for_ns;
     world.excused_until_ns = machine.now_ns + (is_seen_at_once ? wakes_within_ns : 3 * NS_PER_S);
+    model.paused_at_ns = true_raw_ns();
     machine.rtc_offset_ns += for_ns;
     machine.disruption_marker += is_restore;
 }
@@ -146,4 +147,49 @@ void live_for(int64_t duration_ns)
     }
     world.utc_ns = unleapt_utc_ns();
     world.utc_at_ns = machine.now_ns;
+}
+
+void begin_world(struct setup setup, enum time_daemon daemon, int64_t off_ns)
+{
+    setup.epoch_ns = setup.epoch_ns ? setup.epoch_ns : 100 * NS_PER_MS;
+    boot_and_settle(setup);
+    world_start((struct world){.poll_ns = 16 * NS_PER_S,
+                               .sample_error_ns = SAMPLE_ERROR_NS,
+                               .jitter_ns = SAMPLE_ERROR_NS * 9 / 10,
+                               .oscillator_ppm = 40},
+                daemon, off_ns);
+}
+
+void expect_state_after(int64_t duration_ns, enum fastclock_sync state)
+{
+    live_for(duration_ns);
+    assert_int_equal(world.last_state, state);
+}
+
+void begin_known(struct setup setup, enum time_daemon daemon)
+{
+    begin_world(setup, daemon, 0);
+    expect_state_after(2 * MINUTE_NS, FASTCLOCK_SYNC_SYNCHRONIZED);
+}
+
+void expect_doubt_after(int64_t duration_ns, enum fastclock_doubt doubt)
+{
+    const struct fastclock_truth *truth = &machine.segment->truth;
+
+    expect_state_after(duration_ns, FASTCLOCK_SYNC_UNKNOWN);
+    assert_int_equal(truth->bounds[truth->sequence % 2].doubt, doubt);
+}
+
+void expect_known_throughout(int64_t duration_ns)
+{
+    forget_intervals();
+    live_for(duration_ns);
+    assert_between(world.known_reads, world.reads - 1, world.reads);
+    assert_int_equal(world.free_running_reads, 0);
+}
+
+int64_t mean_width_over(int64_t duration_ns)
+{
+    expect_known_throughout(duration_ns);
+    return (int64_t)(world.total_width_ns / (double)world.known_reads);
 }

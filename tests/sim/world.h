@@ -5,6 +5,9 @@
 #include "sim.h"
 #include "time_daemons.h"
 
+#define SAMPLE_ERROR_NS (2 * NS_PER_MS)
+#define MINUTE_NS (60 * NS_PER_S)
+
 struct world {
     int64_t poll_ns;
     int64_t sample_error_ns; /* what a server's reply says of itself */
@@ -46,5 +49,15 @@ void suspend_and_misjudge(int64_t for_ns, int64_t error_ns);
 void pause_guest(int64_t for_ns, bool is_restore);
 /* At the coming midnight. */
 void announce_leap_second(int direction);
+
+/* Boots a host whose time daemon polls every 16 s; the second goes on until true time is known. */
+void begin_world(struct setup setup, enum time_daemon daemon, int64_t off_ns);
+void begin_known(struct setup setup, enum time_daemon daemon);
+
+/* Each of these lives for that long. */
+void expect_state_after(int64_t duration_ns, enum fastclock_sync state);
+void expect_doubt_after(int64_t duration_ns, enum fastclock_doubt doubt);
+void expect_known_throughout(int64_t duration_ns);
+int64_t mean_width_over(int64_t duration_ns);
 
 #endif

@@ -1,4 +1,4 @@
-/* Preloaded into the daemon, it answers adjtimex as if chrony had the clock within 2 ms of UTC,
+/* Preloaded into the daemon, it answers adjtimex as if ntpd had the clock within 2 ms of UTC,
  * with an update every 100 ms. It never calls the kernel's. */
 #include <sys/timex.h>
 #include <time.h>
@@ -10,7 +10,10 @@ int fake_adjtimex(struct timex *state)
     struct timespec now;
 
     clock_gettime(CLOCK_MONOTONIC, &now);
-    *state =
-        (struct timex){.maxerror = 1999, .esterror = 100 + now.tv_nsec / 100000000, .tick = 10000};
+    *state = (struct timex){.offset = 1,
+                            .maxerror = 1999,
+                            .esterror = 1 + now.tv_nsec / 100000000,
+                            .status = STA_PLL | STA_NANO,
+                            .tick = 10000};
     return TIME_OK;
 }

@@ -1,7 +1,8 @@
 """chrony.py MANNER PORT-FILE: a stand-in for chronyd's monitoring port, on a free port of loopback.
 
 It has one server, whose samples say that this host's clock is within 2 ms of UTC. MANNER is
-`answers`, `late` or `nonsense`. With `bus`, it is a system bus at that path which stays silent.
+`answers`, `refclock`, `minsources`, `late` or `nonsense`. SIGUSR1 moves the server by 5 s, and
+chrony with it. With `bus`, it is a system bus at that path which stays silent.
 """
 
 import os
@@ -13,13 +14,30 @@ import sys
 import time
 
 SECONDS_OF_2_MS = 0xF283126E  # chrony's own form of a real number
-REPLIES = {
-    14: (2, struct.pack(">I", 1)),
-    15: (3, struct.pack(">24xHH2xHI8xI", 0, 0, 255, 0, SECONDS_OF_2_MS)),
-    33: (5, bytes(76)),
-}
+MINUS_5_SECONDS = 0x09600000
+ADDRESS = 1
 
 manner, path = sys.argv[1:]
+offset = 0
+
+
+def move_server(*_: object) -> None:
+    global offset
+    offset ^= MINUS_5_SECONDS
+
+
+def answer(command: int) -> tuple[int, bytes]:
+    """There is a sample, and an update by it, at each whole second."""
+    second = int(time.time())
+    state, mode = 5 if manner == "minsources" else 0, 2 if manner == "refclock" else 0
+    source = struct.pack(
+        ">I20xHH2xH4xIII", ADDRESS, state, mode, 255, second % 1000, offset, SECONDS_OF_2_MS
+    )
+    tracking = struct.pack(">II24xI40x", ADDRESS, ADDRESS, second)
+    return {14: (2, struct.pack(">I", 1)), 15: (3, source), 33: (5, tracking)}[command]
+
+
+signal.signal(signal.SIGUSR1, move_server)
 if manner == "bus":
     bus = socket.socket(socket.AF_UNIX)
     bus.bind(path)
@@ -35,7 +53,7 @@ noise = random.Random(1)
 while True:
     request, client = port.recvfrom(512)
     command, sequence = struct.unpack_from(">4xH2xI", request)
-    kind, body = REPLIES[command]
+    kind, body = answer(command)
     reply = struct.pack(">BB2xHH8xI8x", 6, 2, command, kind, sequence) + body
     if manner == "late":
         time.sleep(0.4)

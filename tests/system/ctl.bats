@@ -96,9 +96,16 @@ patched_copy() {
 
 @test "check needs no daemon, covers each topic, and agrees with the daemon" {
     run -0 "$CTL" check --json
-    [[ $(jq -r '[.findings[].topic] | join(" ")' <<<"$output") == 'cpu clocksource hypervisor cores io_uring ntp utc verdict' ]]
+    [[ $(jq -r '[.findings[].topic] | join(" ")' <<<"$output") == 'cpu clocksource hypervisor cores io_uring ntp utc tai verdict' ]]
     [[ $output == *"$(cat /sys/devices/system/clocksource/clocksource0/current_clocksource) (available"* ]]
     "$BUILD/tests/system/deny" io_uring_setup "$CTL" check | grep -E '^note +io_uring +refused'
+}
+
+@test "status and check warn if the kernel's TAI offset was never set, and only then" {
+    offset=$(python3 -c 'import time; print(round(time.clock_gettime(time.CLOCK_TAI) - time.time()))')
+    status_is ".tai_offset_seconds == $offset"
+    [[ $("$CTL" status | grep -c '^TAI: .*never set') == $((offset == 0)) ]]
+    [[ $("$CTL" check | grep -cE '^warn +tai') == $((offset == 0)) ]]
 }
 
 @test "clocks measures every clock, and shows progress on a terminal" {

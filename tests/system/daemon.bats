@@ -154,7 +154,7 @@ is_as_made() {
     python3 "$SOURCE/tests/system/notify.py" "$FASTCLOCK_SEGMENT" 0 "$FASTCLOCKD"
 }
 
-@test "each stall is counted and logged, up to a limit" {
+@test "each stall is counted, and after the first few the log has a summary" {
     start_daemon
     for _ in {1..14}; do
         kill -STOP "$DAEMON"
@@ -164,9 +164,29 @@ is_as_made() {
     done
     status_is '.events.missed_epochs >= 14'
     stop_daemon
-    [[ $(grep -c missed "$LOG") == 10 ]]
+    [[ $(grep -c missed "$LOG") == 4 ]]
+    # No epoch is lost between the lines and the summary.
+    logged=$(sed -nE 's/^fastclockd: (missed|[0-9]+ missed events in [0-9]+ s, of) ([0-9]+) epoch.*/\2/p' "$LOG" | jq -s add)
+    "$CTL" dump --json | json_is ".report.events.missed_epochs == $logged"
+}
+
+@test "it stops feeding the watchdog once its housekeeping thread has hung" {
+    # A reload makes room for the history, and this never returns from that.
+    gcc -shared -fPIC -xc - -o hang.so <<'END'
+#include <unistd.h>
+int posix_fallocate64(int file, long offset, long bytes)
+{
+    while (access("hang", F_OK) == 0)
+        pause();
+    return ftruncate(file, 48 << 20);
+}
+END
+    ASAN_OPTIONS=verify_asan_link_order=0 python3 "$SOURCE/tests/system/notify.py" "$FASTCLOCK_SEGMENT" hangs \
+        env "LD_PRELOAD=$PWD/hang.so" "$FASTCLOCKD" 2>"$LOG"
+    logged "not feeding systemd's watchdog"
 }
 
 @test "a short soak finds no step back and no growth" {
-    FASTCLOCKD=$FASTCLOCKD "$BUILD/tests/soak" 4 20
+    # ASan would otherwise keep all that is freed, which looks like a leak.
+    ASAN_OPTIONS=quarantine_size_mb=0:thread_local_quarantine_size_kb=0 FASTCLOCKD=$FASTCLOCKD "$BUILD/tests/soak" 4 20
 }

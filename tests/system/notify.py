@@ -1,9 +1,11 @@
 """notify.py SEGMENT SECONDS COMMAND...: plays systemd's part in sd_notify(3).
 
-The daemon must take at least SECONDS to get ready, and feed the watchdog meanwhile.
+The daemon must take at least SECONDS to get ready, and feed the watchdog meanwhile. With `hangs`
+for SECONDS, it is then reloaded with a file `hang` in place, and must stop feeding the watchdog.
 """
 
 import os
+import signal
 import socket
 import struct
 import subprocess
@@ -29,9 +31,18 @@ def await_message(word: str) -> str:
     return message
 
 
+def falls_silent() -> bool:
+    try:
+        for _ in range(400):
+            await_message("WATCHDOG=1")
+    except TimeoutError:
+        return True
+    return False
+
+
 try:
     assert "STATUS=Clients read the counter" in await_message("READY=1")
-    assert time.monotonic() - started >= float(least_seconds)
+    assert least_seconds == "hangs" or time.monotonic() - started >= float(least_seconds)
     now_ns = time.monotonic_ns()
     with open(segment, "rb") as file:
         page = file.read(4096)
@@ -39,6 +50,10 @@ try:
     assert any(end and base_ns <= now_ns for end, _, _, base_ns in slots)
     for _ in range(3):
         await_message("WATCHDOG=1")
+    if least_seconds == "hangs":
+        open("hang", "w").close()
+        daemon.send_signal(signal.SIGHUP)
+        assert falls_silent()
     daemon.terminate()
     await_message("STOPPING=1")
     assert daemon.wait(20) == 0

@@ -39,6 +39,70 @@ start_chrony() {
     eventually status_is '.utc.source == "chrony"'
 }
 
+@test "a server that chrony refuses gives no interval, and status and the log say why" {
+    start_chrony minsources
+    start_daemon
+    eventually status_is '.utc.reason == "not_followed"'
+    "$CTL" status | grep 'to know it, .*minsources'
+    eventually logged 'true time is unknown: the time daemon hears a server, but refuses'
+}
+
+@test "under a reference clock, status and the log say what to set, and that is enough" {
+    start_chrony refclock
+    : >a.conf
+    launch "$FASTCLOCKD" --config a.conf
+    eventually status_is '.utc.reason == "no_bound"'
+    "$CTL" status | grep 'to know it, .*set SourceError= to the most that the clock can be from UTC'
+    eventually logged 'reference clock, which states no error; to know it, in /etc/fastclock/fastclockd.conf, set SourceError='
+    printf '[Clock]\nSourceError=10ms\n' >a.conf
+    kill -HUP "$DAEMON"
+    eventually status_is '.utc.width_ns > 24e6'
+}
+
+@test "a contradiction is logged with its size, and so is its end; the metrics count both" {
+    start_chrony answers
+    start_daemon
+    eventually status_is '.utc.state == "synchronized"'
+    kill -USR1 "$CHRONY"
+    eventually status_is '.events.contradictions == 1 and .utc.max_error_ns > 4e9'
+    "$CTL" metrics >page
+    stop_daemon
+    grep -E "a measurement from chrony is (5|4\.[0-9]+) s outside true time's interval" "$LOG"
+    grep -E 'true time is unknown, after [0-9.]+ m?s as synchronized: two of' "$LOG"
+    [[ $(grep -cE 'true time is synchronized, after [0-9.]+ m?s as unknown; the interval is [0-9.]+ ms wide' "$LOG") == 2 ]]
+    grep -x 'fastclock_contradictions_total 1' page
+    grep -x 'fastclock_utc_state_changes_total 3' page
+    grep -x 'fastclock_utc_source_changes_total 1' page
+}
+
+has_sockets() {
+    (($(find "/proc/$DAEMON/fd" -lname 'socket*' | wc -l) == $1))
+}
+
+@test "with TimeSource=off it asks nobody and reads no device, at the start or after a reload" {
+    start_chrony answers
+    printf '[Clock]\nTimeSource=off\n' >a.conf
+    watching=(strace --follow-forks --seccomp-bpf --output calls "--trace=socket,adjtimex,clock_adjtime,openat")
+    ASAN_OPTIONS=detect_leaks=0 launch "${watching[@]}" "$FASTCLOCKD" --config a.conf
+    tracer=$DAEMON DAEMON=$(pgrep --parent "$DAEMON")
+    eventually status_is '.fast and .utc.source == "off" and .utc.reason == "off"'
+    sleep 1.5
+    lacks -E 'socket\(|adjtime|vmclock|rtc0/since' <calls
+    sockets=$(find "/proc/$DAEMON/fd" -lname 'socket*' | wc -l)
+
+    : >a.conf
+    kill -HUP "$DAEMON"
+    eventually status_is '.utc.state == "synchronized"'
+    grep -E 'socket\(AF_INET' calls
+    grep -q vmclock calls
+    printf '[Clock]\nTimeSource=no\n' >a.conf
+    kill -HUP "$DAEMON"
+    eventually status_is '.utc.state == "unknown" and .utc.reason == "off"'
+    eventually has_sockets "$sockets"
+    kill "$DAEMON"
+    wait "$tracer"
+}
+
 stays_fast_and_unknown() {
     local before
     before=$(missed_epochs)

@@ -31,6 +31,12 @@ TEST(a_leap_second_is_announced_whether_it_is_inserted_or_deleted)
     assert_true(state_with(STA_DEL).is_leap_announced);
 }
 
+TEST(the_kernel_sets_the_rtc_only_while_it_is_synchronised)
+{
+    assert_true(state_with(0).sets_rtc);
+    assert_false(state_with(STA_UNSYNC).sets_rtc);
+}
+
 TEST(the_offset_is_in_microseconds_unless_the_status_says_nanoseconds)
 {
     assert_int_equal(state_with(0).offset_ns, 7000);

@@ -151,3 +151,12 @@ TEST(check_warns_of_cores_that_a_cpuset_hides)
     assert_int_equal(cores.level, LEVEL_WARN);
     assert_contains(cores.text, "7 CPUs go unchecked");
 }
+
+TEST(check_warns_of_a_tai_offset_that_was_never_set)
+{
+    struct host_facts facts = host(true, "tsc", "tsc");
+
+    assert_int_equal(finding_on(TOPIC_TAI, facts).level, LEVEL_WARN);
+    facts.tai_offset_s = 37;
+    assert_int_equal(finding_on(TOPIC_TAI, facts).level, LEVEL_OK);
+}
