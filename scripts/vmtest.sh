@@ -26,7 +26,7 @@ settings_of() {
     # One CPU, since Linux 6.12 can crash when it patches code that another emulated CPU is running.
     criu) system=trixie qemu='-cpu max' boots='criu rebooted' ;;
     containers) system=trixie qemu='-cpu max -smp 2 -accel tcg,thread=single -m 2G' ;;
-    arm64) system=arm64 qemu='-cpu neoverse-n1 -smp 2' ;;
+    arm64) system=arm64 qemu='-cpu neoverse-n1 -smp 2 -bios /usr/share/qemu-efi-aarch64/QEMU_EFI.fd' ;;
     paused) system=vmclock qemu='-cpu max -device vmclock' ;;
     # Idle time is skipped, so that hours pass in minutes.
     chrony | timesyncd | ntpsec)
@@ -97,7 +97,7 @@ make_disk() {
     case $1 in
     vmclock) unpack_qemu_10 ;;
     arm64) (build_arm64 && quietly meson install -C "$BUILD" --no-rebuild --destdir "$root" &&
-        cp "$BUILD/tests/readers" "$root/usr/local/bin") ;;
+        cp "$BUILD"/tests/{readers,truth} "$root/usr/local/bin") ;;
     esac
     if runs_from_memory "$1"; then
         (cd "$root" && find . | cpio --quiet --create --format newc --owner 0:0) >"$folder/$1/disk"

@@ -40,3 +40,10 @@ setup() {
     eventually status_is .fast
     eventually readers_are fast
 }
+
+@test "booted by UEFI, it knows that it is a guest, and its RTC shows a pause" {
+    grep rtc-efi /sys/class/rtc/rtc0/name
+    fastclockctl check | grep -E '^note +hypervisor +QEMU'
+    /usr/local/bin/truth rtc 30
+    eventually journal_has pause '(pause, of '
+}

@@ -46,7 +46,72 @@ is_narrow() {
 @test "a leap second" { survives_the_leap_second; }
 @test "a step, a suspend, a pause, a change of rate, lost servers and a kill" { survives_everything; }
 
+# journal_fields EVENT CONDITION: some entry of that kind meets it.
+journal_fields() {
+    journalctl --output json "FASTCLOCK_EVENT=$1" | json_is --slurp "any($2)"
+}
+
+@test "the journal has each of those with its figures, and the metrics count them" {
+    journal_fields leap_second ".FASTCLOCK_MIDNIGHT_NS == \"${MIDNIGHT}000000000\""
+    journal_fields utc '.FASTCLOCK_UTC_STATE == "unknown" and .FASTCLOCK_UTC_REASON == "leap_second"'
+    journal_fields pause '.FASTCLOCK_PAUSE == "pause" and (.FASTCLOCK_DURATION_NS | tonumber - 5e9 | fabs) < 2e9'
+    journal_fields pause '.FASTCLOCK_PAUSE == "suspend"'
+    journal_fields utc '.FASTCLOCK_UTC_OLD_STATE == "unknown" and .FASTCLOCK_UTC_SOURCE == "chrony"
+        and (.FASTCLOCK_UTC_WIDTH_NS | tonumber) > 1e6'
+    status_is '.events.leap_seconds == 1 and .events.pauses >= 2'
+    note "$(journalctl --quiet --output cat -u fastclockd | grep -E 'true time|measurement' | sed '2,$s/^/# /')"
+}
+
+# restart_chrony LINE...: with those lines added to its configuration, for this start only.
+restart_chrony() {
+    cp /etc/chrony/chrony.conf shipped.conf
+    printf '%s\n' "$@" >>/etc/chrony/chrony.conf
+    systemctl restart chrony
+    mv shipped.conf /etc/chrony/chrony.conf
+}
+
+# The marks that chronyc gives its sources, in order.
+states_are() {
+    [[ $(chronyc -c sources | cut -d , -f 2 | tr -d '\n') =~ ^$1$ ]]
+}
+
+# These three hold the simulation's stand-in to the real chrony.
+@test "servers that minsources refuses give no interval" {
+    "$TRUTH" liars 4
+    restart_chrony 'minsources 5'
+    forget_everything
+    "$TRUTH" watch 200 | json_is '.known == 0'
+    states_are '-{4}'
+    status_is '.utc.reason == "not_followed"'
+    systemctl stop chrony
+    "$TRUTH" liars 0
+}
+
+@test "a falseticker is left out" {
+    "$TRUTH" liars 1
+    restart_chrony
+    known_within 200
+    is_steady 'with a falseticker' 200
+    states_are 'x[-+*]{3}'
+    "$TRUTH" liars 0
+}
+
+@test "an update that maxchange refuses leaves it running free, though the source stays selected" {
+    restart_chrony 'maxchange 0.1 1 -1'
+    sleep 200
+    is_steady 'before the servers move' 100
+    contradictions=$(status_of .events.contradictions)
+    "$TRUTH" liars 4
+    stays_known 'as chrony refuses them' 1500
+    journalctl -u chrony | grep -F 'exceeds the allowed maximum'
+    states_are '.*\*.*'
+    status_is ".utc.state == \"free_running\" and .events.contradictions == $contradictions"
+    systemctl stop chrony
+    "$TRUTH" liars 0
+}
+
 @test "under its unit the daemon reaches only loopback and the bus, and can set no clock by them" {
+    restart_chrony
     mkdir -p /run/systemd/system/fastclockd.service.d
     cat >/run/systemd/system/fastclockd.service.d/try.conf <<END
 [Service]
@@ -67,10 +132,7 @@ END
 @test "with cmdport 0 the kernel's bound serves, and timesyncd is not started by being asked" {
     echo 'cmdport 0' >>/etc/chrony/chrony.conf
     systemctl restart chrony
-    # Forgets all that chrony has said.
-    systemctl stop fastclockd
-    rm /run/fastclock/clock
-    systemctl start fastclockd
+    forget_everything
     known_within "$PATIENCE"
     is_steady 'by the kernel' 200
     status_is '.utc.source == "kernel"'

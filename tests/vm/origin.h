@@ -10,6 +10,7 @@ struct origin {
     int64_t raw_ns, true_ns, suspended_ns;
     int64_t rate_ppm;
     int64_t leap_ns; /* a second is inserted there */
+    int64_t liars;   /* this many of the servers are 5 s ahead of it */
     bool is_excused; /* intervals may be wrong just now */
 };
 

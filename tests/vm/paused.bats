@@ -72,6 +72,15 @@ loses_utc_within() {
     run ! journal_has utc 'No such file'
 }
 
+@test "TimeSource=off lets go of it" {
+    configure TimeSource=off
+    eventually status_is '.utc.reason == "off"'
+    eventually sh -c "! grep vmclock /proc/$(daemon_pid)/maps"
+    configure
+    eventually is_watching_vmclock
+    ask_the_servers
+}
+
 @test "after a stop of 5 s, true time is unknown within 3 s" { loses_utc_within stop 2; }
 
 @test "after a restore it is unknown at once, even with no RTC to tell" {

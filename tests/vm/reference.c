@@ -22,7 +22,7 @@ static void travel(uint64_t *random)
     usleep((useconds_t)random_between(random, 1150, 1750));
 }
 
-static void serve(const char *text, uint64_t random)
+static void serve(const char *text, int number, uint64_t random)
 {
     const struct sockaddr_in address = {AF_INET, htons(123), {inet_addr(text)}, {0}};
     const int listener = socket(AF_INET, SOCK_DGRAM, 0);
@@ -38,7 +38,8 @@ static void serve(const char *text, uint64_t random)
             continue;
 
         travel(&random);
-        const struct origin now = origin_now();
+        struct origin now = origin_now();
+        now.true_ns += number < now.liars ? 5 * NS_PER_S : 0;
         const uint32_t leap = now.true_ns < now.leap_ns && now.leap_ns - now.true_ns < NS_PER_DAY;
         const uint32_t version_and_poll = ntohl(packet[0]) & 0x3800ff00, precision = (uint8_t)-20;
         packet[0] = htonl(leap << 30 | version_and_poll | 4u << 24 | 1u << 16 | precision);
@@ -56,7 +57,9 @@ static void serve(const char *text, uint64_t random)
 
 void serve_reference(char **addresses, uint64_t seed)
 {
-    for (; addresses[1] && fork() != 0; addresses++)
+    int number = 0;
+
+    for (; addresses[number + 1] && fork() != 0; number++)
         seed += 1000;
-    serve(*addresses, seed * UINT64_C(0x9e3779b97f4a7c15) | 1);
+    serve(addresses[number], number, seed * UINT64_C(0x9e3779b97f4a7c15) | 1);
 }

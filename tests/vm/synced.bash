@@ -34,7 +34,7 @@ make_network() {
 }
 
 start_servers() {
-    systemd-run --quiet --collect --unit servers --property NetworkNamespacePath=/run/netns/servers \
+    systemctl is-active --quiet servers || systemd-run --quiet --collect --unit servers --property NetworkNamespacePath=/run/netns/servers \
         "$TRUTH" serve "$SEED" "${SERVERS[@]}"
 }
 
@@ -101,6 +101,13 @@ start_world() {
     systemd-run --quiet --unit watcher --property "StandardOutput=file:$PWD/watched" \
         --property "StandardError=append:$PWD/missed" "$TRUTH" watch
     systemctl start "$UNIT"
+}
+
+# Starts fastclockd again, with no memory of what it has been told.
+forget_everything() {
+    systemctl stop fastclockd
+    rm /run/fastclock/clock
+    systemctl start fastclockd
 }
 
 # known_within TIME [WIDTH]: wait-sync asks fifty times a second, which would keep the guest busy.

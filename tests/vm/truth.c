@@ -1,7 +1,7 @@
 /* Sets, serves and checks against the true time of origin.h.
  *   truth start REALTIME_S OFF_MS   sets the kernel's clock that far off
  *   truth serve SEED ADDRESS...
- *   truth skip SECONDS | rate PPM | excuse 1|0
+ *   truth skip SECONDS | rate PPM | excuse 1|0 | liars COUNT
  *   truth left                      the seconds until the leap second, at midnight
  *   truth rtc SECONDS               moves the RTC on, as a pause does
  *   truth watch [SECONDS]           fails if an interval did not hold the truth */
@@ -104,6 +104,8 @@ int main(int argc, char **argv)
             origin.true_ns += number * NS_PER_S;
         else if (strcmp(argv[1], "rate") == 0)
             origin.rate_ppm = number;
+        else if (strcmp(argv[1], "liars") == 0)
+            origin.liars = number;
         else if (strcmp(argv[1], "excuse") == 0)
             origin.is_excused = number;
         else
