@@ -59,11 +59,32 @@ the counter cannot be used. It waits up to 5 s for a kernel that is still on
 
 # LOGGING
 
-Lines go to the journal, or else to standard error. The journal field
-*FASTCLOCK_EVENT* is one of *life*, *verdict*, *step*, *missed*, *counter_jump*,
-*restart*, *cpu*, *segment* and *utc*. Each but the first is limited to 10 lines a
-minute. A log that is not read costs lines, which *fastclockctl status* counts,
-and never holds up the clock.
+Lines go to the journal, or else to standard error. A log that is not read costs
+lines, which *fastclockctl status* counts, and never holds up the clock.
+
+The journal field *FASTCLOCK_EVENT* is one of *life*, *verdict*, *step*, *missed*,
+*counter_jump*, *restart*, *cpu*, *segment*, *utc*, *pause*, *contradiction* and
+*leap_second*. Each but the first gets a burst of lines. If it goes on, its lines
+are held back and summed up: once a minute for missed epochs and for true time,
+and every 6 s for the rest. A summary ends with the last line that it stands for,
+and *FASTCLOCK_LINES* says how many those are.
+
+Lines about true time have these fields too, where they apply.
+
+*FASTCLOCK_UTC_STATE*, *FASTCLOCK_UTC_SOURCE*, *FASTCLOCK_UTC_REASON*, *FASTCLOCK_UTC_WIDTH_NS*
+	As in *fastclockctl status --json*.
+
+*FASTCLOCK_UTC_OLD_STATE*, *FASTCLOCK_DURATION_NS*
+	The state that has just ended, and how long it lasted.
+
+*FASTCLOCK_PAUSE*, *FASTCLOCK_DURATION_NS*
+	One of *suspend*, *pause*, *restore* and *counter_jump*, and its length.
+
+*FASTCLOCK_GAP_NS*
+	How far outside the interval a contradicting measurement was.
+
+*FASTCLOCK_MIDNIGHT_NS*
+	When a leap second is due.
 
 # ENVIRONMENT
 
@@ -81,8 +102,8 @@ _/etc/fastclock/fastclockd.conf_
 	The configuration, if any.
 
 _/run/fastclock/clock_
-	The segment. If it is deleted the daemon makes it again. It must never be
-	truncated: that can kill clients, and the daemon, with *SIGBUS*.
+	The segment. If it is deleted, or its header, size, mode or owner is changed,
+	the daemon makes it again. Never truncate it: that can kill clients with *SIGBUS*.
 
 _/run/fastclock/clock.lock_
 	Keeps a second daemon out.

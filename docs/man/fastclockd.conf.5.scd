@@ -57,18 +57,19 @@ A time needs its unit: *ns*, *us*, *ms*, *s*, *min* or *h*, as in *1ms*, *1 ms*,
 	How far the oscillator's rate can wander, from *1ppb* to *100000ppm*. Each end
 	of true time's interval moves outwards this fast between two samples. Too low
 	a value can give a wrong interval. *auto*, the default, is 15 ppm; or 100 ppm
-	in an x86-64 guest with no VMClock.
+	in a guest with no VMClock.
 
 *SourceError=*
 	The error that the time daemon's own figures leave out. It is added to any
 	bound that is read from the kernel, and to the samples of a reference clock
-	under chrony. With *off*, the default, true time is unknown under a time
-	daemon that states no bound at all, such as phc2sys.
+	under chrony. With *off*, the default, true time is unknown under a
+	source that states no error: a reference clock, ntpd-rs or phc2sys.
 
 *TimeSource=*
 	Whom true time asks: *chrony*, *timesyncd*, or the *kernel*, where any other
 	time daemon leaves its bound. *auto*, the default, takes the first of these
-	that is there, and follows as they come and go.
+	that is there, and follows as they come and go. With *off*, the daemon asks
+	nobody and opens no device for true time, which stays unknown.
 
 # EXAMPLE
 
