@@ -8,8 +8,8 @@
 # a niceness and its stages. Stages that only compute give way to those that wait on real daemons.
 lanes=(
     '0 native sanitize musl old-libc arm64'
-    '2 bindings project'
-    '12 model package'
+    '2 bindings'
+    '12 model package project'
     '15 fuzz generic lint'
 )
 
