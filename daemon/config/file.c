@@ -110,10 +110,12 @@ static int take_key(void *context, const char *section, const char *key, const c
                fail(parser->error, parser->line, "%s=%s is not allowed; use %s", name->key, value,
                     name->allowed);
     }
-    return fail(parser->error, parser->line,
-                "unknown key '%s'; the keys are CPU, Counter, Epoch, CoarseInterval, History, "
-                "MaxDrift and SourceError",
-                key);
+
+    size_t used = 0;
+    for (enum setting setting = 0; setting < SETTINGS; setting++)
+        used += (size_t)snprintf(copy + used, sizeof copy - used, "%s%s", used ? ", " : "",
+                                 setting_names[setting].key);
+    return fail(parser->error, parser->line, "unknown key '%s'; the keys are %s", key, copy);
 }
 
 /* Windows editors save as UTF-16, with a mark. Not iconv, whose modules a small system lacks.

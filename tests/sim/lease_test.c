@@ -152,7 +152,7 @@ static bool knows_utc_inline(void)
 
 TEST(conversion_and_true_time_are_under_the_lease_too)
 {
-    boot((struct setup){0});
+    boot((struct setup){.source_error_ns = NS_PER_MS});
     machine.time_daemon.max_error_us = 9001;
     start_daemon();
     run_for(NS_PER_S);

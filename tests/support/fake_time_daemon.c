@@ -10,7 +10,7 @@ int fake_adjtimex(struct timex *state)
     struct timespec now;
 
     clock_gettime(CLOCK_MONOTONIC, &now);
-    *state = (struct timex){.offset = 1,
+    *state = (struct timex){.offset = state->modes == ADJ_OFFSET_SS_READ ? 0 : 1,
                             .maxerror = 1999,
                             .esterror = 1 + now.tv_nsec / 100000000,
                             .status = STA_PLL | STA_NANO,

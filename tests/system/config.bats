@@ -28,7 +28,7 @@
     printf '[Clock]\nMaxDrift = 1.5 PPM\nSourceError=2 ms\nTimeSource=Chrony\n' >a.conf
     [[ $("$FASTCLOCKD" --check-config a.conf) == *$'\nMaxDrift=1.5ppm\nSourceError=2ms\nTimeSource=chrony' ]]
     [[ $("$FASTCLOCKD" --check-config a.conf --max-drift 250ppb --source-error off --time-source auto) == *$'=0.25ppm\nSourceError=off\nTimeSource=auto' ]]
-    for line in TimeSource={ntpd,0,'chrony kernel'} MaxDrift={50,0ppm,-1ppm,'1,5ppm',1e3ppm,5%,100001ppm,ppm,off} SourceError={5,0,0s,-1ms,11s,'1,5ms'}; do
+    for line in TimeSource={ntpd,1,'chrony kernel'} MaxDrift={50,0ppm,-1ppm,'1,5ppm',1e3ppm,5%,100001ppm,ppm,off} SourceError={5,0,0s,-1ms,11s,'1,5ms'}; do
         printf '[Clock]\n%s\n' "$line" >a.conf
         refuses 78 "a.conf:2: $line is not allowed; use " "$FASTCLOCKD" --check-config a.conf
     done
