@@ -49,6 +49,17 @@ static void log_source(const struct utc_events *events)
                 time_source_name(events->source));
 }
 
+static void log_reference(const struct utc_events *events)
+{
+    const struct fastclock_reference *reference = events->reference;
+    struct log_details details = utc_details(events);
+    char text[REFERENCE_TEXT_BYTES];
+
+    log_add_field(&details, "REFERENCE=%s", reference->name);
+    log_details(EVENT_REFERENCE, reference->doubt ? LOG_NOTICE : LOG_INFO, &details, "%s",
+                reference_text(reference, text));
+}
+
 static void log_pause(const struct utc_events *events)
 {
     struct log_details details = utc_details(events);
@@ -73,7 +84,7 @@ static void log_contradiction(const struct utc_events *events)
     log_details(
         EVENT_CONTRADICTION, LOG_WARNING, &details,
         "a measurement from %s is %s outside true time's interval, so one of them was wrong",
-        time_source_name(events->source),
+        time_source_name(events->contradictor),
         rounded_duration_text(events->contradiction_ns, gap, sizeof gap));
 }
 
@@ -123,6 +134,8 @@ void log_iteration(const struct iteration *iteration)
     log_calibration(&iteration->events);
     if (events->source_changed)
         log_source(events);
+    if (events->reference)
+        log_reference(events);
     if (events->pause.kind)
         log_pause(events);
     if (events->contradiction_ns != 0)

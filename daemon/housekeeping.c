@@ -157,7 +157,7 @@ static void log_verdict(const struct housekeeping *housekeeping)
 
 static bool is_utc_off(const struct housekeeping *housekeeping)
 {
-    return housekeeping->settings.time_source == FASTCLOCK_TIME_SOURCE_OFF;
+    return housekeeping->settings.sources.wanted == FASTCLOCK_TIME_SOURCE_OFF;
 }
 
 static void copy_settings(struct housekeeping *housekeeping)
@@ -197,9 +197,14 @@ static bool look_for_vmclock(struct housekeeping *housekeeping)
 static void configure_source_thread(const struct housekeeping *housekeeping)
 {
     struct mailbox *mailbox = housekeeping->mailbox;
+    struct source_settings *settings = malloc(sizeof *settings);
 
-    FASTCLOCK_STORE(mailbox->wanted_source, housekeeping->settings.time_source);
-    FASTCLOCK_STORE(mailbox->settings_loads, mailbox->settings_loads + 1);
+    if (!settings) {
+        log_error("out of memory");
+        exit(EXIT_FAILURE);
+    }
+    *settings = housekeeping->settings.sources;
+    free(__atomic_exchange_n(&mailbox->source_settings, settings, __ATOMIC_ACQ_REL));
     wakeup_send(mailbox->source_wakeup);
 }
 

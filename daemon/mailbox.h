@@ -9,6 +9,7 @@
 
 #include "daemon/utc/estimator.h"
 #include "host/fitness.h"
+#include "host/ptp.h"
 
 /* All that the main loop needs from the housekeeping thread. */
 struct parameters {
@@ -29,8 +30,8 @@ struct parameters {
     uint64_t jumps_checked; /* the verdict dates from after this many counter jumps */
 };
 
-/* Each word has one thread that stores to it, except the `has_` flags and reload_asked, which their
- * reader clears. */
+/* Each word has one thread that stores to it, except the `has_` flags, reload_asked and
+ * source_settings, which their reader clears. */
 struct mailbox {
     int main_wakeup;
     int housekeeping_wakeup;
@@ -43,13 +44,12 @@ struct mailbox {
     struct rtc_reading rtc; /* likewise */
     bool has_rtc;
     int wanted_cpu;
-    enum fastclock_time_source wanted_source;
-    uint64_t settings_loads;
-    int64_t round_ended_ns; /* monotonic: its sign of life, for the watchdog */
-    uint64_t quota_ppm;     /* as in the segment's report */
+    struct source_settings *source_settings; /* whoever takes the pointer out frees it */
+    int64_t round_ended_ns;                  /* monotonic: its sign of life, for the watchdog */
+    uint64_t quota_ppm;                      /* as in the segment's report */
 
     /* From the source thread, likewise. */
-    struct source_report report;
+    struct source_reports reports;
     bool has_report;
 
     /* From the main thread. */

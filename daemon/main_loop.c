@@ -111,7 +111,7 @@ static void calibrate_and_track_utc(struct main_loop *loop, struct mailbox *mail
                   .is_off = loop->parameters.utc_is_off,
                   .disruption_marker = loop->parameters.disruption_marker,
                   .rtc = loop->rtc,
-                  .report = has_report ? &mailbox->report : NULL,
+                  .reports = has_report ? &mailbox->reports : NULL,
                   .counter_jumped = iteration->events.counter_jumped,
               },
               &iteration->utc_events);

@@ -2,6 +2,7 @@
 #include "ctl/command.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <linux/io_uring.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -12,6 +13,7 @@
 #include "ctl/status/observe.h"
 #include "findings.h"
 #include "host/proc.h"
+#include "host/ptp.h"
 
 #define COUNTER_FLAGS "constant_tsc nonstop_tsc rdtscp tsc_known_freq tsc_reliable tsc_adjust ecv"
 
@@ -43,6 +45,13 @@ static int try_io_uring(void)
     return ring < 0 ? errno : 0;
 }
 
+static bool exists(const char *pattern)
+{
+    __attribute__((cleanup(globfree))) glob_t found = {0};
+
+    return glob(pattern, GLOB_BRACE, NULL, &found) == 0;
+}
+
 static void gather(const char *segment_path, struct host_facts *facts)
 {
     struct observation seen;
@@ -58,6 +67,8 @@ static void gather(const char *segment_path, struct host_facts *facts)
     host_time_daemon(&facts->time_daemon);
     observe(segment_path, &seen);
     facts->tai_offset_s = seen.tai_offset_s;
+    facts->has_old_ptp4l = exists(PTP4L_COMMAND_SOCKETS) && !exists(PTP4L_SOCKETS) &&
+                           seen.utc.reference.source != FASTCLOCK_TIME_SOURCE_PTP4L;
     facts->is_utc_known = seen.utc.state != FASTCLOCK_SYNC_UNKNOWN;
     facts->utc_advice = seen.utc.doubt->advice;
     utc_text(&seen.utc, facts->utc, sizeof facts->utc);

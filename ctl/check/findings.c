@@ -120,6 +120,12 @@ static struct finding assess_ntp(const struct host_facts *facts)
 
 static struct finding assess_utc(const struct host_facts *facts)
 {
+    if (facts->has_old_ptp4l)
+        return finding(
+            LEVEL_NOTE,
+            "for true time from PTP, run linuxptp 4.0 or later; or, if uds_ro_address is "
+            "set, give that path as PtpSocket=",
+            "%s; ptp4l has no read-only socket", facts->utc);
     return finding(facts->is_utc_known ? LEVEL_OK : LEVEL_NOTE,
                    facts->is_utc_known ? "" : facts->utc_advice, "%s", facts->utc);
 }

@@ -12,6 +12,7 @@ struct host_facts {
     int io_uring_error;  /* 0 if it works */
     struct time_daemon_state time_daemon;
     int64_t tai_offset_s;
+    bool has_old_ptp4l; /* it has a socket for commands, but no read-only one */
     bool is_utc_known;
     char utc[256];          /* in words */
     const char *utc_advice; /* if it is not known */

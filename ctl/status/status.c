@@ -149,6 +149,9 @@ static void print_for_people(const char *segment_path, const struct observation 
     printf("UTC:       %s\n", utc_text(&seen->utc, text, sizeof text));
     if (seen->utc.state == FASTCLOCK_SYNC_UNKNOWN && seen->daemon_running)
         printf("           to know it, %s\n", seen->utc.doubt->advice);
+    if (seen->utc.reference.source != FASTCLOCK_TIME_SOURCE_NONE)
+        printf("PTP:       %s\n",
+               reference_text(&seen->utc.reference, (char[REFERENCE_TEXT_BYTES]){0}));
     if (seen->tai_offset_s == 0)
         print_in(YELLOW, "TAI:       " TAI_UNSET "\n           " TAI_ADVICE "\n");
     if (seen->has_segment)

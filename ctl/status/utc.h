@@ -12,6 +12,7 @@ struct utc {
     int64_t error_ns;          /* the most that the realtime which clients read is from UTC */
     const char *source;        /* empty if no daemon names one */
     const struct doubt *doubt; /* why, if the state is unknown */
+    struct fastclock_reference reference;
 };
 
 void observe_utc(const struct fastclock_segment *segment, struct utc *utc);

@@ -19,6 +19,7 @@
 struct screen {
     int64_t distance_ns[SPARK_WIDTH]; /* oldest first */
     bool unicode;
+    struct fastclock_reference reference; /* as it was last printed */
 };
 
 static void describe_events(const struct fastclock_report *now,
@@ -60,7 +61,7 @@ static void print_sparkline(const struct screen *screen, int width)
 static void describe_sample(const struct observation *seen, int room, char *out, size_t size)
 {
     const struct fastclock_status_info *status = &seen->status;
-    char parts[4][48] = {""};
+    char parts[4][48] = {""}, error[16];
 
     if (status->source == FASTCLOCK_SOURCE_COUNTER) {
         snprintf(parts[0], sizeof parts[0], " %+4" PRId64 " ns", status->distance_ns);
@@ -73,8 +74,8 @@ static void describe_sample(const struct observation *seen, int room, char *out,
     if (seen->utc.state == FASTCLOCK_SYNC_UNKNOWN)
         snprintf(parts[1], sizeof parts[1], "  UTC unknown");
     else
-        snprintf(parts[1], sizeof parts[1], "  UTC within %.3f ms%s",
-                 (double)seen->utc.error_ns / 1e6,
+        snprintf(parts[1], sizeof parts[1], "  UTC within %s%s",
+                 rounded_duration_text(seen->utc.error_ns, error, sizeof error),
                  seen->utc.state == FASTCLOCK_SYNC_FREE_RUNNING ? ", free-running" : "");
     out[0] = '\0';
     for (size_t i = 0; i < COUNT_OF(parts) && (int)(strlen(out) + strlen(parts[i])) <= room; i++)
@@ -132,6 +133,20 @@ static void print_sample_line(const char *time, const struct observation *seen, 
     puts(events);
 }
 
+/* The grandmaster gets a line of its own, at the start and when it or its claims change. In a pipe
+ * that goes to standard error, so that each line of the output is still a sample. */
+static void print_if_changed(const struct fastclock_reference *reference, struct screen *screen,
+                             const char *time, bool live)
+{
+    char text[REFERENCE_TEXT_BYTES];
+
+    if (reference->source != FASTCLOCK_TIME_SOURCE_NONE &&
+        memcmp(reference, &screen->reference, sizeof *reference) != 0)
+        fprintf(live ? stdout : stderr, "%s%s %s\n", live ? "\r\033[K" : "", time,
+                reference_text(reference, text));
+    screen->reference = *reference;
+}
+
 static bool locale_is_utf8(void)
 {
     return setlocale(LC_CTYPE, "") && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
@@ -159,6 +174,8 @@ static int run_watch(const struct arguments *arguments)
         describe_events(&seen.segment.report, taken > 0 ? &before : &seen.segment.report, events,
                         sizeof events);
         before = seen.segment.report;
+        if (!json)
+            print_if_changed(&seen.utc.reference, &screen, time, live);
 
         if (json)
             print_sample_json(time, &seen);

@@ -34,8 +34,10 @@ static const char usage[] =
     "  --history TIME          how long counter values stay convertible, 1s to 1h (1min)\n"
     "  --max-drift RATE        how far the oscillator can wander, for true time (auto)\n"
     "  --source-error TIME     the error that the time daemon's own bound leaves out (off)\n"
-    "  --time-source NAME      whom true time asks: auto, chrony, timesyncd, kernel or off "
-    "(auto)\n";
+    "  --time-source NAME      auto, ptp4l, phc, chrony, timesyncd, kernel or off (auto)\n"
+    "  --ptp-socket PATH       ptp4l's read-only socket (auto)\n"
+    "  --ptp-domain N          its domain, 0 to 255 (auto)\n"
+    "  --phc-device PATH       a cloud's hardware clock (auto: AWS's, if it is there)\n";
 
 #define refuse(...)             \
     do {                        \

@@ -24,7 +24,14 @@ const struct setting_name setting_names[SETTINGS] = {
                            "a rate from 1ppb to 100000ppm, with its unit, or auto"},
     [SETTING_SOURCE_ERROR] = {"SourceError", "source-error",
                               "off or a time from 1ns to 10s, with its unit"},
-    [SETTING_TIME_SOURCE] = {"TimeSource", "time-source", "auto, chrony, timesyncd, kernel or off"},
+    [SETTING_TIME_SOURCE] = {"TimeSource", "time-source",
+                             "auto, ptp4l, phc, chrony, timesyncd, kernel or off"},
+    [SETTING_PTP_SOCKET] =
+        {"PtpSocket", "ptp-socket",
+         "auto or the full path of ptp4l's read-only socket, of up to 107 bytes"},
+    [SETTING_PTP_DOMAIN] = {"PtpDomain", "ptp-domain", "auto or a number from 0 to 255"},
+    [SETTING_PHC_DEVICE] = {"PhcDevice", "phc-device",
+                            "auto or the full path of a device, of up to 107 bytes"},
 };
 
 const struct settings default_settings = {
@@ -44,18 +51,41 @@ static bool means_off(const char *text)
     return is_one_of(text, strlen(text), "off no false 0");
 }
 
-static bool parse_cpu(const char *text, int *cpu)
+/* `auto` gives -1. */
+static bool parse_number(const char *text, int limit, int *number)
 {
     char *end;
 
-    if (strcasecmp(text, "auto") == 0) {
-        *cpu = CPU_AUTO;
+    if (!*text || strcasecmp(text, "auto") == 0) {
+        *number = -1;
         return true;
     }
-    const long number = strtol(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || *end || number >= MOST_CPUS)
+    const long value = strtol(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || value >= limit)
         return false;
-    *cpu = (int)number;
+    *number = (int)value;
+    return true;
+}
+
+static bool parse_domain(const char *text, struct source_settings *sources)
+{
+    int domain;
+
+    if (!parse_number(text, UINT8_MAX + 1, &domain))
+        return false;
+    sources->has_ptp_domain = domain >= 0;
+    sources->ptp_domain = domain >= 0 ? (uint8_t)domain : 0;
+    return true;
+}
+
+/* `auto` gives an empty path. */
+static bool parse_path(const char *text, char path[PTP_PATH_BYTES])
+{
+    if (strcasecmp(text, "auto") == 0)
+        text = "";
+    if ((*text && *text != '/') || strlen(text) >= PTP_PATH_BYTES)
+        return false;
+    strncpy(path, text, PTP_PATH_BYTES);
     return true;
 }
 
@@ -120,7 +150,7 @@ bool settings_set(struct settings *settings, enum setting setting, const char *v
 
     switch (setting) {
     case SETTING_CPU:
-        return parse_cpu(*value ? value : "auto", &settings->cpu);
+        return parse_number(value, MOST_CPUS, &settings->cpu);
     case SETTING_COUNTER:
         return parse_policy(*value ? value : "auto", &settings->policy);
     case SETTING_EPOCH:
@@ -145,7 +175,13 @@ bool settings_set(struct settings *settings, enum setting setting, const char *v
     case SETTING_SOURCE_ERROR:
         return parse_source_error(value, &settings->source_error_ns);
     case SETTING_TIME_SOURCE:
-        return parse_time_source(*value ? value : "auto", &settings->time_source);
+        return parse_time_source(*value ? value : "auto", &settings->sources.wanted);
+    case SETTING_PTP_SOCKET:
+        return parse_path(value, settings->sources.ptp_socket);
+    case SETTING_PTP_DOMAIN:
+        return parse_domain(value, &settings->sources);
+    case SETTING_PHC_DEVICE:
+        return parse_path(value, settings->sources.phc_device);
     default:
         return false;
     }
@@ -165,6 +201,7 @@ uint32_t settings_history_capacity(const struct settings *settings)
 
 void settings_print(const struct settings *settings, FILE *stream)
 {
+    const struct source_settings *sources = &settings->sources;
     char text[32];
 
     fputs("[Clock]\n", stream);
@@ -186,5 +223,11 @@ void settings_print(const struct settings *settings, FILE *stream)
     fprintf(stream, "SourceError=%s\n",
             settings->source_error_ns ? duration_text(settings->source_error_ns, text, sizeof text)
                                       : "off");
-    fprintf(stream, "TimeSource=%s\n", time_source_word(settings->time_source));
+    fprintf(stream, "TimeSource=%s\n", time_source_word(sources->wanted));
+    fprintf(stream, "PtpSocket=%s\n", *sources->ptp_socket ? sources->ptp_socket : "auto");
+    if (sources->has_ptp_domain)
+        fprintf(stream, "PtpDomain=%u\n", sources->ptp_domain);
+    else
+        fputs("PtpDomain=auto\n", stream);
+    fprintf(stream, "PhcDevice=%s\n", *sources->phc_device ? sources->phc_device : "auto");
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "host/fitness.h"
+#include "host/ptp.h"
 
 #define DEFAULT_CONFIG "/etc/fastclock/fastclockd.conf"
 #define CONFIG_MAX_BYTES ((size_t)64 * 1024)
@@ -19,8 +20,8 @@ struct settings {
     int64_t coarse_interval_ns; /* 0 for no tick */
     int64_t history_ns;
     int64_t max_drift_ppb;
-    int64_t source_error_ns;                /* 0 for none */
-    enum fastclock_time_source time_source; /* NONE for auto */
+    int64_t source_error_ns; /* 0 for none */
+    struct source_settings sources;
 };
 
 enum setting {
@@ -32,6 +33,9 @@ enum setting {
     SETTING_MAX_DRIFT,
     SETTING_SOURCE_ERROR,
     SETTING_TIME_SOURCE,
+    SETTING_PTP_SOCKET,
+    SETTING_PTP_DOMAIN,
+    SETTING_PHC_DEVICE,
     SETTINGS
 };
 

@@ -38,6 +38,7 @@ static const struct {
     [EVENT_PAUSE] = {"pause", 10, 60},
     [EVENT_CONTRADICTION] = {"contradiction", 10, 60},
     [EVENT_LEAP] = {"leap_second", 10, 60},
+    [EVENT_REFERENCE] = {"reference", 20, 60},
 };
 
 struct log_line {

@@ -21,6 +21,7 @@ enum event {
     EVENT_PAUSE,
     EVENT_CONTRADICTION,
     EVENT_LEAP,
+    EVENT_REFERENCE,
     EVENTS
 };
 
@@ -30,7 +31,7 @@ enum event {
 struct log_details {
     uint64_t amount; /* of what the event counts, for a summary to add up */
     size_t field_count;
-    char fields[MOST_LOG_FIELDS][48];
+    char fields[MOST_LOG_FIELDS][64];
 };
 
 /* A field for the journal, as "NAME=value". Its name gets the prefix FASTCLOCK_. */

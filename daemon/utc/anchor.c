@@ -63,16 +63,33 @@ static void measure_rate(struct anchor *anchor)
     }
 }
 
-int64_t anchor_narrow(struct anchor *anchor, const struct measurement *measurement, double drift)
+/* Carries the earlier of the two forward to the later. */
+static void bring_together(const struct anchor *anchor, const struct measurement *measurement,
+                           double drift, struct fix *old, struct fix *new)
 {
-    /* The earlier of the two is carried forward to the later. */
     const int64_t raw_ns = later_of(anchor->fix.raw_ns, measurement->raw_ns);
     struct anchor measured = *anchor;
 
     measured.fix = as_fix(anchor, measurement, drift);
+    *old = anchor_at(anchor, raw_ns, drift);
+    *new = anchor_at(&measured, raw_ns, drift);
+}
 
-    const struct fix old = anchor_at(anchor, raw_ns, drift),
-                     new = anchor_at(&measured, raw_ns, drift);
+bool anchor_is_wider(const struct anchor *anchor, const struct measurement *measurement,
+                     double drift)
+{
+    struct fix old, new;
+
+    bring_together(anchor, measurement, drift, &old, &new);
+    return new.error_ns < old.error_ns;
+}
+
+int64_t anchor_narrow(struct anchor *anchor, const struct measurement *measurement, double drift)
+{
+    struct fix old, new;
+
+    bring_together(anchor, measurement, drift, &old, &new);
+
     const int64_t apart_ns = ns_minus(new.utc_ns, old.utc_ns),
                   reach_ns = old.error_ns + new.error_ns;
 

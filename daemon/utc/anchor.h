@@ -31,6 +31,10 @@ struct anchor anchor_start(const struct measurement *measurement, double drift);
  * the gap between them. */
 int64_t anchor_narrow(struct anchor *anchor, const struct measurement *measurement, double drift);
 
+/* Whether the measurement alone says more than the anchor does. */
+bool anchor_is_wider(const struct anchor *anchor, const struct measurement *measurement,
+                     double drift);
+
 /* For a time not before the anchor's own. */
 struct fix anchor_at(const struct anchor *anchor, int64_t raw_ns, double drift);
 

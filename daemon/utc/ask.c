@@ -19,7 +19,6 @@
 #define CHRONY_PORT 323
 #define CHRONY_SOCKET "/run/chrony/chronyd.sock"
 #define TIMESYNCD "org.freedesktop.timesync1"
-#define TIMEOUT_US 250000
 
 #define AUTO_UNREF __attribute__((cleanup(sd_bus_message_unrefp)))
 
@@ -154,4 +153,5 @@ void ask_nobody(void)
     chrony = -1;
     sd_bus_close(bus);
     bus = sd_bus_unref(bus);
+    ask_no_ptp();
 }

@@ -1,15 +1,35 @@
-/* The calls that reach another time daemon. Each can block for a quarter of a second. The
+/* The calls that reach another time daemon or a hardware clock. Each can block. The
  * simulation and the fuzzer link their own. */
 #ifndef FASTCLOCK_DAEMON_UTC_ASK_H
 #define FASTCLOCK_DAEMON_UTC_ASK_H
 
-#include "common/ns.h"
+#include "host/ptp.h"
+#include "measurement.h"
+
+/* How long another daemon may take to answer. */
+#define TIMEOUT_US 250000
 
 enum answer {
     ANSWERED,
     ABSENT, /* nothing is there */
     FAILED  /* something may be there, but it was silent, or its answer was malformed */
 };
+
+/* The numbers in chrony's and PTP's messages. */
+static inline uint64_t get_big_endian(const uint8_t *bytes, size_t count)
+{
+    uint64_t value = 0;
+
+    while (count-- > 0)
+        value = value << 8 | *bytes++;
+    return value;
+}
+
+static inline void put_big_endian(uint8_t *bytes, size_t count, uint64_t value)
+{
+    for (; count > 0; value >>= 8)
+        bytes[--count] = (uint8_t)value;
+}
 
 /* Sends one datagram to chronyd's monitoring port, and takes the reply. `*reply_bytes` is the room
  * for it, and then its length. */
@@ -32,7 +52,42 @@ enum answer ask_timesyncd(struct ntp_exchange *exchange);
 /* Whether chronyd runs in this network namespace, even with its monitoring port turned off. */
 bool ask_whether_chronyd_runs(void);
 
-/* Closes whatever those have left open. */
+/* Gives those of ptp4l's read-only sockets that exist: the one named, or else the usual ones. */
+size_t ask_for_ptp4l_sockets(const char *named, char paths[MOST_PTP4LS][PTP_PATH_BYTES]);
+
+#define PTP_REQUEST_BYTES 54
+
+/* Sends `count` requests, and then hands each reply to `hear`, until that returns false. `link` is
+ * below MOST_PTP4LS; it stays connected until an answer is not ANSWERED, or `path` is empty. */
+enum answer ask_ptp4l(size_t link, const char *path, const uint8_t *requests, size_t count,
+                      bool (*hear)(void *context, const uint8_t *reply, size_t bytes),
+                      void *context);
+
+#define MOST_PORT_CLOCKS 8
+
+/* The hardware clocks on which a port with this MAC address can have its timestamps, each by its N
+ * in /dev/ptpN. Returns their count, or -1 if that is not known. */
+int ask_for_port_clocks(const uint8_t address[6], int clocks[MOST_PORT_CLOCKS]);
+
+#define CLOCK_NAME_BYTES 40
+
+/* The hardware clock at `path`, or else the first that states its error. Returns its N, and its
+ * driver's name for it; or -1. */
+int ask_for_phc(const char *path, char name[CLOCK_NAME_BYTES]);
+
+/* A clock showed `ns` within `blur_ns` of the raw time `raw_ns`. */
+struct phc_reading {
+    int64_t ns, raw_ns, blur_ns;
+};
+
+/* The sharpest of that many reads of /dev/ptpN, which is opened read-only. */
+bool ask_phc(int clock, unsigned reads, struct phc_reading *reading);
+
+/* The error that the device stated at its last read, or -1. */
+int64_t ask_phc_error_ns(int clock);
+
+/* These close whatever the calls have left open: those for PTP, and all. */
+void ask_no_ptp(void);
 void ask_nobody(void);
 
 #endif

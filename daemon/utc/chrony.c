@@ -67,17 +67,7 @@ enum {
 
 static uint32_t get(const uint8_t *bytes, size_t count)
 {
-    uint32_t value = 0;
-
-    while (count-- > 0)
-        value = value << 8 | *bytes++;
-    return value;
-}
-
-static void put(uint8_t *bytes, size_t count, uint32_t value)
-{
-    for (; count > 0; value >>= 8)
-        bytes[--count] = (uint8_t)value;
+    return (uint32_t)get_big_endian(bytes, count);
 }
 
 /* A signed exponent of 7 bits, and then a signed fraction of 25. */
@@ -97,9 +87,9 @@ static enum answer ask(struct chrony_source *chrony, const struct query *query, 
     uint8_t reply[sizeof request];
     size_t reply_bytes = sizeof reply;
 
-    put(request + HEADER_COMMAND, 2, query->request);
-    put(request + REQUEST_SEQUENCE, 4, ++chrony->sequence);
-    put(request + REQUEST_HEADER_BYTES, 4, index);
+    put_big_endian(request + HEADER_COMMAND, 2, query->request);
+    put_big_endian(request + REQUEST_SEQUENCE, 4, ++chrony->sequence);
+    put_big_endian(request + REQUEST_HEADER_BYTES, 4, index);
     const enum answer answer = ask_chrony(request, bytes, reply, &reply_bytes);
     if (answer != ANSWERED)
         return answer;

@@ -68,8 +68,19 @@ struct source_report {
     int64_t raw_ns;
     int64_t realtime_ns;
     int64_t realtime_offset_ns; /* realtime minus monotonic, which a later step changes */
+    int64_t grace_ns;           /* how long it counts as in touch afterwards; 0 for NTP's usual */
+    int64_t retracts_after_ns;  /* raw: what it has measured since then may be wrong; or 0 */
+    struct fastclock_reference reference;
     size_t count;
     struct measurement measurements[MOST_MEASUREMENTS];
+};
+
+#define MOST_PTP4LS 4
+
+/* A report from each source that is there, or else one that says that none is. */
+struct source_reports {
+    size_t count;
+    struct source_report each[MOST_PTP4LS + 3];
 };
 
 /* The kernel's clocks, read together. */

@@ -16,7 +16,7 @@
 #define SAME_PAUSE_NS (3 * NS_PER_S)
 
 /* Change this with any change to struct utc_memory or its meaning. */
-#define MEMORY_FORMAT UINT64_C(2)
+#define MEMORY_FORMAT UINT64_C(3)
 
 /* The checksum comes first. */
 #define MEMORY_WORDS (sizeof(struct utc_memory) / sizeof(uint64_t))
@@ -184,6 +184,65 @@ static void note_source(struct utc_tracker *tracker, enum fastclock_time_source 
     tracker->source = source;
 }
 
+/* The report that speaks for the interval. A source keeps that place until another alone gives a
+ * narrower one; or, once it has lost touch, until another narrows it at all. */
+static const struct source_report *leading_report(const struct utc_tracker *tracker,
+                                                  const struct source_reports *reports,
+                                                  const struct outcome *outcome)
+{
+    const struct source_report *leader = reports->each;
+    int best = 0;
+
+    if (outcome->decisive && outcome->gap_ns == 0)
+        return outcome->decisive;
+    for (size_t i = 0; i < reports->count; i++) {
+        const struct source_report *report = &reports->each[i];
+        const bool has_led =
+            tracker->memory.estimator.state == ANCHORED && report->source == tracker->source;
+        const int rank = 3 * has_led + 2 * (report->is_in_touch && !report->states_no_error) +
+                         2 * (report == outcome->narrowing);
+        if (rank > best) {
+            best = rank;
+            leader = report;
+        }
+    }
+    return leader;
+}
+
+/* Another source may give the interval, and an operator still needs to know what PTP lacks. */
+static void note_reference(struct utc_tracker *tracker, const struct source_report *leader,
+                           const struct source_reports *reports, struct utc_events *events)
+{
+    const struct fastclock_reference *reference = &leader->reference;
+
+    if (reference->source == FASTCLOCK_TIME_SOURCE_NONE)
+        reference = &reports->each[0].reference;
+    if (memcmp(reference, &tracker->reference, sizeof *reference) != 0 &&
+        reference->source != FASTCLOCK_TIME_SOURCE_NONE)
+        events->reference = &tracker->reference;
+    tracker->reference = *reference;
+}
+
+static void take_reports(struct utc_tracker *tracker, const struct source_reports *reports,
+                         int64_t raw_ns, struct utc_events *events)
+{
+    struct estimator *estimator = &tracker->memory.estimator;
+
+    /* A report with another offset was made on the other side of a step. */
+    for (size_t i = 0; i < reports->count; i++)
+        if (reports->each[i].realtime_offset_ns != tracker->memory.witnesses.realtime_offset_ns)
+            return;
+
+    const struct outcome outcome = estimator_take(estimator, reports, raw_ns);
+    const struct source_report *leader = leading_report(tracker, reports, &outcome);
+    estimator_explain(estimator, leader);
+    note_source(tracker, leader->source, events);
+    note_reference(tracker, leader, reports, events);
+    events->contradiction_ns = outcome.gap_ns;
+    if (outcome.decisive)
+        events->contradictor = outcome.decisive->source;
+}
+
 static void note_state(struct utc_tracker *tracker, const struct utc_interval *interval,
                        enum fastclock_doubt doubt, int64_t raw_ns, struct utc_events *events)
 {
@@ -226,7 +285,6 @@ void utc_track(struct utc_tracker *tracker, const struct calibrator *calibrator,
     struct fastclock_segment *segment = calibrator->segment;
     struct utc_memory *memory = &tracker->memory;
     struct estimator *estimator = &memory->estimator;
-    const struct source_report *report = inputs->report;
 
     if (!calibrator->has_offsets) {
         utc_withdraw(segment, FASTCLOCK_DOUBT_AWAITS_UPDATE);
@@ -240,18 +298,18 @@ void utc_track(struct utc_tracker *tracker, const struct calibrator *calibrator,
     estimator_disturb(estimator, disturbance, raw_ns);
     if (inputs->is_off) {
         note_source(tracker, FASTCLOCK_TIME_SOURCE_OFF, events);
-    } else if (report && report->realtime_offset_ns == memory->witnesses.realtime_offset_ns) {
-        /* A report with another offset was made on the other side of a step. */
-        events->contradiction_ns = estimator_take(estimator, report, raw_ns);
-        note_source(tracker, report->source, events);
+        tracker->reference = (struct fastclock_reference){0};
+    } else if (inputs->reports) {
+        take_reports(tracker, inputs->reports, raw_ns, events);
     }
 
     const struct utc_interval interval = estimator_interval(estimator, raw_ns);
     const enum fastclock_doubt doubt = inputs->is_off ? FASTCLOCK_DOUBT_OFF : estimator->doubt;
-    if (report || disturbance != UNDISTURBED) {
+    if (inputs->reports || disturbance != UNDISTURBED) {
         memory->saved_at_ns = raw_ns;
         save_memory(segment, memory);
         FASTCLOCK_STORE(segment->truth.source, tracker->source);
+        segment->truth.reference = tracker->reference;
     }
     if (interval.state == FASTCLOCK_SYNC_UNKNOWN)
         utc_withdraw(segment, doubt);

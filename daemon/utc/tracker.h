@@ -19,6 +19,7 @@ struct utc_tracker {
     bool has_started;
     struct utc_memory memory;
     enum fastclock_time_source source;
+    struct fastclock_reference reference;
     int64_t paused_at_ns; /* raw: when the last pause was noticed */
     int64_t leap_utc_ns;  /* the last leap second, which the estimator can stop for twice */
 
@@ -31,10 +32,12 @@ struct utc_tracker {
 /* What a wake-up found, for the caller to log. */
 struct utc_events {
     bool source_changed;
+    const struct fastclock_reference *reference; /* if it has changed; else null */
     struct pause pause;
     int64_t contradiction_ns; /* the gap between a measurement and the interval, or 0 */
-    int64_t leap_utc_ns;      /* the midnight of a leap second that is about to come, or 0 */
-    bool state_changed;       /* or the reason why it is unknown */
+    enum fastclock_time_source contradictor; /* whose measurement that was */
+    int64_t leap_utc_ns; /* the midnight of a leap second that is about to come, or 0 */
+    bool state_changed;  /* or the reason why it is unknown */
 
     enum fastclock_time_source source;
     enum fastclock_sync state, old_state;
@@ -47,9 +50,9 @@ struct utc_events {
 struct utc_inputs {
     struct utc_settings settings;
     bool is_off;
-    const uint64_t *disruption_marker;  /* in VMClock's page; null if there is none */
-    struct rtc_reading rtc;             /* the latest */
-    const struct source_report *report; /* null if there is no new one */
+    const uint64_t *disruption_marker;    /* in VMClock's page; null if there is none */
+    struct rtc_reading rtc;               /* the latest */
+    const struct source_reports *reports; /* null if there are no new ones */
     bool counter_jumped;
 };
 

@@ -130,7 +130,17 @@ enum fastclock_doubt {
     FASTCLOCK_DOUBT_REFUSED,
     FASTCLOCK_DOUBT_NO_ANSWER,
     FASTCLOCK_DOUBT_NOT_FOLLOWED,
-    FASTCLOCK_DOUBT_OFF
+    FASTCLOCK_DOUBT_OFF,
+    FASTCLOCK_DOUBT_NO_GRANDMASTER,
+    FASTCLOCK_DOUBT_NOT_LOCKED,
+    FASTCLOCK_DOUBT_CLOCK_CLASS,
+    FASTCLOCK_DOUBT_CLOCK_ACCURACY,
+    FASTCLOCK_DOUBT_TIMESCALE,
+    FASTCLOCK_DOUBT_NOT_TRACEABLE,
+    FASTCLOCK_DOUBT_UTC_OFFSET,
+    FASTCLOCK_DOUBT_WHICH_CLOCK,
+    FASTCLOCK_DOUBT_DEVICE_UNREADABLE,
+    FASTCLOCK_DOUBT_DEVICE_REFUSED
 };
 
 /* Whom the daemon asks for measurements of UTC. From layout 1.2. */
@@ -139,7 +149,20 @@ enum fastclock_time_source {
     FASTCLOCK_TIME_SOURCE_CHRONY,
     FASTCLOCK_TIME_SOURCE_TIMESYNCD,
     FASTCLOCK_TIME_SOURCE_KERNEL,
-    FASTCLOCK_TIME_SOURCE_OFF
+    FASTCLOCK_TIME_SOURCE_OFF,
+    FASTCLOCK_TIME_SOURCE_PTP4L,
+    FASTCLOCK_TIME_SOURCE_PHC
+};
+
+/* The grandmaster or the hardware clock that the daemon hears, for people. Zeros if there is none.
+ * From layout 1.3. */
+struct fastclock_reference {
+    uint8_t source; /* an enum fastclock_time_source */
+    uint8_t doubt;  /* why it gives no measurement, if it does not */
+    uint8_t clock_class;
+    uint8_t clock_accuracy; /* as IEEE 1588 encodes it */
+    uint32_t steps_removed;
+    char name[40]; /* the grandmaster's identity, or the device's name for its clock */
 };
 
 /* Two lines between which UTC lies: along the counter, and again along CLOCK_MONOTONIC_RAW for a
@@ -168,7 +191,7 @@ struct fastclock_bound {
 struct fastclock_truth {
     uint64_t sequence; /* bounds[sequence % 2] is the present one; the daemon writes the other */
     uint64_t source;   /* an enum fastclock_time_source */
-    uint64_t reserved[6];
+    struct fastclock_reference reference;
     struct fastclock_bound bounds[2];
 };
 

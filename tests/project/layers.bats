@@ -83,13 +83,13 @@ has_no_circle() {
 needs_of() {
     gcc -O2 -D_GNU_SOURCE -r -nostdlib "-I$SOURCE" "-I$SOURCE/include" "$@" -o all.o
     nm --undefined-only --format=just-symbols all.o |
-        grep -vE '^(mem|str|_|fm(ax|in)$|ceil$|floor$|llround$|sqrt$|ldexp$)' | LC_ALL=C sort | xargs
+        grep -vE '^(mem|str|snprintf$|_|fm(ax|in)$|ceil$|floor$|llround$|sqrt$|ldexp$)' | LC_ALL=C sort | xargs
 }
 
 @test "the client's core and the daemon's main loop make no system call" {
     [[ $(needs_of "$SOURCE"/client/core/*.c) =~ ^(fastclock_system_[a-z_]+ ?)+$ ]]
-    # These three are how the rest reach the machine, and the simulation has its own in their place.
+    # These files are how the rest reach the machine, and the simulation has its own in their place.
     mapfile -t files < <(printf '%s\n' "$SOURCE"/daemon/{core/*,utc/*,main_loop,counter_check}.c |
-        grep -vE '/(core/commit|utc/ask|utc/hypervisor)\.c$')
+        grep -vE '/(core/commit|utc/ask(_ptp)?|utc/hypervisor)\.c$')
     [[ $(needs_of "${files[@]}") =~ ^((commit_before|(ask|fitness|host|survey)_[a-z_]+) ?)+$ ]]
 }

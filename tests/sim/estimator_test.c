@@ -16,12 +16,13 @@ static void begin(void)
 
 static void measure(int64_t raw_ns, int64_t utc_ns, int64_t error_ns)
 {
-    const struct source_report report = {
-        .is_in_touch = true,
-        .count = 1,
-        .measurements = {{raw_ns, utc_ns, error_ns, .taken_after_ns = raw_ns}}};
+    const struct source_reports reports = {
+        1,
+        {{.is_in_touch = true,
+          .count = 1,
+          .measurements = {{raw_ns, utc_ns, error_ns, .taken_after_ns = raw_ns}}}}};
 
-    estimator_take(&estimator, &report, raw_ns);
+    estimator_take(&estimator, &reports, raw_ns);
 }
 
 TEST(an_old_sample_widens_by_its_age_times_the_drift_and_the_doubt_in_its_rate)

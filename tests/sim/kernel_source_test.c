@@ -120,7 +120,7 @@ TEST(source_error_counts_for_every_daemon_that_is_read_through_the_kernel)
     begin();
     estimator_configure(&estimator, &(struct utc_settings){15e-6, 50 * NS_PER_MS});
     error_given((struct time_daemon_state){.max_error_us = 1001}); /* ntpd-rs's root delay */
-    estimator_take(&estimator, &report, true_raw_ns());
+    estimator_take(&estimator, &(struct source_reports){1, {report}}, true_raw_ns());
     const struct utc_interval interval = estimator_interval(&estimator, true_raw_ns());
     assert_between(interval.latest_ns - interval.earliest_ns, 102 * NS_PER_MS, 104 * NS_PER_MS);
 

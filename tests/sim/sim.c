@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "daemon/core/publisher.h"
+#include "ptp.h"
 #include "time_daemons.h"
 
 #define HISTORY_CAPACITY 8192
@@ -63,6 +64,7 @@ void boot(struct setup setup)
                   setup.seed + 1);
     sim = (struct sim){.setup = setup, .counter_is_fit = setup.policy != POLICY_OFF};
     model = (struct time_daemon_model){0};
+    ptp = (struct ptp_model){0};
     sim.read_gap_ns = epochs(0.04);
     for (int i = 0; i < CLIENTS; i++)
         restart_client(&sim.clients[i]);
@@ -115,13 +117,16 @@ static void ask_if_due(void)
 {
     if (true_ns(FASTCLOCK_MONOTONIC) < sim.source_due_ns || sim.mailbox.has_report)
         return;
+
+    struct source_settings settings = sim.setup.ptp;
+    settings.wanted = sim.setup.time_source;
     sim.is_asking = true;
     if (sim.source_due_ns == 0)
-        sources_configure(&sim.sources, sim.setup.time_source);
-    sources_report(&sim.sources, &sim.mailbox.report);
+        sources_configure(&sim.sources, &settings);
+    const int64_t wait_ns = sources_report(&sim.sources, &sim.mailbox.reports);
     sim.is_asking = false;
     sim.mailbox.has_report = true;
-    sim.source_due_ns = true_ns(FASTCLOCK_MONOTONIC) + SOURCE_INTERVAL_NS;
+    sim.source_due_ns = true_ns(FASTCLOCK_MONOTONIC) + wait_ns;
 }
 
 void reload_daemon(void)

@@ -50,6 +50,7 @@ struct setup {
     double max_drift;
     int64_t source_error_ns;
     enum fastclock_time_source time_source;
+    struct source_settings ptp; /* but for its `wanted`, which is the above */
     bool has_rtc, has_vmclock;
     uint64_t seed;
 };

@@ -85,8 +85,9 @@ static void print_vector(bool is_first)
 static void report_realtime_as_utc(void)
 {
     const struct clock_reading now = read_clocks();
-    struct source_report *report = &sim.mailbox.report;
+    struct source_report *report = sim.mailbox.reports.each;
 
+    sim.mailbox.reports.count = 1;
     *report = empty_report(FASTCLOCK_TIME_SOURCE_CHRONY, &now);
     report->is_in_touch = true;
     report->measurements[report->count++] = (struct measurement){

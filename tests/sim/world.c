@@ -8,7 +8,7 @@
 struct world world;
 static struct time_daemon_state *const kernel = &machine.time_daemon;
 
-static int64_t unleapt_utc_ns(void)
+int64_t unleapt_utc_ns(void)
 {
     const int64_t since_ns = machine.now_ns - world.utc_at_ns;
 
@@ -143,6 +143,7 @@ void live_for(int64_t duration_ns)
             pass_second();
         world.last_second = (true_ns(FASTCLOCK_REALTIME) - world.second_lateness_ns) / NS_PER_S;
         run_time_daemon();
+        run_ptp();
         run_for(random_between(&machine.random, 1, epochs(1)));
     }
     world.utc_ns = unleapt_utc_ns();

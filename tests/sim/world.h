@@ -2,6 +2,7 @@
 #ifndef FASTCLOCK_TESTS_SIM_WORLD_H
 #define FASTCLOCK_TESTS_SIM_WORLD_H
 
+#include "ptp.h"
 #include "sim.h"
 #include "time_daemons.h"
 
@@ -38,6 +39,8 @@ void check_interval(struct client *client);
 void forget_intervals(void);
 
 int64_t utc_now_ns(void);
+/* As if there were no leap second, so 37 s behind TAI. */
+int64_t unleapt_utc_ns(void);
 /* NTP's leap indicator: 0 if no leap second is due. */
 uint32_t leap_indicator(void);
 

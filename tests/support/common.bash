@@ -10,7 +10,7 @@ PROBE=$BUILD/tests/system/probe
 READERS=$BUILD/tests/readers
 
 # No test asks this machine's own time daemon.
-export FASTCLOCK_CHRONY_PORT=0 DBUS_SYSTEM_BUS_ADDRESS=unix:path=/nonexistent
+export FASTCLOCK_CHRONY_PORT=0 FASTCLOCK_FIND_PTP=0 DBUS_SYSTEM_BUS_ADDRESS=unix:path=/nonexistent
 
 setup() {
     DIRECTORY=$(mktemp -d /dev/shm/fastclock.XXXXXX)

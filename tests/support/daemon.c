@@ -42,6 +42,7 @@ void daemon_prepare(struct test_daemon *daemon)
     setenv("FASTCLOCK_SEGMENT", daemon->segment_path, 1);
     /* No test asks this machine's own time daemon. */
     setenv("FASTCLOCK_CHRONY_PORT", "0", 1);
+    setenv("FASTCLOCK_FIND_PTP", "0", 1);
     setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/nonexistent", 1);
 }
 

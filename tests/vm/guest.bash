@@ -4,7 +4,7 @@ BUILD=/nonexistent SOURCE=/vmtest
 # shellcheck source=tests/support/common.bash
 . /vmtest/common.bash
 
-unset FASTCLOCK_CHRONY_PORT DBUS_SYSTEM_BUS_ADDRESS
+unset FASTCLOCK_CHRONY_PORT FASTCLOCK_FIND_PTP DBUS_SYSTEM_BUS_ADDRESS
 CTL=fastclockctl
 READERS=/vmtest/readers
 UPSET=/vmtest/upset

@@ -1,0 +1,20 @@
+/* Measurements from a cloud's hardware clock, which the hypervisor keeps on UTC. */
+#ifndef FASTCLOCK_DAEMON_UTC_PHC_H
+#define FASTCLOCK_DAEMON_UTC_PHC_H
+
+#include "ask.h"
+
+/* Starts as zeros. */
+struct phc_source {
+    bool is_found;
+    int clock;
+    char name[CLOCK_NAME_BYTES];
+    int64_t next_read_ns; /* raw */
+    enum fastclock_doubt trouble;
+    struct measurement measurement; /* the last; zeros if there is none */
+};
+
+enum answer phc_report(struct phc_source *phc, const struct source_settings *settings,
+                       struct source_report *report);
+
+#endif

@@ -1,0 +1,488 @@
+/* True time from ptp4l and from a cloud's clock. live_for checks every read against the truth. */
+#include "common/text.h"
+#include "world.h"
+
+#define SECONDS(count) ((count)*NS_PER_S)
+#define MICROSECONDS(count) ((count)*NS_PER_US)
+
+static const struct fastclock_truth *truth(void)
+{
+    return &machine.segment->truth;
+}
+
+static void begin_network(struct setup setup, enum time_daemon daemon, int64_t off_ns)
+{
+    setup.epoch_ns = 16 * NS_PER_MS;
+    begin_world(setup, daemon, off_ns);
+    make_ptp_network();
+}
+
+static void expect_ptp4l_after(int64_t duration_ns)
+{
+    expect_state_after(duration_ns, FASTCLOCK_SYNC_SYNCHRONIZED);
+    assert_int_equal(truth()->source, FASTCLOCK_TIME_SOURCE_PTP4L);
+}
+
+static void start_and_settle(void)
+{
+    start_ptp4l();
+    expect_ptp4l_after(SECONDS(40));
+}
+
+/* phc2sys writes to the kernel throughout, and SourceError= would let that be taken. */
+static void begin_locked(uint64_t seed)
+{
+    begin_network((struct setup){.seed = seed, .source_error_ns = 1}, NO_TIME_DAEMON, 0);
+    start_and_settle();
+    start_time_daemon(PHC2SYS);
+}
+
+static void expect_narrow_after(int64_t duration_ns)
+{
+    expect_ptp4l_after(duration_ns);
+    assert_between(mean_width_over(SECONDS(5)), MICROSECONDS(4), MICROSECONDS(40));
+}
+
+static void expect_no_contradiction(void)
+{
+    assert_int_equal(machine.segment->report.contradictions, 0);
+}
+
+TEST(with_nothing_set_it_is_known_within_5_s_of_the_lock_and_then_under_25_us_wide)
+{
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        /* The system clock is far out, as it is for minutes after a cold boot. */
+        begin_network((struct setup){.seed = seed}, NO_TIME_DAEMON, seed % 2 ? -SECONDS(7) : 0);
+        ptp.uses_peer_delay = seed % 3 == 1;
+        ptp.transport_specific = ptp.uses_peer_delay;
+        ptp.domain = (uint8_t)(seed * 51);
+        start_ptp4l();
+        while (ptp.port_state != SLAVE)
+            expect_state_after(NS_PER_MS, FASTCLOCK_SYNC_UNKNOWN);
+        expect_ptp4l_after(SECONDS(5));
+        live_for(SECONDS(30));
+        assert_between(mean_width_over(SECONDS(30)), MICROSECONDS(19), MICROSECONDS(25));
+        assert_string_equal(truth()->reference.name, "000000.0000.000001");
+    }
+}
+
+TEST(eight_syncs_a_second_and_a_steady_oscillator_leave_little_but_the_path)
+{
+    begin_network((struct setup){.max_drift = 1e-6}, NO_TIME_DAEMON, 0);
+    ptp.sync_interval_ns = NS_PER_S / 8;
+    start_and_settle();
+    assert_between(mean_width_over(SECONDS(30)), 4200, 8000);
+}
+
+TEST(software_timestamps_are_told_from_hardware_ones_even_under_timemaster)
+{
+    for (int trial = 0; trial < 4; trial++) {
+        begin_network((struct setup){.seed = (uint64_t)trial}, NO_TIME_DAEMON, 0);
+        ptp.uses_software = true;
+        ptp.has_no_phc = trial % 2;
+        ptp.phc_offset_ns = 0;
+        ptp.steers_nothing = trial / 2;
+        ptp.socket = trial / 2 ? "/run/timemaster/ptp4lro.0.socket" : ptp.socket;
+        start_and_settle();
+        /* Each Sync finds the system clock 40 us further out, and that counts as jitter. */
+        assert_between(mean_width_over(SECONDS(10)), MICROSECONDS(20), MICROSECONDS(120));
+        ptp.claims.identity++;
+        step_by_hand(NS_PER_MS);
+        expect_ptp4l_after(SECONDS(20));
+        expect_no_contradiction();
+    }
+}
+
+TEST(a_port_that_stays_uncalibrated_gives_nothing_otherwise)
+{
+    for (int trial = 0; trial < 2; trial++) {
+        begin_network((struct setup){0}, NO_TIME_DAEMON, 0);
+        ptp.steers_nothing = true;
+        ptp.uses_software = trial;
+        ptp.phc_offset_ns = 0;
+        ptp.socket = trial ? ptp.socket : "/run/timemaster/ptp4lro.0.socket";
+        start_ptp4l();
+        expect_doubt_after(SECONDS(20), FASTCLOCK_DOUBT_NOT_LOCKED);
+        assert_int_equal(world.known_reads, 0);
+    }
+}
+
+TEST(a_sync_that_fits_both_kinds_of_clock_is_taken_only_once_the_kind_is_known)
+{
+    for (int software = 0; software < 2; software++) {
+        begin_network((struct setup){0}, NO_TIME_DAEMON, software ? 0 : TAI_OFFSET_NS);
+        ptp.uses_software = software;
+        start_ptp4l();
+        expect_doubt_after(SECONDS(20), FASTCLOCK_DOUBT_WHICH_CLOCK);
+        assert_int_equal(world.known_reads, 0);
+        step_by_hand(-SECONDS(9));
+        expect_ptp4l_after(SECONDS(25));
+        step_by_hand(SECONDS(9));
+        expect_ptp4l_after(SECONDS(30));
+        expect_no_contradiction();
+    }
+}
+
+TEST(a_ptp4l_that_comes_back_with_the_other_kind_is_not_taken_for_the_old_one)
+{
+    begin_network((struct setup){0}, NO_TIME_DAEMON, 0);
+    start_and_settle();
+    ptp.runs = false;
+    live_for(SECONDS(2));
+    ptp.uses_software = true;
+    start_and_settle();
+}
+
+TEST(two_virtual_clocks_that_both_fit_give_an_interval_that_covers_both)
+{
+    begin_network((struct setup){0}, NO_TIME_DAEMON, 0);
+    ptp.has_sibling = true;
+    start_and_settle();
+    assert_between(mean_width_over(SECONDS(10)), MICROSECONDS(45), MICROSECONDS(60));
+}
+
+static const struct {
+    struct claims claims;
+    enum fastclock_doubt doubt;
+} failings[] = {
+    {{1, 248, 0x21, 28, 37, 1}, FASTCLOCK_DOUBT_CLOCK_CLASS},
+    {{1, 52, 0x21, 28, 37, 1}, FASTCLOCK_DOUBT_CLOCK_CLASS},
+    {{1, 6, 0xfe, 28, 37, 1}, FASTCLOCK_DOUBT_CLOCK_ACCURACY},
+    {{1, 7, 0x31, 28, 37, 1}, FASTCLOCK_DOUBT_CLOCK_ACCURACY},
+    {{1, 6, 0x21, 28 - PTP_TIMESCALE, 0, 1}, FASTCLOCK_DOUBT_TIMESCALE},
+    {{1, 6, 0x21, 28 - TIME_TRACEABLE, 37, 1}, FASTCLOCK_DOUBT_NOT_TRACEABLE},
+    {{1, 6, 0x21, 28 - UTC_OFFSET_VALID, 36, 1}, FASTCLOCK_DOUBT_UTC_OFFSET},
+};
+
+TEST(a_grandmaster_that_lacks_a_claim_gives_no_interval_and_the_reason_names_it)
+{
+    for (size_t i = 0; i < COUNT_OF(failings); i++) {
+        begin_network((struct setup){.source_error_ns = MICROSECONDS(100)}, NO_TIME_DAEMON, 0);
+        ptp.claims = failings[i].claims;
+        start_ptp4l();
+        live_for(SECONDS(5));
+        start_time_daemon(PHC2SYS);
+        expect_doubt_after(SECONDS(15), failings[i].doubt);
+        assert_int_equal(world.known_reads, 0);
+    }
+    sim.setup.time_source = FASTCLOCK_TIME_SOURCE_KERNEL;
+    reload_daemon();
+    world.excused_until_ns = INT64_MAX;
+    expect_state_after(SECONDS(20), FASTCLOCK_SYNC_SYNCHRONIZED);
+}
+
+TEST(one_that_falls_is_wrong_only_until_that_is_told_and_then_the_interval_runs_free)
+{
+    for (size_t i = 0; i < COUNT_OF(failings); i++) {
+        begin_locked(i);
+        live_for(random_between(&machine.random, 0, SECONDS(8)));
+        ptp.claims = failings[i].claims;
+        ptp.wrong_ppm = 25;
+        world.excused_until_ns = machine.now_ns + ANNOUNCE_INTERVAL_NS + SECONDS(11) / 10;
+        while (truth()->reference.doubt == FASTCLOCK_DOUBT_NONE)
+            live_for(NS_PER_MS);
+        world.excused_until_ns = 0;
+        expect_state_after(SECONDS(45), FASTCLOCK_SYNC_FREE_RUNNING);
+        assert_int_equal(truth()->reference.doubt, failings[i].doubt);
+    }
+}
+
+/* The first wrong Sync contradicts the interval, so it is the second that would be believed. */
+TEST(one_that_leaps_as_it_falls_leaves_nothing_to_run_free_from)
+{
+    begin_locked(0);
+    ptp.claims.clock_class = 248;
+    ptp.claims.steps_removed = ptp.heard.steps_removed = 8;
+    ptp.next_announce_ns = true_raw_ns() + SECONDS(14);
+    ptp.wrong_ppm = 100;
+    world.excused_until_ns = machine.now_ns + SECONDS(16);
+    expect_doubt_after(SECONDS(30), FASTCLOCK_DOUBT_CLOCK_CLASS);
+}
+
+TEST(it_runs_free_when_the_grandmaster_ptp4l_or_the_device_is_lost_and_the_card_drifts)
+{
+    for (int loss = 0; loss < 5; loss++) {
+        begin_locked((uint64_t)loss);
+        ptp.is_cut_off = loss == 0;
+        ptp.runs = loss != 1 && loss != 2;
+        ptp.socket = loss == 2 ? NULL : ptp.socket;
+        ptp.is_silent = loss == 3;
+        ptp.is_unreadable = loss == 4;
+        ptp.phc_ppm += 2;
+        expect_state_after(SECONDS(15), FASTCLOCK_SYNC_FREE_RUNNING);
+        expect_state_after(SECONDS(70), FASTCLOCK_SYNC_FREE_RUNNING);
+        assert_int_equal(truth()->source, FASTCLOCK_TIME_SOURCE_PTP4L);
+        ptp.is_cut_off = ptp.is_silent = ptp.is_unreadable = false;
+        ptp.socket = "/run/ptp4lro";
+        start_ptp4l();
+        expect_narrow_after(SECONDS(30));
+        expect_no_contradiction();
+    }
+}
+
+TEST(it_holds_through_a_new_grandmaster_a_restart_and_a_step_of_the_system_clock)
+{
+    begin_locked(0);
+    ptp.claims.identity = 2;
+    ptp.claims.clock_accuracy = 0x23;
+    ptp.wrong_by_ns = 900;
+    forget_intervals();
+    live_for(SECONDS(20));
+    assert_int_equal(world.known_reads, world.reads);
+    assert_string_equal(truth()->reference.name, "000000.0000.000002");
+    kill_daemon();
+    start_daemon();
+    expect_known_throughout(SECONDS(10));
+    step_by_hand(-TAI_OFFSET_NS);
+    expect_known_throughout(SECONDS(10));
+    expect_narrow_after(0);
+    expect_no_contradiction();
+}
+
+TEST(it_holds_on_a_path_that_is_all_one_way)
+{
+    for (int direction = -1; direction <= 1; direction += 2) {
+        begin_network((struct setup){.max_drift = 1e-7}, NO_TIME_DAEMON, 0);
+        ptp.uses_peer_delay = direction > 0;
+        ptp.delay_ns = MICROSECONDS(50);
+        ptp.asymmetry_ns = direction * (ptp.delay_ns - 100);
+        ptp.claims.clock_accuracy = 0x25;
+        ptp.wrong_by_ns = -direction * 9900;
+        start_and_settle();
+        assert_between(mean_width_over(SECONDS(20)), MICROSECONDS(119), MICROSECONDS(130));
+    }
+}
+
+TEST(it_holds_through_steps_of_the_hardware_clock_and_syncs_that_queue)
+{
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        begin_locked(seed);
+        world.stalls_one_call_in = seed % 2 ? 40 : 0;
+        for (int event = 0; event < 4; event++) {
+            const double size_ns = exp2((double)random_between(&machine.random, 12, 27));
+            run_ptp();
+            if (event % 2)
+                ptp.queue_ns = (int64_t)size_ns / 64;
+            else
+                ptp.phc_offset_ns += seed % 4 < 2 ? size_ns : -size_ns;
+            live_for(random_between(&machine.random, 0, SECONDS(5)));
+            ptp.queue_ns = 0;
+            live_for(SECONDS(20) + random_between(&machine.random, 0, SECONDS(1)));
+        }
+        expect_no_contradiction();
+    }
+}
+
+static void step_after_the_sync(uint8_t *reply, size_t *bytes)
+{
+    ptp.phc_offset_ns += reply[53] == 1 && *bytes > 0 ? 500000 : 0;
+    ptp.before_reply = reply[53] == 1 ? NULL : ptp.before_reply;
+}
+
+TEST(and_through_a_step_between_a_sync_and_the_reading_that_dates_it)
+{
+    begin_locked(0);
+    ptp.before_reply = step_after_the_sync;
+    live_for(SECONDS(10));
+    expect_no_contradiction();
+}
+
+TEST(it_holds_through_a_leap_second_that_is_told_early_or_late)
+{
+    for (int trial = 0; trial < 8; trial++) {
+        begin_network((struct setup){.realtime_ns = 20000 * NS_PER_DAY - SECONDS(60),
+                                     .seed = (uint64_t)trial},
+                      NO_TIME_DAEMON, 0);
+        announce_leap_second(trial % 2 ? 1 : -1);
+        ptp.tells_leap_late_ns = SECONDS(trial / 2 * 8 - 12);
+        start_and_settle();
+        expect_doubt_after(world.leap_ns - utc_now_ns() - NS_PER_S / 2, FASTCLOCK_DOUBT_LEAP);
+        if (trial == 7) {
+            /* One that starts just then has not seen the flag before midnight. */
+            kill_daemon();
+            live_for(SECONDS(1));
+            start_daemon();
+        }
+        expect_ptp4l_after(SECONDS(20));
+        expect_no_contradiction();
+    }
+}
+
+TEST(a_path_that_nobody_measures_needs_source_error)
+{
+    begin_network((struct setup){0}, NO_TIME_DAEMON, 0);
+    ptp.delay_ns = 0;
+    start_ptp4l();
+    expect_doubt_after(SECONDS(20), FASTCLOCK_DOUBT_NO_BOUND);
+    sim.setup.source_error_ns = MICROSECONDS(50);
+    reload_daemon();
+    live_for(SECONDS(20));
+    assert_between(mean_width_over(SECONDS(5)), MICROSECONDS(100), MICROSECONDS(200));
+}
+
+TEST(the_settings_name_one_socket_and_one_domain)
+{
+    begin_network((struct setup){.ptp = {.has_ptp_domain = true, .ptp_socket = "/run/ptp4lro"}},
+                  NO_TIME_DAEMON, 0);
+    ptp.domain = 24;
+    start_ptp4l();
+    live_for(SECONDS(20));
+    assert_int_equal(world.known_reads, 0);
+    assert_between(ptp.requests, 2, 16);
+    sim.setup.ptp = (struct source_settings){0, true, 24, "/run/other", ""};
+    reload_daemon();
+    expect_state_after(SECONDS(10), FASTCLOCK_SYNC_UNKNOWN);
+    ptp.socket = "/run/other";
+    expect_ptp4l_after(SECONDS(10));
+}
+
+static size_t spoilt_byte;
+
+static void spoil(uint8_t *reply, size_t *bytes)
+{
+    if (reply[52] != 0xc0 && reply[53] != 1)
+        return;
+    if (spoilt_byte == 2)
+        *bytes -= 1;
+    else
+        reply[spoilt_byte] ^= spoilt_byte < 54 ? 1 : 0x40;
+}
+
+TEST(a_short_or_malformed_reply_or_one_to_another_question_gives_nothing)
+{
+    const size_t bytes[] = {0, 1, 2, 30, 46, 49, 53, 54, 62};
+
+    for (size_t i = 0; i < COUNT_OF(bytes); i++) {
+        begin_network((struct setup){0}, NO_TIME_DAEMON, 0);
+        spoilt_byte = bytes[i];
+        ptp.before_reply = spoil;
+        start_ptp4l();
+        expect_doubt_after(SECONDS(20), FASTCLOCK_DOUBT_NO_ANSWER);
+        assert_int_equal(world.known_reads, 0);
+    }
+}
+
+/* The round has then heard the old grandmaster's claims, and the new one's time. */
+static void change_grandmaster_in_the_round(uint8_t *reply, size_t *bytes)
+{
+    if (reply[52] != 0x20 || reply[53] != 4 || *bytes == 0)
+        return;
+    ptp.claims.clock_class = ptp.heard.clock_class = 248;
+    ptp.ingress_ns += 1000;
+    ptp.offset_ns += 1000;
+    ptp.before_reply = NULL;
+}
+
+TEST(a_round_with_a_sync_in_its_middle_is_asked_again)
+{
+    begin_locked(0);
+    ptp.before_reply = change_grandmaster_in_the_round;
+    while (ptp.before_reply)
+        live_for(NS_PER_MS);
+    live_for(100 * NS_PER_MS);
+    assert_int_equal(truth()->reference.doubt, FASTCLOCK_DOUBT_CLOCK_CLASS);
+}
+
+TEST(beside_chrony_the_narrower_source_is_named_and_the_other_takes_over)
+{
+    begin_network((struct setup){0}, CHRONY, 0);
+    expect_state_after(SECONDS(40), FASTCLOCK_SYNC_SYNCHRONIZED);
+    assert_int_equal(truth()->source, FASTCLOCK_TIME_SOURCE_CHRONY);
+    start_ptp4l();
+    expect_narrow_after(SECONDS(40));
+
+    const uint64_t changes = machine.segment->report.utc_source_changes;
+    live_for(SECONDS(40));
+    assert_int_equal(machine.segment->report.utc_source_changes, changes);
+    ptp.claims.clock_class = 248;
+    expect_known_throughout(SECONDS(240));
+    assert_int_equal(truth()->source, FASTCLOCK_TIME_SOURCE_CHRONY);
+    assert_int_equal(truth()->reference.doubt, FASTCLOCK_DOUBT_CLOCK_CLASS);
+}
+
+TEST(while_the_two_disagree_it_stays_unknown)
+{
+    begin_network((struct setup){0}, CHRONY, 0);
+    start_and_settle();
+    model.lie_ns = 20 * NS_PER_MS;
+    expect_doubt_after(SECONDS(20), FASTCLOCK_DOUBT_CONTRADICTED);
+    forget_intervals();
+    live_for(SECONDS(90));
+    assert_int_equal(world.known_reads, 0);
+    model.lie_ns = 0;
+    expect_ptp4l_after(SECONDS(60));
+}
+
+TEST(a_leap_second_that_only_the_grandmaster_announces_is_kept)
+{
+    begin_network((struct setup){.realtime_ns = 20000 * NS_PER_DAY - SECONDS(90)}, CHRONY, 0);
+    start_and_settle();
+    ptp.heard.flags = ptp.claims.flags |= LEAP_61;
+    live_for(SECONDS(5));
+    assert_int_equal(sim.main_loop.utc.memory.estimator.leap_utc_ns, 20000 * NS_PER_DAY);
+}
+
+static void begin_cloud(struct setup setup, const char *name, int64_t stated_error_ns)
+{
+    begin_network(setup, NO_TIME_DAEMON, SECONDS(3));
+    ptp = (struct ptp_model){.cloud = name, .stated_error_ns = stated_error_ns};
+}
+
+TEST(enas_clock_is_found_with_its_error_and_read_sparingly)
+{
+    begin_cloud((struct setup){0}, "ena-ptp-05", MICROSECONDS(25));
+    ptp.cloud_offset_ns = MICROSECONDS(24);
+    live_for(SECONDS(60));
+    assert_between(mean_width_over(SECONDS(10)), MICROSECONDS(60), MICROSECONDS(72));
+    assert_int_equal(truth()->source, FASTCLOCK_TIME_SOURCE_PHC);
+    assert_between(ptp.cloud_reads, 60, 71);
+
+    ptp.cloud_fails = true;
+    ptp.cloud_reads = 0;
+    expect_state_after(SECONDS(40), FASTCLOCK_SYNC_FREE_RUNNING);
+    assert_between(ptp.cloud_reads, 1, 10);
+    ptp.cloud_fails = false;
+    ptp.stated_error_ns = -1;
+    ptp.cloud_offset_ns = NS_PER_MS;
+    expect_state_after(SECONDS(10), FASTCLOCK_SYNC_FREE_RUNNING);
+    ptp.stated_error_ns = 2 * NS_PER_MS;
+    expect_state_after(SECONDS(6), FASTCLOCK_SYNC_SYNCHRONIZED);
+    expect_no_contradiction();
+}
+
+TEST(one_that_cannot_be_read_leaves_the_kernel_its_place)
+{
+    begin_cloud((struct setup){0}, "ena-ptp-05", MICROSECONDS(25));
+    ptp.cloud_fails = true;
+    live_for(SECONDS(10));
+    assert_int_equal(truth()->source, FASTCLOCK_TIME_SOURCE_KERNEL);
+}
+
+TEST(a_hypervisors_needs_both_settings_and_any_other_is_refused_by_name)
+{
+    const char *const names[] = {"KVM virtual PTP", "hyperv", "mlx5_ptp"};
+    char text[REFERENCE_TEXT_BYTES];
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        begin_cloud((struct setup){.ptp.phc_device = "/dev/ptp7"}, names[i], 0);
+        expect_doubt_after(SECONDS(10),
+                           i < 2 ? FASTCLOCK_DOUBT_NO_BOUND : FASTCLOCK_DOUBT_DEVICE_REFUSED);
+        sim.setup.source_error_ns = NS_PER_MS;
+        reload_daemon();
+        expect_state_after(SECONDS(5),
+                           i < 2 ? FASTCLOCK_SYNC_SYNCHRONIZED : FASTCLOCK_SYNC_UNKNOWN);
+    }
+    assert_int_equal(ptp.cloud_reads, 0);
+    assert_non_null(strstr(reference_text(&truth()->reference, text), "'mlx5_ptp' gives no time"));
+}
+
+TEST(each_code_of_accuracy_stands_for_its_time)
+{
+    const int64_t codes[][2] = {{0x16, 0},       {0x17, 1},        {0x1e, 3},
+                                {0x20, 25},      {0x21, 100},      {0x24, 2500},
+                                {0x29, 1000000}, {0x2f, NS_PER_S}, {0x30, SECONDS(10)},
+                                {0x31, 0},       {0xfe, 0}};
+
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        assert_int_equal(clock_accuracy_ns((uint8_t)codes[i][0]), codes[i][1]);
+}
