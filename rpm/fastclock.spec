@@ -120,7 +120,7 @@ fi
 %{_unitdir}/fastclock*
 %{_sysusersdir}/fastclock.conf
 %{_tmpfilesdir}/fastclock.conf
-%{_prefix}/lib/udev/rules.d/60-fastclock-vmclock.rules
+%{_prefix}/lib/udev/rules.d/60-fastclock.rules
 %{_datadir}/bash-completion/completions/fastclockctl
 %doc %{_datadir}/doc/fastclock
 %doc %{_mandir}/man[158]/*

@@ -20,7 +20,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The clock may be over 10 us from the kernel's. Is that being slewed hard?
-      # Leave these two out where nothing uses true time.
+      # Leave these three out where nothing uses true time.
       - alert: FastclockUtcUnknown
         expr: fastclock_utc_state == 0
         for: 20m
@@ -33,6 +33,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: This host may be over 1 s from UTC. Check the time daemon's sources.
+      - alert: FastclockStampsBeyond100us
+        expr: >
+          fastclock_utc_max_error_seconds > 100e-6
+          and ignoring(source) fastclock_utc_source_info{source=~"ptp4l|phc"}
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: Programs' stamps may be over 100 us from UTC. Check phc2sys and the grandmaster.
       - alert: FastclockRestarting
         expr: increase(fastclock_restarts_total[15m]) > 3
         labels: {severity: warning}

@@ -10,7 +10,7 @@ install_data('fastclockd-retry.timer', 'fastclock-metrics.timer', install_dir: '
 install_data('fastclock.sysusers', rename: 'fastclock.conf', install_dir: 'lib/sysusers.d')
 install_data('fastclock.tmpfiles', rename: 'fastclock.conf', install_dir: 'lib/tmpfiles.d')
 
-install_data('60-fastclock-vmclock.rules', install_dir: 'lib/udev/rules.d')
+install_data('60-fastclock.rules', install_dir: 'lib/udev/rules.d')
 
 # Examples, so that installing again never overwrites an operator's own file.
 install_data(

@@ -22,6 +22,13 @@ tests:
       - {series: 'fastclock_utc_max_error_seconds{instance="well"}', values: 0.01+0x30}
       - {series: 'fastclock_utc_max_error_seconds{instance="ill"}', values: 100+0x30}
       - {series: 'fastclock_utc_max_error_seconds{instance="adrift"}', values: 2+0x30}
+      - {series: 'fastclock_utc_max_error_seconds{instance="ptp-well"}', values: 0.00009+0x30}
+      - {series: 'fastclock_utc_max_error_seconds{instance="ptp-ill"}', values: 0.00011+0x30}
+      - {series: 'fastclock_utc_max_error_seconds{instance="phc-ill"}', values: 0.00011+0x30}
+      - {series: 'fastclock_utc_source_info{instance="well", source="chrony"}', values: 1+0x30}
+      - {series: 'fastclock_utc_source_info{instance="ptp-well", source="ptp4l"}', values: 1+0x30}
+      - {series: 'fastclock_utc_source_info{instance="ptp-ill", source="ptp4l"}', values: 1+0x30}
+      - {series: 'fastclock_utc_source_info{instance="phc-ill", source="phc"}', values: 1+0x30}
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 25m
@@ -32,6 +39,8 @@ tests:
           - {labels: '{alertname="FastclockRestarting", instance="ill"}', value: 1}
           - {labels: '{alertname="FastclockUtcUnknown", instance="ill"}', value: 1}
           - {labels: '{alertname="FastclockFarFromUtc", instance="adrift"}', value: 1}
+          - {labels: '{alertname="FastclockStampsBeyond100us", instance="ptp-ill"}', value: 1}
+          - {labels: '{alertname="FastclockStampsBeyond100us", instance="phc-ill"}', value: 1}
           - {labels: '{alertname="FastclockMetricsStale", instance="ill"}', value: 1}
           - {labels: '{alertname="FastclockMetricsAbsent", instance="gone"}', value: 1}
   - interval: 1m

@@ -68,7 +68,7 @@ loses_utc_within() {
     sleep 1
     modprobe ptp_vmclock
     eventually is_watching_vmclock
-    [[ $(stat -c '%G %a' /dev/vmclock0) == 'fastclock 640' ]]
+    [[ $(stat -c %G /dev/vmclock0) == root ]]
     run ! journal_has utc 'No such file'
 }
 
