@@ -17,7 +17,31 @@ fetch() {
     SUITES=$1 scripts/fetch.sh debs "${guest#"$WORK"/}/$2" "$architecture" "${@:3}"
 }
 
+# Debian 13's linuxptp on one of Debian 12's kernels, for which this machine's compiler can build a module.
+# fetch_for_ptp SUITES
+fetch_for_ptp() {
+    fetch trixie base "${base[@]}" acl chrony dbus iproute2 linuxptp tzdata udev
+    fetch "$1" linux -t "${1##* }" linux-{image,headers}-cloud-amd64
+    find "$guest/linux/debs" -name '*.deb' ! -name 'linux-[hik]*' -delete
+}
+
+# The headers' own Makefile looks for the rest of them in /usr/src, so the common one is called.
+build_ptp_cards() {
+    local module=$guest/module headers=$guest/root/usr/src/linux-headers
+
+    [[ ! $guest/root/ptp_cards.ko -nt tests/vm/ptp_cards.c ]] || return 0
+    rm -rf "$module"
+    install -D -t "$module" tests/vm/ptp_cards.c
+    echo 'obj-m := ptp_cards.o' >"$module/Kbuild"
+    quietly make -C "$headers"-*-common "O=$(echo "$headers"-*-cloud-amd64)" "M=$module" CC=gcc \
+        CONFIG_DEBUG_INFO_BTF_MODULES= KCFLAGS=-Werror modules
+    cp "$module/ptp_cards.ko" "$guest/root"
+}
+
+[[ $1 != ptp* ]] || trap '(($? != 0)) || build_ptp_cards' EXIT
 case $1 in
+ptp) fetch_for_ptp 'bookworm bookworm-backports' ;;
+ptp-old) fetch_for_ptp bookworm ;;
 bookworm)
     fetch bookworm base "${base[@]}" linux-image-cloud-amd64 rpm tzdata
     # The time daemons conflict as packages, but their files do not.
@@ -47,7 +71,7 @@ for package in "$guest"/*/debs/*.deb; do
     name=$(dpkg-deb --field "$package" Package)
     [[ ! -e $root/var/lib/dpkg/info/$name.list ]] || continue
     case $1:$name in
-    *:initramfs-* | *:dracut* | *klibc* | [!v]*:udev | *-dev | *:linux-libc* | bookworm:*python*) continue ;;
+    *:initramfs-* | *:dracut* | *klibc* | [!vp]*:udev | *-dev | *:linux-libc* | bookworm:*python*) continue ;;
     esac
     dpkg-deb --fsys-tarfile "$package" |
         tar -x -C "$root" --keep-directory-symlink --exclude='./usr/share/'{doc,locale,man}'/*' --exclude='*/kernel/drivers/gpu/*'

@@ -29,7 +29,8 @@ settings_of() {
     arm64) system=arm64 qemu='-cpu neoverse-n1 -smp 2 -bios /usr/share/qemu-efi-aarch64/QEMU_EFI.fd' ;;
     paused) system=vmclock qemu='-cpu max -device vmclock' ;;
     # Idle time is skipped, so that hours pass in minutes.
-    chrony | timesyncd | ntpsec)
+    ptp | ptp_old) system=${1/_/-} ;;&
+    chrony | timesyncd | ntpsec | ptp | ptp_old)
         kernel+=' mitigations=off' qemu='-cpu max -icount shift=0,sleep=off -rtc clock=vm' longest_s=7200
         ;;
     *) die "no guest is called $1" ;;
@@ -38,7 +39,7 @@ settings_of() {
 
 # The guests of the first lane are sensitive to a busy host, so the others start only after them, and
 # run two at a time.
-lanes=('basic reliable unstable hardened lowres' 'ntpsec containers' 'chrony timesyncd paused criu arm64')
+lanes=('basic reliable unstable hardened lowres' 'ntpsec containers' 'ptp ptp_old chrony timesyncd paused criu arm64')
 (($# == 0)) || lanes=("$*")
 read -ra guests <<<"${lanes[*]}"
 systems=$(for name in "${guests[@]}"; do (settings_of "$name" && echo "$system") || exit; done | sort -u)

@@ -29,7 +29,8 @@ each() {
     # Only the preload library's own differ enough for that.
     jq 'unique_by([.file, (.command | test("COUNT_CALLS"))])' "$BUILD/compile_commands.json" \
         >"$BATS_TEST_TMPDIR/compile_commands.json"
-    SKIPPED=./tests/recipes each '*.c' '*.cpp' -- -P "$(nproc)" -n 1 clang-tidy --quiet -p "$BATS_TEST_TMPDIR" \
+    # ptp_cards.c needs a kernel's headers, so only the guests' build compiles it, with warnings as errors.
+    SKIPPED=./tests/recipes each '*.c' '*.cpp' -- -n 1 echo | grep -v ptp_cards.c | xargs -P "$(nproc)" -n 1 clang-tidy --quiet -p "$BATS_TEST_TMPDIR" \
         "--extra-arg=-I$SOURCE/"{.,include,tests/sim} \
         --extra-arg={-isystem/usr/include/json-c,"-isystem$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')",-Wno-unknown-warning-option,-fno-caret-diagnostics}
 }

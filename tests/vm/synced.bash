@@ -83,6 +83,11 @@ install_fastclock() {
 # Few wake-ups let QEMU skip more time. The drift is the default on a real host, or with VMClock.
 FOR_HOURS=(Epoch=100ms MaxDrift=15ppm)
 
+start_watcher() {
+    systemd-run --quiet --unit watcher --property "StandardOutput=file:$PWD/watched" \
+        --property "StandardError=append:$PWD/missed" "$TRUTH" watch
+}
+
 # start_world MINUTES-BEFORE-THE-LEAP-SECOND [SETTING]...
 start_world() {
     "$UPSET" guard
@@ -98,8 +103,7 @@ start_world() {
     install_fastclock
     systemctl enable --now fastclockd
     start_servers
-    systemd-run --quiet --unit watcher --property "StandardOutput=file:$PWD/watched" \
-        --property "StandardError=append:$PWD/missed" "$TRUTH" watch
+    start_watcher
     systemctl start "$UNIT"
 }
 

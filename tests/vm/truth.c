@@ -2,6 +2,7 @@
  *   truth start REALTIME_S OFF_MS   sets the kernel's clock that far off
  *   truth serve SEED ADDRESS...
  *   truth skip SECONDS | rate PPM | excuse 1|0 | liars COUNT
+ *   truth origin                    as parameters for ptp_cards.c
  *   truth left                      the seconds until the leap second, at midnight
  *   truth rtc SECONDS               moves the RTC on, as a pause does
  *   truth watch [SECONDS]           fails if an interval did not hold the truth */
@@ -97,6 +98,9 @@ int main(int argc, char **argv)
         serve_reference(argv + 3, (uint64_t)number);
     } else if (strcmp(argv[1], "left") == 0) {
         printf("%" PRId64 "\n", (origin.leap_ns - origin.true_ns) / NS_PER_S);
+    } else if (strcmp(argv[1], "origin") == 0) {
+        printf("raw_ns=%" PRId64 " true_ns=%" PRId64 " rate_ppm=%" PRId64 "\n", origin.raw_ns,
+               origin.true_ns, origin.rate_ppm);
     } else if (strcmp(argv[1], "rtc") == 0) {
         move_rtc(0, (time_t)number);
     } else {

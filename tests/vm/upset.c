@@ -1,7 +1,8 @@
 /* Sets the guest's clock, and checks at once how our clocks follow. Refuses to run anywhere else.
- *   upset guard | rest | powerless | step NS | slew PPM EPOCH_NS | trim PPM [snapshot]
+ *   upset guard | rest | powerless | phc DEVICE | step NS | slew PPM EPOCH_NS | trim PPM [snapshot]
  *   upset leap 1|-1 | tai SECONDS | clocksource NAME */
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -211,6 +212,20 @@ static bool is_powerless(void)
     return is_refused && adjtimex(&(struct timex){0}) >= 0;
 }
 
+/* Whether a PTP hardware clock can be read, but neither set nor steered, however it is opened. */
+static bool can_only_read(const char *device)
+{
+    const int writable = open(device, O_RDWR | O_CLOEXEC);
+    const int descriptor = writable >= 0 ? writable : open(device, O_RDONLY | O_CLOEXEC);
+    const clockid_t id = (clockid_t)(~(unsigned)descriptor << 3 | 3);
+    struct timespec now;
+
+    return clock_gettime(id, &now) == 0 &&
+           clock_adjtime(id, &(struct timex){.modes = ADJ_SETOFFSET}) < 0 &&
+           clock_adjtime(id, &(struct timex){.modes = ADJ_FREQUENCY}) < 0 &&
+           clock_settime(id, &now) != 0;
+}
+
 int main(int argc, char **argv)
 {
     require_test_guest();
@@ -218,6 +233,8 @@ int main(int argc, char **argv)
         return rest(), EXIT_SUCCESS;
     if (argc == 2 && strcmp(argv[1], "powerless") == 0)
         return !is_powerless();
+    if (argc == 3 && strcmp(argv[1], "phc") == 0)
+        return !can_only_read(argv[2]);
     if (argc < 3)
         return argc != 2 || strcmp(argv[1], "guard") != 0;
 
