@@ -3,7 +3,7 @@
 . "$(dirname "$0")/common.sh"
 
 run_in_build() {
-    (cd "$BUILD" && env "BUILD=$BUILD" "FASTCLOCKD=$BUILD/daemon/fastclockd" \
+    (cd "$BUILD" && env "BUILD=$BUILD" "SOURCE=$SOURCE" "FASTCLOCKD=$BUILD/daemon/fastclockd" \
         "FASTCLOCK_RELEASED_LIBRARY=$WORK/release/0.1/build/client/libfastclock-client.so" \
         "FASTCLOCK_PRELOAD=$BUILD/client/preload/libfastclock-preload.so" "$@")
 }

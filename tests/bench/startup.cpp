@@ -53,7 +53,7 @@ pid_t start_sleeper(int64_t epoch_ns)
 }
 
 // Both over the same seconds, since what a wake-up costs in a guest changes with the host's load.
-void show_cpu_time(pid_t daemon, int64_t epoch_ns)
+void show_cpu_time(pid_t daemon, int64_t epoch_ns, double target)
 {
     const pid_t sleeper = start_sleeper(epoch_ns);
 
@@ -64,9 +64,36 @@ void show_cpu_time(pid_t daemon, int64_t epoch_ns)
     const auto its_ns = static_cast<double>(process_cpu_ns(sleeper) - its_before_ns);
 
     show("share of a core", ours_ns / (idle_ms * 1e4), "%", 0.5);
-    show("its CPU time / that of a process that only wakes each epoch", ours_ns / its_ns, "x", 2);
+    show("its CPU time / that of a process that only wakes each epoch", ours_ns / its_ns, "x",
+         target);
     if (sleeper > 0 && kill(sleeper, SIGKILL) == 0)
         waitpid(sleeper, nullptr, 0);
+}
+
+// The tests' stand-in has software timestamps, so this leaves out the reads of a hardware clock.
+void show_cpu_time_with_ptp4l(int64_t epoch_ns)
+{
+    test_daemon daemon;
+
+    daemon_prepare(&daemon);
+    const std::string socket = std::string(daemon.directory) + "/ptp4lro";
+    const pid_t ptp4l = fork();
+    if (ptp4l == 0) {
+        execlp("sh", "sh", "-c", R"(exec python3 "$SOURCE/tests/system/ptp4l.py" answers "$0")",
+               socket.c_str(), nullptr);
+        _exit(1);
+    }
+    if (ptp4l < 0 || !daemon_start(&daemon, ("--ptp-socket=" + socket).c_str()))
+        give_up("the daemon did not start");
+    sleep_ms(8000);
+    if (daemon_segment(&daemon).truth.reference.clock_class == 0)
+        give_up("the daemon did not find the stand-in for ptp4l");
+    heading("The daemon, while it asks ptp4l");
+    show_cpu_time(daemon.pid, epoch_ns, 2.5);
+    kill(ptp4l, SIGKILL);
+    waitpid(ptp4l, nullptr, 0);
+    unlink(socket.c_str());
+    daemon_clean(&daemon);
 }
 
 double missed_per_thousand(const test_daemon &daemon, int64_t epoch_ns)
@@ -111,7 +138,7 @@ void bench_daemon()
 
     heading("The daemon");
     show("from exec to a live slot, worst of 20", quantile(ready_ms, 1), "ms", 100);
-    show_cpu_time(daemon.pid, epoch_ns);
+    show_cpu_time(daemon.pid, epoch_ns, 2);
     show("iowait", iowait_percent(), "%", 0);
     show("private memory",
          static_cast<double>(process_figure(daemon.pid, "smaps_rollup", "Private_Dirty:")), "KiB",
@@ -119,6 +146,7 @@ void bench_daemon()
     show("missed epochs in 1,000, with 4 busy processes a core",
          missed_per_thousand(daemon, epoch_ns), "", 1);
     daemon_clean(&daemon);
+    show_cpu_time_with_ptp4l(epoch_ns);
 }
 
 int time_first_call()

@@ -75,6 +75,39 @@ start_chrony() {
     grep -x 'fastclock_utc_source_changes_total 1' page
 }
 
+start_ptp4l() {
+    rm -f "$DIRECTORY/ptp4lro"
+    python3 "$BATS_TEST_DIRNAME/ptp4l.py" "$1" "$DIRECTORY/ptp4lro" 3>&- &
+    eventually test -S "$DIRECTORY/ptp4lro"
+}
+
+@test "ptp4l's domain is found, and the commands name its grandmaster and show the host's error" {
+    start_ptp4l answers
+    start_daemon --ptp-socket "$DIRECTORY/ptp4lro"
+    eventually status_is '.utc.source == "ptp4l" and .utc.state == "synchronized" and .utc.max_error_ns > 3e5'
+    status_is '.utc.reference == {source: "ptp4l", name: "012345.6789.abcdef", clock_class: 6,
+        accuracy_ns: 100, steps_removed: 3, reason: ""}'
+    named='grandmaster 012345.6789.abcdef, class 6, accuracy 100 ns, 3 steps away; SourceError='
+    "$CTL" status | grep "^PTP:  *$named"
+    "$CTL" watch --count 2 --interval 1ms >samples 2>said
+    [[ $(grep -c "$named" said) == 1 && $(grep -c utc=synchronized samples) == 2 ]]
+    "$CTL" metrics | grep -x 'fastclock_utc_source_info{source="ptp4l"} 1'
+    eventually logged "$named"
+}
+
+@test "beside chrony, status still names the claim that a grandmaster lacks" {
+    start_chrony answers
+    start_ptp4l untraceable
+    start_daemon --ptp-socket "$DIRECTORY/ptp4lro" --ptp-domain 24
+    eventually status_is '.utc.source == "chrony" and .utc.reference.reason == "not_traceable"'
+    "$CTL" status | grep '^PTP: .* does not claim timeTraceable; to use it, .*TimeSource=kernel'
+}
+
+@test "a PhcDevice= that is no hardware clock is said to be unreadable" {
+    start_daemon --phc-device /dev/null
+    eventually status_is '.utc.source == "phc" and .utc.reason == "device_unreadable"'
+}
+
 has_sockets() {
     (($(find "/proc/$DAEMON/fd" -lname 'socket*' | wc -l) == $1))
 }
@@ -120,6 +153,16 @@ stays_fast_and_unknown() {
         start_chrony "$manner"
         start_synchronized_daemon
         eventually status_is '.utc.reason == "no_answer"'
+        stays_fast_and_unknown
+        stop_daemon
+    done
+}
+
+@test "nor do ptp4l's" {
+    for manner in late nonsense; do
+        start_ptp4l "$manner"
+        start_daemon --ptp-socket "$DIRECTORY/ptp4lro"
+        eventually status_is '.utc.reason == "no_answer" and .utc.source == "ptp4l"'
         stays_fast_and_unknown
         stop_daemon
     done
