@@ -19,6 +19,9 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	*--alive*, the exit status says only whether the daemon is running. The pid of
 	a daemon in another pid namespace is not shown, and is null in JSON.
 
+	Under PTP it names the grandmaster, its class and its accuracy, and any claim
+	that it lacks. JSON has those in *utc.reference*.
+
 *check*
 	Whether this host is fit: CPU flags, clocksources, hypervisor, agreement
 	between cores, io_uring and NTP, each with what to do. It needs no daemon,
@@ -38,7 +41,7 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 *watch* [*--interval* _TIME_] [*--count* _N_]
 	The distance from the kernel, the most that the host can be from UTC, the
 	rate and events, every 250 ms. On a terminal it draws a sparkline; when piped
-	it prints one line a sample.
+	it prints one line a sample, and names the grandmaster on standard error.
 
 *metrics* [*--output* _FILE_|*--listen* _PORT_]
 	Prometheus text. *--output* replaces the file in one step, as

@@ -42,7 +42,7 @@ the counter cannot be used. It waits up to 5 s for a kernel that is still on
 *--check-config* [_FILE_]
 	Print the settings that the file and the flags come to, and exit.
 
-*--cpu*, *--counter*, *--epoch*, *--coarse-interval*, *--history*, *--max-drift*, *--source-error*, *--time-source*
+*--cpu*, *--counter*, *--epoch*, *--coarse-interval*, *--history*, *--max-drift*, *--source-error*, *--time-source*, *--ptp-socket*, *--ptp-domain*, *--phc-device*
 	Override the keys of *fastclockd.conf*(5).
 
 *-h*, *--help*, *--version*
@@ -63,8 +63,8 @@ Lines go to the journal, or else to standard error. A log that is not read costs
 lines, which *fastclockctl status* counts, and never holds up the clock.
 
 The journal field *FASTCLOCK_EVENT* is one of *life*, *verdict*, *step*, *missed*,
-*counter_jump*, *restart*, *cpu*, *segment*, *utc*, *pause*, *contradiction* and
-*leap_second*. Each but the first gets a burst of lines. If it goes on, its lines
+*counter_jump*, *restart*, *cpu*, *segment*, *utc*, *pause*, *contradiction*,
+*leap_second* and *reference*. Each but the first gets a burst of lines. If it goes on, its lines
 are held back and summed up: once a minute for missed epochs and for true time,
 and every 6 s for the rest. A summary ends with the last line that it stands for,
 and *FASTCLOCK_LINES* says how many those are.
@@ -86,10 +86,16 @@ Lines about true time have these fields too, where they apply.
 *FASTCLOCK_MIDNIGHT_NS*
 	When a leap second is due.
 
+*FASTCLOCK_REFERENCE*
+	The grandmaster's identity, or the hardware clock's name.
+
 # ENVIRONMENT
 
 *FASTCLOCK_CHRONY_PORT*
 	chrony's *cmdport*, if that is not 323. With 0, chrony is never asked.
+
+*FASTCLOCK_FIND_PTP*
+	With 0, ptp4l and a hardware clock are used only if the settings name them.
 
 # EXIT STATUS
 
@@ -107,6 +113,9 @@ _/run/fastclock/clock_
 
 _/run/fastclock/clock.lock_
 	Keeps a second daemon out.
+
+_/dev/ptp\*_
+	Hardware clocks, which the daemon opens only to read.
 
 _/dev/vmclock0_
 	Tells a guest of a restore or a migration. The daemon uses it as soon as it

@@ -61,15 +61,29 @@ A time needs its unit: *ns*, *us*, *ms*, *s*, *min* or *h*, as in *1ms*, *1 ms*,
 
 *SourceError=*
 	The error that the time daemon's own figures leave out. It is added to any
-	bound that is read from the kernel, and to the samples of a reference clock
-	under chrony. With *off*, the default, true time is unknown under a
-	source that states no error: a reference clock, ntpd-rs or phc2sys.
+	bound that is read from the kernel, and to the samples of ptp4l, of a hardware
+	clock, and of a reference clock under chrony. With *off*, the default, true
+	time is unknown under a source that states no error: a reference clock, KVM's
+	or Hyper-V's clock, ntpd-rs or phc2sys.
 
 *TimeSource=*
-	Whom true time asks: *chrony*, *timesyncd*, or the *kernel*, where any other
-	time daemon leaves its bound. *auto*, the default, takes the first of these
-	that is there, and follows as they come and go. With *off*, the daemon asks
-	nobody and opens no device for true time, which stays unknown.
+	Whom true time asks: *ptp4l*, *phc* for a cloud's hardware clock, *chrony*,
+	*timesyncd*, or the *kernel*, where any other time daemon leaves its bound.
+	*auto*, the default, asks all of the first four, and the kernel only if none
+	answers. With *off*, the daemon asks nobody and opens no device for true time,
+	which stays unknown.
+
+*PtpSocket=*
+	The path of ptp4l's read-only socket, its *uds_ro_address*. *auto*, the
+	default, takes up to four from _/run/ptp4lro_, _/run/ptp/ptp4lro_ and
+	_/run/timemaster_.
+
+*PtpDomain=*
+	ptp4l's *domainNumber*, from *0* to *255*. *auto*, the default, finds it.
+
+*PhcDevice=*
+	The path of a cloud's hardware clock: AWS's, KVM's or Hyper-V's. *auto*, the
+	default, takes AWS's if it is there.
 
 # EXAMPLE
 
