@@ -65,6 +65,7 @@ opens_whole() {
 
 @test "a segment of layout 1.0 opens whole, and a daemon takes it over in place" { opens_whole 1.0; }
 @test "and so does one of layout 1.1" { opens_whole 1.1; }
+@test "and one of layout 1.2" { opens_whole 1.2; }
 
 @test "a released calibration file converts as it did, and a recorder carries it on" {
     base64 -d "$COMPAT/calibration-1.base64" >saved
