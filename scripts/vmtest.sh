@@ -29,10 +29,12 @@ settings_of() {
     arm64) system=arm64 qemu='-cpu neoverse-n1 -smp 2 -bios /usr/share/qemu-efi-aarch64/QEMU_EFI.fd' ;;
     paused) system=vmclock qemu='-cpu max -device vmclock' ;;
     # Idle time is skipped, so that hours pass in minutes.
-    ptp | ptp_old) system=${1/_/-} ;;&
     chrony | timesyncd | ntpsec | ptp | ptp_old)
         kernel+=' mitigations=off' qemu='-cpu max -icount shift=0,sleep=off -rtc clock=vm' longest_s=7200
-        ;;
+        ;;&
+    # With cmpxchg16b, which Linux 6.12 uses to allocate memory, QEMU 7 can spoil the CPU's flags.
+    ptp | ptp_old) system=${1/_/-} qemu=${qemu/max/max,-cx16} ;;
+    chrony | timesyncd | ntpsec) ;;
     *) die "no guest is called $1" ;;
     esac
 }

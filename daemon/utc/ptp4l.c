@@ -19,8 +19,9 @@
 #define JITTER_PERIOD_NS (8 * NS_PER_S)
 /* A grandmaster may change its leap flags and UTC offset up to two Announces from the leap. */
 #define NEAR_LEAP_NS (60 * NS_PER_S)
-/* So early in the day, a leap flag is left over from the midnight before. */
-#define STALE_FLAG_NS (600 * NS_PER_S)
+/* So early in the day, a leap flag is left over from the midnight before. linuxptp draws that line
+ * here too. */
+#define STALE_FLAG_NS (6 * NS_PER_HOUR)
 /* Larger times and offsets could overflow when they are added. */
 #define LARGEST_TIME_NS (INT64_MAX / 4)
 #define CLOCK_READS 3
@@ -426,7 +427,9 @@ static void measure(struct ptp4l_source *ptp4l, const struct data_sets *heard, s
 
     if (half_ns < AFTER_SYNC_NS)
         ptp4l->due_ns = span.to_ns + NS_PER_S + AFTER_SYNC_NS;
-    if (is_offset_current(ptp4l, heard, utc_ns))
+    if (!is_offset_current(ptp4l, heard, utc_ns))
+        ptp4l->run.trouble = FASTCLOCK_DOUBT_LEAP;
+    else
         ptp4l->run.measurement = (struct measurement){
             .raw_ns = span.from_ns + half_ns,
             .utc_ns = utc_ns,
@@ -485,15 +488,13 @@ static void take_round(struct ptp4l_source *ptp4l, const struct data_sets *heard
     const struct measurement *measurement = &run->measurement;
     const enum fastclock_doubt failed = failed_test(ptp4l, heard);
 
-    if (!has_same_claims(&ptp4l->last, heard)) {
+    if (failed != FASTCLOCK_DOUBT_NONE || !has_same_claims(&ptp4l->last, heard)) {
         if (measurement->raw_ns != 0)
             report->retracts_after_ns = untold_since_ns(ptp4l);
         *run = (struct ptp4l_run){0};
     }
     if (failed == FASTCLOCK_DOUBT_NONE)
         follow_sync(ptp4l, heard, report->raw_ns);
-    else
-        *run = (struct ptp4l_run){0};
     ptp4l->last = *heard;
     ptp4l->last_round_ns = report->raw_ns;
 

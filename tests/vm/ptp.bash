@@ -21,11 +21,9 @@ plug_in() {
 }
 
 unplug() {
-    systemctl stop 'grandmaster*' "$CLIENT"
     systemctl stop 'phc2sys*'
-    # The kernel lets go of a module only when nobody has its clocks open.
-    configure TimeSource=chrony "${SETTINGS[@]}"
-    eventually rmmod ptp_cards
+    rmmod ptp_cards
+    systemctl stop 'grandmaster*' "$CLIENT"
 }
 
 set_cards() {
@@ -47,7 +45,7 @@ start_grandmaster() {
 
     systemctl stop "$name" 2>/dev/null || true
     systemd-run --quiet --collect --unit "$name" --property NetworkNamespacePath=/run/netns/servers \
-        ptp4l -i far --serverOnly 1 --free_running 1 --priority1 100 --domainNumber "${DOMAIN:-0}" \
+        ptp4l -i far --serverOnly 1 --priority1 100 --domainNumber "${DOMAIN:-0}" \
         --uds_address "/run/$name" --uds_ro_address "/run/$name.ro" "$@"
     eventually test -S "/run/$name"
 }
@@ -77,6 +75,7 @@ SETTINGS=(MaxDrift=15ppm)
 start_ptp_world() {
     "$UPSET" guard
     cd "$BATS_FILE_TMPDIR" || return
+    rmdir /var/run && ln -s /run /var/run # as base-files' own script would
     systemd-sysusers
     systemctl start dbus systemd-udevd
     ip netns add servers

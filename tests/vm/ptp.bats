@@ -3,7 +3,7 @@
 . /vmtest/ptp.bash
 
 setup_file() {
-    start_ptp_world 12
+    start_ptp_world 8
 }
 
 @test "at a cold boot, with nothing set, it is known within 5 s of the lock, though phc2sys has gone astray" {
@@ -133,13 +133,17 @@ END
 }
 
 @test "a card that goes away and comes back is read again" {
-    unplug
     configure "${SETTINGS[@]}"
+    unplug # which also ends the grandmaster's drift
+    plug_in
+    start_both
+    narrows
+    unplug
     stays_known 'with no card' 10
     plug_in
     start_both
     narrows
-    # Its node alone goes, so that the daemon has no warning.
+    # Now the node alone goes, and ptp4l carries on.
     rm /dev/ptp0
     systemctl restart fastclockd
     comes_to '.utc.reference.reason == "device_unreadable"'
