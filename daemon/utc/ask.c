@@ -153,5 +153,5 @@ void ask_nobody(void)
     chrony = -1;
     sd_bus_close(bus);
     bus = sd_bus_unref(bus);
-    ask_no_ptp();
+    ask_no_ptp4l();
 }

@@ -86,8 +86,8 @@ bool ask_phc(int clock, unsigned reads, struct phc_reading *reading);
 /* The error that the device stated at its last read, or -1. */
 int64_t ask_phc_error_ns(int clock);
 
-/* These close whatever the calls have left open: those for PTP, and all. */
-void ask_no_ptp(void);
+/* These close whatever the calls have left open: ptp4l's sockets, and all. */
+void ask_no_ptp4l(void);
 void ask_nobody(void);
 
 #endif

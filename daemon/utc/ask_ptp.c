@@ -23,20 +23,15 @@
 #define ERROR_BOUND "device/phc_error_bound"
 /* Enough for a reply to each request from each port of a large switch. */
 #define MOST_REPLIES 256
-#define MOST_OPEN_CLOCKS 16
 
 /* Each is a descriptor plus 1, so that 0 means none. */
 static int links[MOST_PTP4LS];
-static struct open_clock {
-    int clock, descriptor;
-    bool lacks_raw_stamps;
-} open_clocks[MOST_OPEN_CLOCKS];
 
-static void let_go(int *descriptor)
+static void disconnect(size_t link)
 {
-    if (*descriptor != 0)
-        close(*descriptor - 1);
-    *descriptor = 0;
+    if (links[link] != 0)
+        close(links[link] - 1);
+    links[link] = 0;
 }
 
 /* Tests turn this off, so that they use only what they name. */
@@ -111,7 +106,7 @@ enum answer ask_ptp4l(size_t link, const char *path, const uint8_t *requests, si
         *path && links[link] ? converse(links[link] - 1, requests, count, hear, context) : ABSENT;
     /* ptp4l's own send blocks, so late replies must find no socket in which to pile up. */
     if (answer != ANSWERED)
-        let_go(&links[link]);
+        disconnect(link);
     return answer;
 }
 
@@ -234,20 +229,6 @@ int64_t ask_phc_error_ns(int clock)
     return *text && !*end ? error_ns : -1;
 }
 
-static struct open_clock *open_clock(int clock)
-{
-    struct open_clock *open_clock = &open_clocks[clock % MOST_OPEN_CLOCKS];
-    char path[32];
-
-    if (open_clock->clock != clock)
-        let_go(&open_clock->descriptor);
-    if (open_clock->descriptor == 0) {
-        snprintf(path, sizeof path, "/dev/ptp%d", clock);
-        *open_clock = (struct open_clock){clock, open(path, O_RDONLY | O_CLOEXEC) + 1, false};
-    }
-    return open_clock;
-}
-
 static int64_t stamp_ns(struct ptp_clock_time stamp)
 {
     return timespec_ns((struct timespec){(time_t)stamp.sec, stamp.nsec});
@@ -255,7 +236,7 @@ static int64_t stamp_ns(struct ptp_clock_time stamp)
 
 /* From Linux 6.12 most drivers can read the raw clock themselves, just round the device's register.
  * Elsewhere the whole system call lies between the two raw times, which blurs it more. */
-static bool read_once(struct open_clock *clock, struct phc_reading *reading)
+static bool read_once(int descriptor, struct phc_reading *reading)
 {
     /* The word after the count names the clock. Older headers call it reserved. */
     const unsigned head[] = {1, CLOCK_MONOTONIC_RAW};
@@ -263,18 +244,18 @@ static bool read_once(struct open_clock *clock, struct phc_reading *reading)
     int64_t before_ns, after_ns;
 
     memcpy(&request, head, sizeof head);
-    if (!clock->lacks_raw_stamps &&
-        ioctl(clock->descriptor - 1, PTP_SYS_OFFSET_EXTENDED, &request) == 0) {
+    if (ioctl(descriptor, PTP_SYS_OFFSET_EXTENDED, &request) == 0) {
         before_ns = stamp_ns(request.ts[0][0]);
         reading->ns = stamp_ns(request.ts[0][1]);
         after_ns = stamp_ns(request.ts[0][2]);
     } else {
         /* clock_gettime(2) gives this way to make a clock's id from a descriptor. */
-        const clockid_t id = (clockid_t)(~(unsigned)(clock->descriptor - 1) << 3 | 3);
+        const clockid_t id = (clockid_t)(~(unsigned)descriptor << 3 | 3);
         struct timespec time;
-        clock->lacks_raw_stamps |= errno == EINVAL || errno == EOPNOTSUPP || errno == ENOTTY;
+        if (errno != EINVAL && errno != EOPNOTSUPP && errno != ENOTTY)
+            return false;
         before_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
-        if (!clock->lacks_raw_stamps || clock_gettime(id, &time) != 0)
+        if (clock_gettime(id, &time) != 0)
             return false;
         after_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
         reading->ns = timespec_ns(time);
@@ -284,27 +265,27 @@ static bool read_once(struct open_clock *clock, struct phc_reading *reading)
     return before_ns > 0 && after_ns >= before_ns;
 }
 
+/* It is opened each time. A descriptor that was kept would hold on to the number of a device that
+ * has gone, and that would come back under another name. */
 bool ask_phc(int clock, unsigned reads, struct phc_reading *reading)
 {
-    struct open_clock *device = open_clock(clock);
+    char path[32];
 
+    snprintf(path, sizeof path, "/dev/ptp%d", clock);
+
+    AUTO_CLOSE const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     for (unsigned i = 0; i < reads; i++) {
         struct phc_reading next;
-        /* A device that has gone away may come back under the same number. */
-        if (device->descriptor == 0 || !read_once(device, &next)) {
-            let_go(&device->descriptor);
+        if (descriptor < 0 || !read_once(descriptor, &next))
             return false;
-        }
         if (i == 0 || next.blur_ns < reading->blur_ns)
             *reading = next;
     }
     return true;
 }
 
-void ask_no_ptp(void)
+void ask_no_ptp4l(void)
 {
     for (size_t i = 0; i < MOST_PTP4LS; i++)
-        let_go(&links[i]);
-    for (size_t i = 0; i < MOST_OPEN_CLOCKS; i++)
-        let_go(&open_clocks[i].descriptor);
+        disconnect(i);
 }

@@ -143,9 +143,9 @@ END
     plug_in
     start_both
     narrows
+    [[ $(cat /sys/class/ptp/ptp0/clock_name) == near ]]
     # Now the node alone goes, and ptp4l carries on.
     rm /dev/ptp0
-    systemctl restart fastclockd
     comes_to '.utc.reference.reason == "device_unreadable"'
     mknod -m 600 /dev/ptp0 c "$(cut -d : -f 1 /sys/class/ptp/ptp0/dev)" 0
     udevadm trigger --settle --subsystem-match ptp
