@@ -18,6 +18,7 @@
 static void run_daemon(int wakes)
 {
     struct mailbox mailbox = {.parameters = {.segment = machine.segment,
+                                             .first_capacity = CAPACITY,
                                              .pid = 1,
                                              .tick_owner = 1,
                                              .tick_ns = EPOCH_NS,
@@ -25,6 +26,7 @@ static void run_daemon(int wakes)
     struct main_loop loop = {0};
     struct counter_check check = {0};
 
+    memcpy(mailbox.parameters.boot_id, machine.segment->boot_id, sizeof mailbox.parameters.boot_id);
     while (wakes-- > 0) {
         mailbox.has_parameters =
             counter_check_run(&check, POLICY_AUTO, loop.jumps, &mailbox.parameters);
