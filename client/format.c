@@ -2,8 +2,10 @@
 #include "fastclock/format.h"
 
 #include <errno.h>
+#include <pthread.h>
 
 #include "common/ns.h"
+#include "process.h"
 
 #define DAY_S 86400
 #define MOST_OFFSET_MINUTES (24 * 60 - 1)
@@ -22,16 +24,44 @@ const char *fastclock_formatter_fault(const struct fastclock_formatter *formatte
     return NULL;
 }
 
+/* localtime_r holds a lock of libc's that fork does not release, so a child that is forked
+ * meanwhile hangs in its own first call. A fork therefore waits for this lock, which we hold round
+ * the call. */
+static pthread_mutex_t zone_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_zone(void)
+{
+    pthread_mutex_lock(&zone_lock);
+}
+
+static void unlock_zone(void)
+{
+    pthread_mutex_unlock(&zone_lock);
+}
+
+/* At first use, and not at loading: fork runs the newest handler first, and ours must come before
+ * an allocator's, since localtime_r may allocate. */
+static void make_forks_wait(void)
+{
+    static bool is_done;
+
+    if (!__atomic_exchange_n(&is_done, true, __ATOMIC_ACQ_REL))
+        fastclock_at_fork(lock_zone, unlock_zone, unlock_zone);
+}
+
 /* RFC 3339 has no seconds in an offset, as some zones had until 1972. They are dropped from the
  * offset and not from the time, so the text still names the right instant. It does so in UTC too,
  * which stands in where libc has no answer that can be written. */
-static int32_t local_offset_minutes(int64_t second)
+int32_t fastclock_local_offset_minutes(int64_t second)
 {
     const int saved_errno = errno;
     const time_t time = (time_t)second;
     struct tm local;
-    const long minutes = time == second && localtime_r(&time, &local) ? local.tm_gmtoff / 60 : 0;
 
+    make_forks_wait();
+    lock_zone();
+    const long minutes = time == second && localtime_r(&time, &local) ? local.tm_gmtoff / 60 : 0;
+    unlock_zone();
     errno = saved_errno;
     return minutes >= -MOST_OFFSET_MINUTES && minutes <= MOST_OFFSET_MINUTES ? (int32_t)minutes : 0;
 }
@@ -88,7 +118,7 @@ bool fastclock_missed_second(struct fastclock_formatter *formatter, int64_t real
         return false;
     }
     if (minutes == FASTCLOCK_LOCAL_ZONE)
-        minutes = local_offset_minutes(second);
+        minutes = fastclock_local_offset_minutes(second);
     put_second(formatter->second, second + (int64_t)minutes * 60);
     formatter->zone_at = (uint16_t)(WHOLE_SECONDS_BYTES + (digits > 0) + digits);
     formatter->length = (uint16_t)(formatter->zone_at + put_zone(formatter->zone, minutes));

@@ -19,15 +19,15 @@ int (*fastclock_system_vdso_gettime)(clockid_t clock_id, struct timespec *time) 
 int register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
                     void *library) __asm__("__register_atfork") __attribute__((weak));
 
-static void watch_forks(void)
+void fastclock_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))
 {
     if (register_atfork)
-        register_atfork(NULL, NULL, fastclock_process_after_fork, NULL);
+        register_atfork(before, in_parent, in_child, NULL);
 }
 #else
-static void watch_forks(void)
+void fastclock_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))
 {
-    pthread_atfork(NULL, NULL, fastclock_process_after_fork);
+    pthread_atfork(before, in_parent, in_child);
 }
 #endif
 
@@ -39,7 +39,7 @@ __attribute__((constructor)) static void start(void)
         FASTCLOCK_STORE(fastclock_system_gettime, fastclock_preload_beneath(clock_gettime));
     /* Now, since a first read in a signal handler could not call pthread_atfork. */
     if (FASTCLOCK_HAS_COUNTER)
-        watch_forks();
+        fastclock_at_fork(NULL, NULL, fastclock_process_after_fork);
 }
 
 /* The linker defines these in every program and library that refers to them. */

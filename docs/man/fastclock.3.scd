@@ -162,6 +162,12 @@ Every inline call is also a symbol of the library.
 	to 1439, or *FASTCLOCK_LOCAL_ZONE*. A signal handler needs a formatter of its
 	own, and must not use the local zone.
 
+	The local zone comes from *localtime_r*(3), once for each second of text.
+	After a change of _TZ_ and a call of *tzset*(3), a formatter keeps the old
+	zone for the rest of that second. A new _/etc/localtime_ has no effect until
+	the program calls *tzset*. A *fork* waits for our calls of *localtime_r*,
+	so they never leave its lock held in a child. The program's own calls still can.
+
 *fastclock_formatter_fault*()
 	Null, or a sentence that names a bad option. With one, the call above gives
 	an empty text and sets *errno* to *EINVAL*.

@@ -1,7 +1,10 @@
 /* RFC 3339 text, held to libc's own calendar and formatter. */
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "fastclock/format.h"
 #include "random.h"
@@ -144,4 +147,39 @@ TEST(in_utc_it_works_in_a_signal_handler_that_has_interrupted_localtime)
     for (time_t second = 0; handled < 300; second++)
         assert_non_null(localtime_r(&second, &(struct tm){0}));
     timer_delete(timer);
+}
+
+static bool keeps_formatting = true;
+
+static void *format_a_new_second_each_time(void *unused)
+{
+    struct fastclock_formatter formatter = {{FASTCLOCK_SECONDS, FASTCLOCK_LOCAL_ZONE}};
+    char text[FASTCLOCK_RFC3339_BYTES];
+
+    for (int64_t second = 0; FASTCLOCK_LOAD(keeps_formatting); second++)
+        fastclock_format_rfc3339(&formatter, second * NS_PER_S, text);
+    return unused;
+}
+
+TEST(a_child_that_is_forked_while_a_thread_formats_can_use_the_local_zone)
+{
+    pthread_t thread;
+    int status = 0;
+
+    use_zone("CET-1CEST,M3.5.0,M10.5.0/3");
+    assert_int_equal(pthread_create(&thread, NULL, format_a_new_second_each_time, NULL), 0);
+    for (int forks = 0; forks < 60 && status == 0; forks++) {
+        const pid_t child = fork();
+        if (child == 0) {
+            struct fastclock_formatter formatter = {{FASTCLOCK_SECONDS, FASTCLOCK_LOCAL_ZONE}};
+            char text[FASTCLOCK_RFC3339_BYTES];
+
+            alarm(20);
+            _exit(fastclock_format_rfc3339(&formatter, 0, text) != 25);
+        }
+        assert_int_equal(waitpid(child, &status, 0), child);
+    }
+    FASTCLOCK_STORE(keeps_formatting, false);
+    pthread_join(thread, NULL);
+    assert_int_equal(status, 0);
 }

@@ -5,7 +5,7 @@ unit_tests = {
   'config': [[], [config_dep]],
   'cores': [['../../host/affinity.c', '../../host/cores.c', '../../host/proc.c'], [support_dep, threads_dep]],
   'fitness': [[], [ctl_dep]],
-  'format': [[], [client_static_dep]],
+  'format': [[], [client_static_dep, threads_dep]],
   'log': [['../../daemon/system/log.c', '../../daemon/system/scheduling.c', '../../host/affinity.c', '../../host/proc.c'],
           [support_dep, systemd_dep, text_dep, threads_dep, uring_dep]],
   'ring': [[], [threads_dep]],

@@ -8,6 +8,7 @@
         __attribute__((alias("fastclock_" #name), visibility("protected")))
 
 FOR_RUST(is_fast);
+FOR_RUST(local_offset_minutes);
 FOR_RUST(missed_monotonic_coarse_ns);
 FOR_RUST(missed_ns);
 FOR_RUST(missed_realtime_coarse_ns);

@@ -2,6 +2,9 @@
 
 use std::{error, fmt};
 
+#[cfg(native)]
+use crate::system::local_offset_minutes;
+
 /// How many digits follow the second. Those beyond are cut off, not rounded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Precision {
@@ -184,6 +187,7 @@ fn eight_digits(high_four: u32, low_four: u32) -> [u8; 8] {
 /// RFC 3339 has no seconds in an offset, as some zones had until 1972. They are dropped from the offset
 /// and not from the time, so the text still names the right instant.
 #[cfg(all(
+    not(native),
     target_pointer_width = "64",
     any(target_os = "linux", target_os = "macos")
 ))]

@@ -97,6 +97,7 @@ extern "C" {
     fn fastclock_rust_wait_until_past(realtime_ns: i64, timeout_ns: i64) -> bool;
     fn fastclock_rust_test_clock_set_sync(state: c_int, error_ns: i64);
     fn fastclock_rust_is_fast() -> bool;
+    fn fastclock_rust_local_offset_minutes(second: i64) -> i32;
     fn fastclock_rust_status(status: *mut StatusInfo) -> c_int;
     fn fastclock_rust_reason_name(reason: c_int) -> *const c_char;
     fn fastclock_rust_reason_text(reason: c_int) -> *const c_char;
@@ -268,6 +269,12 @@ pub(crate) fn standard_ns() -> i64 {
     // SAFETY: the array has the layout of struct timespec on 64-bit Linux.
     unsafe { clock_gettime(CLOCK_MONOTONIC, &mut time) };
     time[0] * 1_000_000_000 + time[1]
+}
+
+/// The C core's, which never leaves libc's lock on the zone held in a forked child.
+pub(crate) fn local_offset_minutes(second: i64) -> i32 {
+    // SAFETY: as for `missed`.
+    unsafe { fastclock_rust_local_offset_minutes(second) }
 }
 
 pub(crate) fn is_fast() -> bool {
