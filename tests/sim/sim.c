@@ -304,6 +304,11 @@ static void expect_step(int64_t by_ns, int64_t wake_within_ns)
     extend(&sim.may_lag_step_until_ns, lag_ns);
     if (by_ns < 0)
         extend(&sim.may_go_back_until_ns, lag_ns);
+    /* A stated limit: a step back can hide a restore that froze a client for about as long. */
+    for (struct client *client = sim.clients; client < sim.clients + CLIENTS; client++)
+        client->may_go_back |=
+            client->was_restored && !client->first_settled_read_ns && by_ns < 0 &&
+            llabs(by_ns - client->process.namespace_ns[FASTCLOCK_MONOTONIC]) < NS_PER_S;
 }
 
 void step_realtime(int64_t by_ns)

@@ -298,7 +298,7 @@ TEST(it_holds_when_the_oscillator_changes_within_max_drift_and_the_time_daemon_l
 TEST(a_larger_max_drift_drops_the_anchor_that_rested_on_the_smaller)
 {
     begin_known((struct setup){0}, CHRONY);
-    world.has_servers = false;
+    start_time_daemon(NO_TIME_DAEMON); /* or its last sample would give a new anchor at once */
     sim.setup.max_drift = 100e-6;
     reload_daemon();
     forget_intervals();
