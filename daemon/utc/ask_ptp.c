@@ -123,7 +123,7 @@ static int clock_at(const char *path)
 static int clock_of_interface(int descriptor, const char *name)
 {
     struct ethtool_ts_info info = {.cmd = ETHTOOL_GET_TS_INFO, .phc_index = -1};
-    struct hwtstamp_config config;
+    struct hwtstamp_config config = {0};
     struct ifreq request = {.ifr_data = (void *)&config};
 
     snprintf(request.ifr_name, sizeof request.ifr_name, "%s", name);

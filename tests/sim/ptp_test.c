@@ -273,6 +273,7 @@ TEST(it_holds_through_steps_of_the_hardware_clock_and_syncs_that_queue)
     }
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the hook's type
 static void step_after_the_sync(uint8_t *reply, size_t *bytes)
 {
     ptp.phc_offset_ns += reply[53] == 1 && *bytes > 0 ? 500000 : 0;
@@ -363,6 +364,7 @@ TEST(a_short_or_malformed_reply_or_one_to_another_question_gives_nothing)
 }
 
 /* The round has then heard the old grandmaster's claims, and the new one's time. */
+// NOLINTNEXTLINE(readability-non-const-parameter): the hook's type
 static void change_grandmaster_in_the_round(uint8_t *reply, size_t *bytes)
 {
     if (reply[52] != 0x20 || reply[53] != 4 || *bytes == 0)

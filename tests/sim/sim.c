@@ -321,7 +321,7 @@ void step_realtime(int64_t by_ns)
 void leap_second(int direction)
 {
     machine_step(FASTCLOCK_REALTIME, -direction * NS_PER_S);
-    expect_step(-direction, 2 * WAKE_LATENCY_NS);
+    expect_step(-direction * NS_PER_S, 2 * WAKE_LATENCY_NS);
 }
 
 void set_tai_offset(int64_t seconds)
