@@ -3,7 +3,8 @@
 . /vmtest/synced.bash
 
 UNIT=chrony
-PATIENCE=1200
+# Only the selected source can begin an interval, and chrony discards some of its samples.
+PATIENCE=3200
 
 setup_file() {
     start_world 180 "${FOR_HOURS[@]}"
@@ -55,7 +56,8 @@ journal_fields() {
     journal_fields leap_second ".FASTCLOCK_MIDNIGHT_NS == \"${MIDNIGHT}000000000\""
     journal_fields utc '.FASTCLOCK_UTC_STATE == "unknown" and .FASTCLOCK_UTC_REASON == "leap_second"'
     journal_fields pause '.FASTCLOCK_PAUSE == "pause" and (.FASTCLOCK_DURATION_NS | tonumber - 5e9 | fabs) < 2e9'
-    journal_fields pause '.FASTCLOCK_PAUSE == "suspend"'
+    # No time passes in this guest's suspend, so only the counter shows it.
+    journal_fields pause '.FASTCLOCK_PAUSE == "counter_jump" or .FASTCLOCK_PAUSE == "suspend"'
     journal_fields utc '.FASTCLOCK_UTC_OLD_STATE == "unknown" and .FASTCLOCK_UTC_SOURCE == "chrony"
         and (.FASTCLOCK_UTC_WIDTH_NS | tonumber) > 1e6'
     status_is '.events.leap_seconds == 1 and .events.pauses >= 2'

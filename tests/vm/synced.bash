@@ -197,6 +197,7 @@ survives_the_leap_second() {
     sleep 19.5
     status_is '.utc.reason == "leap_second"'
     known_within "$PATIENCE"
+    note "known $((-$("$TRUTH" left))) s after the leap second"
 }
 
 # none_missed_the_truth [SHARE]: at least that share was known, or there would have been little to miss.
