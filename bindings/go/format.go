@@ -1,9 +1,11 @@
 package fastclock
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"sync/atomic"
 	"time"
 )
@@ -58,14 +60,60 @@ func (f Formatter) Append(dst []byte, realtimeNanos int64) []byte {
 		minutes /= 60
 	}
 
-	second += int64(minutes) * 60
+	dst = appendLocalTime(dst, second+int64(minutes)*60, uint32(fraction))
+	dst = dst[:len(dst)-f.cutDigits-f.cutDigits/9] // with no digits, the point goes too
+	return appendZone(dst, minutes, true)
+}
+
+// AppendFormat gives exactly the bytes of t.AppendFormat(dst, layout), and is faster for these layouts:
+// [time.RFC3339], [time.RFC3339Nano], RFC 3339 with 3, 6 or 9 fixed digits, and zap's ISO 8601.
+func AppendFormat(dst []byte, t time.Time, layout string) []byte {
+	cut, second := cutOf(layout), t.Unix()
+	if cut < 0 || second < minSecond || second > maxSecond {
+		return t.AppendFormat(dst, layout)
+	}
+	_, offset := t.Zone()
+	if offset%60 != 0 || offset <= -daySeconds || offset >= daySeconds {
+		return t.AppendFormat(dst, layout)
+	}
+
+	dst = appendLocalTime(dst, second+int64(offset), uint32(t.Nanosecond()))
+	dst = dst[:len(dst)-cut]
+	if layout == time.RFC3339Nano {
+		dst = bytes.TrimSuffix(bytes.TrimRight(dst, "0"), []byte{'.'})
+	}
+	return appendZone(dst, offset/60, layout != iso8601)
+}
+
+const (
+	iso8601 = "2006-01-02T15:04:05.000Z0700"
+	// The seconds that 64 bits of nanoseconds can hold.
+	minSecond, maxSecond = math.MinInt64 / 1_000_000_000, math.MaxInt64 / 1_000_000_000
+)
+
+// cutOf says how many bytes of the point and its nine digits a layout leaves out; -1 if it is not ours.
+func cutOf(layout string) int {
+	switch layout {
+	case time.RFC3339:
+		return 10
+	case iso8601, "2006-01-02T15:04:05.000Z07:00":
+		return 6
+	case "2006-01-02T15:04:05.000000Z07:00":
+		return 3
+	case time.RFC3339Nano, "2006-01-02T15:04:05.000000000Z07:00":
+		return 0
+	}
+	return -1
+}
+
+// appendLocalTime appends a local second and all nine digits, such as 2027-01-01T00:00:00.000000000.
+func appendLocalTime(dst []byte, second int64, nanos uint32) []byte {
 	version, kept := lastSecond.version.Load(), &lastSecond.words
 	date, day, rest := kept[0].Load(), kept[1].Load(), kept[2].Load()
 	if lastSecond.second.Load() != second || lastSecond.version.Load() != version&^1 || date == 0 {
 		date, day, rest = wordsOfSecond(second)
 	}
 
-	nanos := uint32(fraction)
 	high, low := nanos/1e5, nanos%1e5
 	dst = append(dst, make([]byte, 29)...)
 	text := dst[len(dst)-29:]
@@ -74,8 +122,10 @@ func (f Formatter) Append(dst []byte, realtimeNanos int64) []byte {
 	binary.LittleEndian.PutUint64(text[16:], rest|pair(high/100)<<32|pair(high%100)<<48)
 	binary.LittleEndian.PutUint32(text[24:], uint32(pair(low/1000)|pair(low/10%100)<<16))
 	text[28] = byte('0' + low%10)
-	dst = dst[:len(dst)-f.cutDigits-f.cutDigits/9] // with no digits, the point goes too
+	return dst
+}
 
+func appendZone(dst []byte, minutes int, hasColon bool) []byte {
 	sign := byte('+')
 	if minutes == 0 {
 		return append(dst, 'Z')
@@ -83,6 +133,9 @@ func (f Formatter) Append(dst []byte, realtimeNanos int64) []byte {
 		sign, minutes = '-', -minutes
 	}
 	hh, mm := pair(uint32(minutes/60)), pair(uint32(minutes%60))
+	if !hasColon {
+		return append(dst, sign, byte(hh), byte(hh>>8), byte(mm), byte(mm>>8))
+	}
 	return append(dst, sign, byte(hh), byte(hh>>8), ':', byte(mm), byte(mm>>8))
 }
 

@@ -39,6 +39,32 @@ func TestTextIsPackageTimesForAnyTimeAndAnyOptions(t *testing.T) {
 	}
 }
 
+func TestAppendFormatIsPackageTimesForAnyTimeZoneAndLayout(t *testing.T) {
+	amsterdam, _ := time.LoadLocation("Europe/Amsterdam")
+	zones := []*time.Location{time.UTC, time.Local, amsterdam}
+	for _, offset := range []int{0, 9 * 3600, -12600, -1, 1172, 86400, -86400, 200 * 3600} {
+		zones = append(zones, time.FixedZone("", offset))
+	}
+	times := []time.Time{{}, time.Unix(0, 0), time.Unix(10, 1e8), time.Unix(0, -1), time.Unix(253402300799, 0),
+		time.Unix(-1<<40, 0), time.Unix(1<<40, 0), time.Unix(0, math.MinInt64), time.Unix(0, math.MaxInt64), time.Now()}
+	for random := rand.New(rand.NewSource(1)); len(times) < 1000; {
+		times = append(times, time.Unix(0, int64(random.Uint64())).Truncate(time.Duration(math.Pow10(random.Intn(11)))))
+	}
+	layouts := []string{time.RFC3339, time.RFC3339Nano, iso8601, time.Kitchen, ""}
+	for digits := 1; digits <= 9; digits++ {
+		layouts = append(layouts, "2006-01-02T15:04:05."+strings.Repeat("0", digits)+"Z07:00")
+	}
+	for _, layout := range layouts {
+		for _, zone := range zones {
+			for _, at := range times {
+				if got, want := AppendFormat([]byte("0"), at.In(zone), layout), "0"+at.In(zone).Format(layout); string(got) != want {
+					t.Fatalf("got %s, want %s", got, want)
+				}
+			}
+		}
+	}
+}
+
 func TestGoroutinesInDifferentSecondsGetTheirOwnText(t *testing.T) {
 	var running sync.WaitGroup
 	for _, ns := range []int64{0, 1234567890e9, 4107542399e9} {

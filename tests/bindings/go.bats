@@ -51,7 +51,7 @@ in_module() {
 
 @test "gofmt and go vet" {
     is_silent gofmt -l "$SOURCE/bindings" "$SOURCE/tests"
-    for folder in bindings/go tests/{bench,bench/programs,soak,vm}/go; do
+    for folder in bindings/go{,/fastzap,/fastzerolog} tests/{bench,bench/programs,soak,vm}/go; do
         (cd "$SOURCE/$folder" && go vet)
     done
     in_module go vet -tags fastclock_simulation
@@ -72,8 +72,21 @@ build_example() {
     is_fast_only_with_a_daemon ./hello
 }
 
-@test "it installs from the module that is packaged here" {
-    GOPROXY=file://$PACKAGES/go build_example latest
+# add_adapters VERSION: until then, the program depends on no logger.
+add_adapters() {
+    go list -m all | lacks -E 'zap|zerolog'
+    example zap.go docs/logging.md
+    example zerolog.go docs/logging.md
+    go get "$MODULE"{,/fastzap,/fastzerolog}"@$1"
+    go mod tidy
+    go build
+}
+
+@test "it installs from the modules that are packaged here, and so do the adapters" {
+    GOPROXY=file://$PACKAGES/go,$(go env GOPROXY)
+    export GOPROXY
+    build_example latest
+    add_adapters latest
 }
 
 @test "a program with file capabilities ignores FASTCLOCK_SEGMENT" {
@@ -93,9 +106,11 @@ build_example() {
     [[ $before == disabled* && $after != disabled* ]]
 }
 
-@test "it installs from a git URL" {
+@test "it installs from a git URL, and so do the adapters" {
     make_upstream "$UPSTREAM"
     export GIT_CONFIG_GLOBAL=$PWD/.gitconfig GIT_ALLOW_PROTOCOL=file:https
     git config --global "url.file://$UPSTREAM.insteadOf" https://git.example.com/fastclock
-    GOPRIVATE=git.example.com build_example main
+    export GOPRIVATE=git.example.com
+    build_example main
+    add_adapters main
 }

@@ -1,4 +1,4 @@
-// The Go recipes, each beside its library's standard way. tests/bench/programs/recipes.py says how it is run.
+// Each Go logger, stock or with its adapter. tests/bench/programs/recipes.py says how it is run.
 package main
 
 import (
@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	fastclock "git.example.com/fastclock.git/bindings/go"
+	"git.example.com/fastclock.git/bindings/go/fastzap"
 	"github.com/rs/zerolog"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -16,33 +18,42 @@ import (
 
 const batch = 10000
 
-func withZerolog(out io.Writer, isOurs bool) func() {
-	zerolog.TimeFieldFormat = time.RFC3339Nano
+func withZerolog(out io.Writer, layout string, isOurs bool) func() {
+	zerolog.TimeFieldFormat = map[string]string{"": time.RFC3339, "nano": time.RFC3339Nano,
+		"milli": "2006-01-02T15:04:05.000Z07:00", "other": time.RFC850}[layout]
 	logger := zerolog.New(out).With().Timestamp().Logger()
 	if isOurs {
-		logger = zerolog.New(out).Hook(stampHook{})
+		logger = newZerolog(out)
 	}
 	return func() { logger.Info().Int("order", 1250).Msg("sent") }
 }
 
-func withZap(out io.Writer, isOurs bool) func() {
+func withZap(out io.Writer, layout string, isOurs bool) func() {
+	encoders := map[string][2]zapcore.TimeEncoder{
+		"":     {zapcore.EpochTimeEncoder, zapcore.EpochTimeEncoder},
+		"iso":  {zapcore.ISO8601TimeEncoder, fastzap.ISO8601TimeEncoder},
+		"nano": {zapcore.RFC3339NanoTimeEncoder, fastzap.TimeEncoderOfLayout(time.RFC3339Nano)},
+	}[layout]
 	config, clock := zap.NewProductionEncoderConfig(), zapcore.Clock(zapcore.DefaultClock)
-	config.EncodeTime = zapcore.RFC3339NanoTimeEncoder
+	config.EncodeTime = encoders[0]
 	if isOurs {
-		config.EncodeTime, clock = encodeTime, zapClock{}
+		config.EncodeTime, clock = encoders[1], fastzap.Clock
 	}
 	logger := zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(config), zapcore.AddSync(out), zap.InfoLevel), zap.WithClock(clock))
 	return func() { logger.Info("sent", zap.Int("order", 1250)) }
 }
 
 func main() {
-	recipe, form := map[string]func(io.Writer, bool) func(){"zerolog": withZerolog, "zap": withZap}[os.Args[1]], os.Args[2]
-	if form == "show" {
+	name, layout, _ := strings.Cut(os.Args[1], "-")
+	if os.Args[2] == "show" {
 		fastclock.StartTestClock(time.Unix(1798761600, 123456789))
-		recipe(os.Stdout, true)()
+		logger, _ := newZap()
+		logger.Info("sent")
+		withZerolog(os.Stderr, layout, true)()
 		return
 	}
-	work := recipe(io.Discard, form != "standard")
+	recipe := map[string]func(io.Writer, string, bool) func(){"zerolog": withZerolog, "zap": withZap}[name]
+	work := recipe(io.Discard, layout, os.Args[2] != "standard")
 	for input := bufio.NewScanner(os.Stdin); input.Scan(); {
 		start := time.Now()
 		for i := 0; i < batch; i++ {
