@@ -23,6 +23,11 @@ timers = {name: timeit.Timer(read) for name, read in cases.items()}
 timers["isoformat"] = timeit.Timer(
     "datetime.now(UTC).isoformat()", "from datetime import UTC, datetime"
 )
+ZONED = "import datetime, fastclock, zoneinfo; zone = zoneinfo.ZoneInfo('Europe/Berlin')"
+timers["rfc3339 in a named zone"] = timeit.Timer("fastclock.rfc3339(digits=6, tz=zone)", ZONED)
+timers["isoformat in one"] = timeit.Timer(
+    "now(zone).isoformat()", ZONED + "; now = datetime.datetime.now"
+)
 ns: dict[str, list[float]] = {name: [] for name in timers}
 slow_rounds = 0
 for _ in range(ROUNDS):
@@ -35,7 +40,8 @@ if slow_rounds > ROUNDS / 20:
 for name, costs in ns.items():
     print(f"  {name:<58} {statistics.median(costs):9.3f} ns")
 targets = [("time_ns", "time.time_ns", 0.8), ("monotonic_ns", "time.monotonic_ns", 1)]
-for name, peer, target in targets + [("rfc3339", "isoformat", 0.2)]:
+targets += [("rfc3339", "isoformat", 0.2), ("rfc3339 in a named zone", "isoformat in one", 0.4)]
+for name, peer, target in targets:
     target = target if want_fast else 1.25
     ratio = statistics.median(ours / its for ours, its in zip(ns[name], ns[peer]))
     verdict = "met" if ratio <= target else "MISSED"

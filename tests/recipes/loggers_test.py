@@ -1,0 +1,130 @@
+"""The same events through each stock logger and through its adapter, on a driven clock."""
+
+import datetime
+import io
+import locale
+import logging
+import logging.handlers
+import pickle
+import queue
+import random
+import time
+import zoneinfo
+
+import fastclock.logging
+import fastclock.structlog
+import fastclock.testing
+import pytest
+import structlog
+import time_machine
+
+SUMMER_ENDS_NS = 1824944400 * 10**9
+
+
+@pytest.fixture(autouse=True)
+def use_zone(monkeypatch):
+    def use(name):
+        monkeypatch.setenv("TZ", name)
+        time.tzset()
+
+    use("Europe/Berlin")
+    return use
+
+
+def at_each_time(use_zone, log):
+    """Both clocks stand at each time. The zone changes in the middle of a second, too."""
+    choose = random.Random(1)
+    use_zone("Europe/Berlin")
+    ticks = 0  # of a 64th of a second
+    for i in range(400):
+        ticks += choose.choice([0, 1, 7, 31, -ticks % 64])
+        ns = SUMMER_ENDS_NS - 30 * 10**9 + ticks * 15_625_000
+        if i > 300 and i % 7 == 0:
+            use_zone(choose.choice(["UTC", "America/St_Johns", "<LMT>-0:19:32"]))
+        ns += 300  # so that time-machine's rounding cannot reach the microsecond before
+        with time_machine.travel(ns / 10**9, tick=False), fastclock.testing.driven_clock(ns):
+            log()
+
+
+@pytest.mark.parametrize("handling", ["direct", "buffered", "queued"])
+@pytest.mark.parametrize(
+    "datefmt, settings",
+    [
+        (None, {}),
+        ("%Y-%m-%dT%H:%M:%S%z", {}),
+        ("%a %b %e %X %Z", {}),
+        (None, {"converter": time.gmtime}),
+        (None, {"converter": lambda seconds: time.gmtime(seconds + 0.5)}),
+        (None, {"default_time_format": "%FT%T", "default_msec_format": "%s.%03dZ"}),
+        (None, {"default_msec_format": None}),
+    ],
+)
+def test_logging(use_zone, handling, datefmt, settings):
+    def lines(kind):
+        formatter = kind("%(asctime)s %(created)f %(msecs)d %(message)s", datefmt)
+        vars(formatter).update(settings)
+        out, waiting = io.StringIO(), queue.Queue()
+        stream = logging.StreamHandler(out)
+        stream.setFormatter(formatter)
+        logger = logging.Logger("orders")
+        logger.addHandler({
+            "direct": stream,
+            "buffered": logging.handlers.MemoryHandler(50, target=stream),
+            "queued": logging.handlers.QueueHandler(waiting),
+        }[handling])
+        at_each_time(use_zone, lambda: logger.info("sent"))
+        listener = logging.handlers.QueueListener(waiting, stream)
+        listener.start()
+        listener.stop()
+        return out.getvalue().splitlines()
+
+    stock = lines(logging.Formatter)
+    assert len(stock) == 400 and lines(fastclock.logging.Formatter) == stock
+
+
+def test_logging_asks_again_when_the_locale_changes(monkeypatch):
+    record, formatter = logging.makeLogRecord({"created": 0.0}), fastclock.logging.Formatter()
+    assert formatter.formatTime(record, "%B") == "January"
+    monkeypatch.setattr(locale, "setlocale", lambda category: "de_DE")
+    monkeypatch.setattr(time, "strftime", lambda layout, fields: "Januar")
+    assert formatter.formatTime(record, "%B") == "Januar"
+
+
+def stamps(use_zone, stamper):
+    lines = structlog.testing.CapturingLogger()
+    logger = structlog.wrap_logger(lines, [stamper, structlog.processors.JSONRenderer()])
+    at_each_time(use_zone, lambda: logger.info("sent"))
+    assert len(lines.calls) == 400
+    return lines.calls
+
+
+@pytest.mark.parametrize("utc", [True, False])
+@pytest.mark.parametrize("fmt", ["iso", "ISO", "%Y-%m-%d %H:%M:%S", "%c %f %z"])
+def test_structlog(use_zone, fmt, utc):
+    ours = pickle.loads(pickle.dumps(fastclock.structlog.TimeStamper(fmt, utc, "when")))
+    stock = structlog.processors.TimeStamper(fmt, utc, "when")
+    assert stamps(use_zone, ours) == stamps(use_zone, stock)
+
+
+@pytest.mark.parametrize("name", ["Europe/Berlin", "UTC", "Asia/Kathmandu"])
+def test_structlog_in_a_named_zone(use_zone, name):
+    def stock(logger, method, event):
+        return event | {"timestamp": datetime.datetime.now(zoneinfo.ZoneInfo(name)).isoformat()}
+
+    ours = fastclock.structlog.TimeStamper("iso", tz=zoneinfo.ZoneInfo(name))
+    assert stamps(use_zone, ours) == stamps(use_zone, stock)
+
+
+def test_structlog_writes_a_whole_second_with_no_fraction_whatever_came_before():
+    stamper = fastclock.structlog.TimeStamper("iso")
+    for ns, end in [(5000, ".000005Z"), (999, "Z"), (0, "Z"), (999_999_999, ".999999Z")]:
+        with fastclock.testing.driven_clock(ns):
+            assert stamper(None, "", {}) == {"timestamp": "1970-01-01T00:00:00" + end}
+
+
+def test_structlog_keeps_numbers_and_errors_to_itself():
+    assert type(fastclock.structlog.TimeStamper()) is structlog.processors.TimeStamper
+    with pytest.raises(ValueError, match="always UTC"):
+        fastclock.structlog.TimeStamper(utc=False)
+    with pytest.raises(ValueError, match='fmt="iso"'):
+        fastclock.structlog.TimeStamper("%c", tz=datetime.UTC)
