@@ -10,6 +10,8 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.results.RunResult;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
@@ -49,6 +51,31 @@ public class ClockBench {
     @Benchmark
     public String fastClockText() {
         return Rfc3339.UTC.format(FastClock.realtimeNanos());
+    }
+
+    /** Each thread's own place for text. */
+    @State(Scope.Thread)
+    public static class Line {
+        final StringBuilder builder = new StringBuilder(64);
+        final byte[] bytes = new byte[64];
+        private int fraction;
+
+        /** The threads stay in one second, as those of a logger do. */
+        long next() {
+            fraction = (fraction + 1237) & 0x1fffffff;
+            return 1_798_761_600_000_000_000L + fraction;
+        }
+    }
+
+    @Benchmark
+    public StringBuilder appendTo(Line line) {
+        line.builder.setLength(0);
+        return Rfc3339.UTC.appendTo(line.builder, line.next());
+    }
+
+    @Benchmark
+    public int write(Line line) {
+        return Rfc3339.UTC.write(line.next(), line.bytes, 0);
     }
 
     @Benchmark
@@ -124,6 +151,7 @@ public class ClockBench {
                 nanos.get("fastClockRealtimeOrdered") / nanos.get("instantNow"), "x", 0.75);
             show("a read and its text, as a String / Instant.now with ISO_INSTANT",
                 nanos.get("fastClockText") / nanos.get("isoInstant"), "x", 0.3);
+            show("appendTo / write", nanos.get("appendTo") / nanos.get("write"), "x", 2);
             show("coarse", nanos.get("fastClockCoarse"), "ns", 2);
         }
     }

@@ -9,7 +9,7 @@ LIBRARY=$BUILD/bindings/java/libfastclock-jni.so
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     "$SOURCE/scripts/bindings.sh" "$PACKAGES" java
-    cp "$PACKAGES"/fastclock-*.jar "$JAR"
+    cp "$PACKAGES"/fastclock-[0-9]*.jar "$JAR"
     cp "$JAR" bare.jar
     zip --quiet --delete bare.jar 'fastclock/native/*'
     example Hello.java docs/java.md
@@ -169,6 +169,11 @@ need_jdk_25() {
     mvn --batch-mode --quiet -Dfastclock.version=0-test package
     unzip -l target/hello-1.jar | grep example/vendor/time/FastClock.class
     is_fast_only_with_a_daemon java -cp target/hello-1.jar Hello
+}
+
+@test "the Log4j adapter's jar lists its plugins, and does not carry Log4j" {
+    unzip -p "$PACKAGES"/fastclock-log4j-*.jar '*/Log4j2Plugins.dat' | grep -ac 'DateConverter'
+    unzip -Z1 "$PACKAGES"/fastclock-log4j-*.jar | lacks '^org/'
 }
 
 @test "the OpenTelemetry example" {

@@ -23,7 +23,7 @@ public final class Rfc3339Check {
         long nanos = 0;
         for (int i = 0; i < 10_000; i++) {
             nanos = i < edges.length ? edges[i] : i % 9 == 0 ? random.nextLong()
-                : nanos + random.nextLong() % 50_000_000_000_000L;
+                : nanos + random.nextLong() % (i % 2 == 0 ? 50_000_000_000_000L : 100_000_000L);
             Instant instant = Instant.ofEpochSecond(0, nanos);
             int offset = zone.getRules().getOffset(instant).getTotalSeconds() / 60 * 60;
             String wanted = theirs.format(instant.atOffset(ZoneOffset.ofTotalSeconds(offset)));

@@ -6,6 +6,9 @@
   <artifactId>test-jars</artifactId>
   <version>1</version>
   <packaging>pom</packaging>
+  <properties>
+    <log4j.version>2.24.3</log4j.version>
+  </properties>
   <dependencies>
     <dependency>
       <groupId>org.openjdk.jmh</groupId>
@@ -19,8 +22,8 @@
     </dependency>
     <dependency>
       <groupId>org.apache.logging.log4j</groupId>
-      <artifactId>log4j-core</artifactId>
-      <version>2.24.3</version>
+      <artifactId>log4j-layout-template-json</artifactId>
+      <version>${log4j.version}</version>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>

@@ -13,7 +13,9 @@ import org.agrona.concurrent.SystemEpochNanoClock;
 import org.apache.logging.log4j.Level;
 import org.apache.logging.log4j.Logger;
 import org.apache.logging.log4j.core.config.Configurator;
+import org.apache.logging.log4j.core.config.builder.api.ConfigurationBuilder;
 import org.apache.logging.log4j.core.config.builder.api.ConfigurationBuilderFactory;
+import org.apache.logging.log4j.core.config.builder.api.LayoutComponentBuilder;
 
 /** Each recipe beside the standard way. tests/bench/programs/recipes.py says how it is run. */
 public final class Recipes {
@@ -24,16 +26,34 @@ public final class Recipes {
     private Recipes() {
     }
 
-    private static LongSupplier log4j(boolean isOurs) {
-        if (isOurs) {
-            System.setProperty("log4j2.clock", "Log4jTime$Clock");
+    private static LayoutComponentBuilder layout(ConfigurationBuilder<?> config, String name,
+            boolean isOurs) {
+        String date = (isOurs ? "%fastdate" : "%d") + switch (name) {
+            case "log4j-nano" -> "{yyyy-MM-dd'T'HH:mm:ss.nnnnnnnnn}{UTC}Z";
+            case "log4j-other" -> "{EEE HH:mm:ss.S}";
+            default -> "";
+        };
+        if (!name.startsWith("log4j-json")) {
+            return config.newLayout("PatternLayout").addAttribute("pattern", date + " %p %m%n");
         }
-        String time = isOurs ? "%fastclock" : "%d{yyyy-MM-dd'T'HH:mm:ss.nnnnnnnnn}{UTC}Z";
+        return config.newLayout("JsonTemplateLayout").addAttribute("eventTemplate", """
+            {"@timestamp": {"$resolver": "timestamp", "pattern":
+                {"format": "yyyy-MM-dd'T'HH:mm:ss.%s'Z'", "timeZone": "UTC"}},
+             "log.level": {"$resolver": "level", "field": "name"},
+             "message": {"$resolver": "message", "stringified": true}}
+            """.formatted(name.endsWith("micro") ? "SSSSSS" : "SSS"));
+    }
+
+    /** Without fastclock, the adapter's jar is not on the class path. */
+    private static LongSupplier log4j(String name, boolean isOurs) {
+        if (isOurs) {
+            System.setProperty("log4j2.clock", "fastclock.log4j.Clock");
+        }
         var config = ConfigurationBuilderFactory.newConfigurationBuilder();
         config.add(config.newAppender("out", "File")
             .addAttribute("fileName", shown == null ? "/dev/null" : "/dev/stdout")
             .addAttribute("immediateFlush", shown != null)
-            .add(config.newLayout("PatternLayout").addAttribute("pattern", time + " %p %m%n")));
+            .add(layout(config, name, isOurs)));
         config.add(config.newRootLogger(Level.INFO).add(config.newAppenderRef("out")));
         Logger logger = Configurator.initialize(config.build()).getLogger("orders");
         return () -> {
@@ -66,9 +86,9 @@ public final class Recipes {
             shown = TestClock.start(Instant.ofEpochSecond(1_798_761_600, 123_456_789));
         }
         LongSupplier work = switch (arguments[0]) {
-            case "log4j" -> log4j(isOurs);
             case "micrometer" -> micrometer(isOurs);
-            default -> agrona(isOurs);
+            case "agrona" -> agrona(isOurs);
+            default -> log4j(arguments[0], isOurs);
         };
         if (shown != null) {
             System.out.println(work.getAsLong());

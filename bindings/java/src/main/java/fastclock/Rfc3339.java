@@ -7,11 +7,13 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.zone.ZoneOffsetTransition;
 import java.time.zone.ZoneRules;
+import java.util.Arrays;
 import java.util.Objects;
 
 /**
  * Writes times as RFC 3339 text, such as {@code 2027-01-01T00:00:00.000000000Z}. Any number of
- * threads can share one. It allocates only when a time falls on another day than the last.
+ * threads can share one. {@link #write} allocates only when a time falls on another day than the
+ * last, and {@link #appendTo} only in another second.
  *
  * <p>Digits beyond those wanted are cut off, not rounded. An offset of zero is written as Z.
  * RFC 3339 has no seconds in an offset, so a zone that had some is written with its whole minutes,
@@ -35,8 +37,22 @@ public final class Rfc3339 {
     private record Day(long first, long end, long midnight, byte[] date, byte[] zone) {
     }
 
+    /** A second's text, before its digits and after them. */
+    private record Second(long second, String head, String zone) {
+    }
+
+    /** "000" to "999", in a class of its own, so that only {@link #appendTo} pays to make them. */
+    private static final class Triples {
+        static final String[] TEXT = new String[1000];
+
+        static {
+            Arrays.setAll(TEXT, number -> Integer.toString(1000 + number).substring(1));
+        }
+    }
+
     private final int digits;
     private final ZoneRules rules;
+    private Second lastSecond = new Second(Long.MIN_VALUE, null, null);
     private Day last = new Day(0, 0, 0, null, null);
 
     private Rfc3339(int digits, ZoneRules rules) {
@@ -65,12 +81,29 @@ public final class Rfc3339 {
 
     /** Appends it, and returns {@code out}. */
     public StringBuilder appendTo(StringBuilder out, long realtimeNanos) {
-        byte[] text = SCRATCH.get();
-        int length = write(realtimeNanos, text, 0);
-        for (int i = 0; i < length; i++) {
-            out.append((char) text[i]);
+        long second = Math.floorDiv(realtimeNanos, NANOS_PER_SECOND);
+        int fraction = (int) (realtimeNanos - second * NANOS_PER_SECOND);
+        Second kept = lastSecond;
+        if (kept.second != second) {
+            String text = format(realtimeNanos);
+            int digitsAt = WHOLE_SECONDS_LENGTH + (digits == 0 ? 0 : 1);
+            String zone = text.substring(digitsAt + digits);
+            kept = new Second(second, text.substring(0, digitsAt), zone);
+            lastSecond = kept;
         }
-        return out;
+
+        // Whole strings: a builder copies those at once, but checks its room for every char.
+        out.append(kept.head);
+        if (digits >= 3) {
+            out.append(Triples.TEXT[fraction / 1_000_000]);
+        }
+        if (digits >= 6) {
+            out.append(Triples.TEXT[fraction / 1000 % 1000]);
+        }
+        if (digits == 9) {
+            out.append(Triples.TEXT[fraction % 1000]);
+        }
+        return out.append(kept.zone);
     }
 
     /**
