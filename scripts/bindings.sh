@@ -5,16 +5,21 @@
 
 # A module proxy in a folder, for GOPROXY=file://FOLDER/go.
 package_go() {
-    local module into
-    module=$(sed -n 's/^module //p' bindings/go/go.mod)
-    into=$folder/go/$module/@v
-    rm -rf "$folder/go" "$WORK/go-module"
-    mkdir -p "$into" "$WORK/go-module/${module%/*}"
-    cp -r bindings/go "$WORK/go-module/$module@v$version"
-    cp bindings/go/go.mod "$into/v$version.mod"
-    echo "{\"Version\": \"v$version\"}" >"$into/v$version.info"
-    echo "v$version" >"$into/list"
-    (cd "$WORK/go-module" && zip --quiet --recurse-paths --no-dir-entries "$into/v$version.zip" .)
+    local manifest module into copy
+    rm -rf "$folder/go"
+    for manifest in bindings/go/{,*/}go.mod; do
+        module=$(sed -n 's/^module //p' "$manifest")
+        into=$folder/go/$module/@v copy=$WORK/go-module.$$
+        mkdir -p "$into" "$copy/$module@v$version"
+        find "${manifest%/*}" -maxdepth 1 -type f -exec cp -t "$copy/$module@v$version" {} +
+        # In a clone, an adapter uses the folder above it, which has no version.
+        sed -i "/^replace /d; s/ v0\.0\.0$/ v$version/" "$copy/$module@v$version/go.mod"
+        cp "$copy/$module@v$version/go.mod" "$into/v$version.mod"
+        echo "{\"Version\": \"v$version\"}" >"$into/v$version.info"
+        echo "v$version" >"$into/list"
+        (cd "$copy" && zip --quiet --recurse-paths --no-dir-entries "$into/v$version.zip" .)
+        rm -r "$copy"
+    done
 }
 
 package_rust() {
@@ -29,8 +34,16 @@ package_python() {
 }
 
 package_java() {
-    quietly mvn --batch-mode --file bindings/java/pom.xml package
-    cp "bindings/java/target/fastclock-$version.jar" "$folder"
+    # Maven lets the adapter use a jar that is not installed only if one run builds both.
+    cat >"$WORK/pom.xml" <<END
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>fastclock</groupId><artifactId>all</artifactId><version>$version</version><packaging>pom</packaging>
+  <modules><module>../bindings/java</module><module>../bindings/java/log4j</module></modules>
+</project>
+END
+    quietly mvn --batch-mode --file "$WORK/pom.xml" package
+    cp bindings/java/{target/fastclock,log4j/target/fastclock-log4j}"-$version.jar" "$folder"
 }
 
 mkdir -p "$1"

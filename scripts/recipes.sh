@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# recipes.sh BUILD FOLDER LANGUAGE: builds the recipes of docs/logging.md, as they stand there, into a
+# recipes.sh BUILD FOLDER LANGUAGE: builds the examples of docs/logging.md, as they stand there, into a
 # program FOLDER/LANGUAGE. tests/bench/programs/recipes.py says how such a program is run.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
@@ -22,7 +22,7 @@ wrap() {
 build_cpp() {
     local conda=$WORK/conda/cpp flags
     "$SOURCE/scripts/fetch.sh" conda cpp quill=7.3 libopentelemetry-cpp=1.27
-    take stamp.h quill_clock.hpp spdlog_time.hpp traced.hpp
+    take stamp.h quill_clock.hpp orders.hpp traced.hpp
     read -ra flags < <(pkg-config --cflags spdlog)
     printf '%s\n' -std=c++17 "-I$PWD" "-I$SOURCE/include" "-idirafter$conda/include" "${flags[@]}" >compile_flags.txt
     quietly c++ -O2 -DNDEBUG -Wall -Werror @compile_flags.txt "$SOURCE/tests/recipes/recipes.cpp" -o "$program" \
@@ -33,17 +33,19 @@ build_cpp() {
 build_go() {
     cp "$SOURCE"/tests/recipes/go/* .
     take zerolog.go zap.go
-    go mod edit -replace "git.example.com/fastclock.git/bindings/go=$SOURCE/bindings/go"
+    sed -i "s|\.\./\.\./\.\./bindings|$SOURCE/bindings|" go.mod
     CGO_ENABLED=0 quietly go build -buildvcs=false -o "$program"
 }
 
 build_java() {
     local jars="$BUILD/bindings/java/fastclock.jar:$WORK/jars/*"
     "$SOURCE/scripts/fetch.sh" jars
-    take Log4jTime.java Clocks.java
-    quietly javac -cp "$jars" -Xlint:all,-processing,-classfile,-path -Werror -d . ./*.java "$SOURCE/tests/recipes/Recipes.java" \
+    take Clocks.java
+    quietly javac -cp "$jars" -Xlint:all,-processing,-classfile,-path -Werror -d adapter "$SOURCE"/bindings/java/log4j/src/main/java/*/*/*.java \
         -processor org.apache.logging.log4j.core.config.plugins.processor.PluginProcessor
-    wrap "java -cp '$PWD:$jars' Recipes"
+    quietly javac -cp "$jars" -Xlint:all,-classfile,-path -Werror -proc:none -d . ./*.java "$SOURCE"/tests/recipes/*.java
+    # The adapter needs no setting to take effect, so the stock logger runs without it.
+    wrap "java -cp '$PWD:$jars'\"\$([ \"\$2\" = standard ] || echo ':$PWD/adapter')\" Recipes"
 }
 
 build_rust() {
@@ -55,10 +57,10 @@ build_rust() {
 }
 
 build_python() {
-    cp "$SOURCE/tests/recipes/with_logging.py" .
-    take stamp.py
+    cp "$SOURCE/tests/recipes/"{with_logging,loggers_test}.py .
+    take orders.py
     quietly python3 -m venv --system-site-packages venv
-    quietly venv/bin/pip install "$SOURCE/bindings/python"
+    quietly venv/bin/pip install "$SOURCE/bindings/python[structlog]"
     wrap "'$PWD/venv/bin/python' '$PWD/with_logging.py'"
 }
 

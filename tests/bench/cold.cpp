@@ -1,4 +1,5 @@
-// One read after work that has emptied the caches and the TLB, as a real program makes it.
+// One read after a sleep, or after work that has emptied the caches and the TLB, as a real program
+// makes it.
 #include <array>
 
 #include <absl/time/clock.h>
@@ -29,10 +30,16 @@ int64_t read_own_line()
                          fastclock_scale(cycles, FASTCLOCK_LOAD(own_line.mult)));
 }
 
+bool sleeps_instead;
+
 void empty_the_caches()
 {
     static std::vector<char> work(work_bytes);
 
+    if (sleeps_instead) {
+        sleep_ms(2);
+        return;
+    }
     // Byte by byte: memset would bypass the caches.
     for (size_t at = 0; at < work.size(); at += 64)
         *static_cast<volatile char *>(&work[at]) = static_cast<char>(at);
@@ -55,9 +62,7 @@ struct candidate {
     series cycles = {};
 };
 
-} // namespace
-
-void bench_cold()
+void show_cold_reads(const char *title)
 {
     const double cycle_ns = ns_per_cycle();
     std::array<candidate, 6> all = {{
@@ -82,11 +87,20 @@ void bench_cold()
             each.cycles.push_back(each.measure());
         }
     }
-    heading("One read after writing 16 MiB, with the fences that time it (median)");
+    heading(title);
     for (const candidate &each : all)
         show(each.name, median(each.cycles) * cycle_ns, "ns");
     show("cold plain / a cold line of the program's own",
          median(plain.cycles) / median(line.cycles), "x");
     show("cold plain / cold snapshot", median(plain.cycles) / median(copy.cycles), "x", 1.5);
     show("cold plain / cold clock_gettime", median(plain.cycles) / median(kernel.cycles), "x");
+}
+
+} // namespace
+
+void bench_cold()
+{
+    show_cold_reads("One read after writing 16 MiB, with the fences that time it (median)");
+    sleeps_instead = true;
+    show_cold_reads("One read after sleeping for 2 ms, likewise");
 }

@@ -1,10 +1,12 @@
 #!/usr/bin/env bats
-# Each recipe of docs/logging.md, against the real library. The tests' clock shows whose time it took.
+# Each example of docs/logging.md against the real library, where the tests' clock shows whose time it
+# took; each adapter against its stock logger; and what the last release's page said to paste.
 # shellcheck source=tests/bindings/bindings.bash
 . "$SOURCE/tests/bindings/bindings.bash"
 
 TEXT=2027-01-01T00:00:00.123456789Z
 NANOS=1798761600123456789
+export TZ=UTC
 
 # Builds them, and goes to where their source is, for that language's linter.
 build_recipes() {
@@ -15,7 +17,15 @@ build_recipes() {
 
 # shows RECIPE TEXT
 shows() {
-    "$PROGRAM" "$1" show | grep -F -- "$2"
+    "$PROGRAM" "$1" show 2>&1 | grep -F -- "$2"
+}
+
+# take_released NAME...: into a new folder.
+take_released() {
+    mkdir released
+    for name in "$@"; do
+        (cd released && example "$name" build-dev/release/0.3/source/docs/logging.md)
+    done
 }
 
 @test "C, Quill, spdlog and OpenTelemetry C++" {
@@ -23,39 +33,86 @@ shows() {
     build_recipes cpp
     shows line "$TEXT INFO order 0"
     shows quill "$TEXT order 1250 sent"
-    shows spdlog "$TEXT [info] order sent"
+    shows spdlog "${TEXT%Z}+00:00 [info] order 1250 sent"
     shows opentelemetry "$NANOS for 250"
     gcc -std=c11 -Wall -Werror "-I$SOURCE/include" -fsyntax-only -xc stamp.h
-    clang-tidy --quiet --header-filter='^$' '--checks=-clang-analyzer-*' -p . "$SOURCE/tests/recipes/recipes.cpp"
+    clang-tidy --quiet --header-filter='fastclock/spdlog' '--checks=-clang-analyzer-*' -p . "$SOURCE"/tests/recipes/*.cpp
+    take_released quill_clock.hpp spdlog_time.hpp
+    c++ @compile_flags.txt -fsyntax-only -include released/quill_clock.hpp -xc++ released/spdlog_time.hpp
+}
+
+@test "spdlog's adapter writes what spdlog writes" {
+    read -ra flags < <(pkg-config --cflags --libs spdlog)
+    c++ -std=c++11 -Wall -Wextra -Werror "-I$SOURCE/include" "$SOURCE/tests/recipes/spdlog_check.cpp" \
+        "$BUILD/client/libfastclock-client.a" "${flags[@]}" -o check
+    TZ=Europe/Berlin ./check
 }
 
 @test "zerolog and zap" {
     build_recipes go
-    shows zerolog "\"time\":\"$TEXT\""
-    shows zap "\"ts\":\"$TEXT\""
-    go vet
+    shows zerolog-nano "\"time\":\"$TEXT\""
+    shows zap "\"ts\":\"${TEXT%456789Z}Z\""
+    for zone in UTC Europe/Berlin; do
+        TZ=$zone go test -count=1
+    done
+    go test -count=1 -tags binary_log -run Zerolog
+    take_released zerolog.go zap.go
+    go vet ./...
     is_silent gofmt -l .
+}
+
+# log4j_is_unchanged FOLDER-OF-JARS
+log4j_is_unchanged() {
+    local java=(java -Duser.timezone=Europe/Berlin) jars=".:$BUILD/bindings/java/fastclock.jar:$1/*"
+
+    "${java[@]}" -cp "$jars" -Dlog4j2.clock=Log4jCheck Log4jCheck d >stock
+    "${java[@]}" -cp "adapter:$jars" -Dlog4j2.clock=fastclock.log4j.Clock -verbose:class -Xlog:disable \
+        -Xlog:class+load:loaded Log4jCheck fastdate >ours
+    [[ $(wc -l <stock) == 7200 ]]
+    cmp stock ours
+    grep 'JsonTimestamps.Factory..Lambda' loaded
 }
 
 @test "Log4j2, Micrometer and Agrona" {
     build_recipes java
-    shows log4j "$TEXT INFO order sent"
+    shows log4j-nano "$TEXT INFO order sent"
     shows micrometer 250
     shows agrona "$NANOS"
     checkstyle -c "$SOURCE/tests/java/checkstyle.xml" ./*.java
+    log4j_is_unchanged "$SOURCE/build-dev/jars"
+
+    # A release with another formatter inside; and an application that has no JSON layout.
+    mkdir newer
+    for name in api core layout-template-json; do
+        mvn --batch-mode --quiet org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy -DoutputDirectory=newer \
+            "-Dartifact=org.apache.logging.log4j:log4j-$name:2.26.1"
+    done
+    log4j_is_unchanged newer
+    [[ $(java -cp ".:adapter:$BUILD/bindings/java/fastclock.jar:$(printf '%s:' "$SOURCE"/build-dev/jars/{log4j-{api,core},micrometer,agrona}*)" \
+        Recipes log4j-nano show 2>&1) == "$TEXT INFO order sent"$'\n0' ]]
+
+    take_released Log4jTime.java
+    javac -proc:none -cp "$BUILD/bindings/java/fastclock.jar:$SOURCE/build-dev/jars/*" released/*.java
 }
 
 @test "tracing, chrono and jiff" {
     build_recipes rust
-    shows tracing "${TEXT%789Z}Z"
+    shows tracing-local "${TEXT%456789Z}+00:00"
     shows chrono "$TEXT"
     shows jiff "$TEXT"
-    cargo clippy --release -- --deny warnings
+    cargo test --release --test timers
+    cargo clippy --release --all-targets -- --deny warnings
     cargo fmt --check
+    take_released recipes.rs
+    cp released/recipes.rs src/lib.rs
+    cargo clippy --release --lib
 }
 
-@test "Python's logging" {
+@test "Python's logging and structlog" {
     build_recipes python
-    shows logging "$TEXT order sent"
-    venv/bin/python -m mypy --strict ./*.py
+    [[ $(venv/bin/python orders.py 2>&1 | grep -cE '20[0-9-]{8}[ T][0-9:]{8}') == 2 ]]
+    venv/bin/pip install pytest time-machine
+    venv/bin/python -m pytest --quiet loggers_test.py
+    take_released stamp.py
+    venv/bin/python -m mypy --strict orders.py with_logging.py released/stamp.py
 }

@@ -15,8 +15,8 @@
 #include <quill/Logger.h>
 #include <spdlog/sinks/basic_file_sink.h>
 
+#include "orders.hpp"
 #include "quill_clock.hpp"
-#include "spdlog_time.hpp"
 #include "stamp.h"
 #include "traced.hpp"
 
@@ -156,17 +156,37 @@ void show_quills_agreement()
     }
 }
 
-void with_spdlog()
+template <typename Logger> void log_orders(const Logger &logger)
 {
-    const auto logger = spdlog::basic_logger_st("orders", is_shown ? "/dev/stdout" : "/dev/null");
+    run([&] { logger->info("order sent"); });
+}
 
-    if (is_ours) {
-        use_fastclock_text(*logger);
-        run([&] { info(*logger, "order sent"); });
-    } else {
-        logger->set_pattern("%Y-%m-%dT%H:%M:%S.%FZ [%l] %v", spdlog::pattern_time_type::utc);
-        run([&] { logger->info("order sent"); });
-    }
+// With no pattern, spdlog's default one.
+void with_spdlog(const char *pattern, const char *file = "/dev/null", bool is_flushed = false)
+{
+    const auto logger = spdlog::basic_logger_st("orders", file, true);
+    const auto zone = spdlog::pattern_time_type::utc;
+
+    if (pattern && is_ours)
+        logger->set_formatter(fastclock::spdlog_formatter(pattern, zone));
+    else if (pattern)
+        logger->set_pattern(pattern, zone);
+    if (is_flushed)
+        logger->flush_on(spdlog::level::info);
+    if (is_ours)
+        log_orders(fastclock::spdlog_logger(logger));
+    else
+        log_orders(logger);
+}
+
+constexpr const char *rfc3339_pattern = "%Y-%m-%dT%H:%M:%S.%FZ [%l] %v";
+
+void with_spdlog_to_a_file(bool is_flushed)
+{
+    const std::string file = "/var/tmp/fastclock-bench." + std::to_string(getpid());
+
+    with_spdlog(rfc3339_pattern, file.c_str(), is_flushed);
+    std::remove(file.c_str());
 }
 
 struct showing_processor : sdk::SpanProcessor {
@@ -216,11 +236,16 @@ void with_opentelemetry()
 
 int main(int argc, char **argv) // NOLINT(bugprone-exception-escape)
 {
-    const std::map<std::string, void (*)()> recipes = {{"text", text},
-                                                       {"line", hand_written_line},
-                                                       {"quill", with_quill},
-                                                       {"spdlog", with_spdlog},
-                                                       {"opentelemetry", with_opentelemetry}};
+    const std::map<std::string, void (*)()> recipes = {
+        {"text", text},
+        {"line", hand_written_line},
+        {"quill", with_quill},
+        {"spdlog", [] { is_shown ? log_an_order() : with_spdlog(nullptr); }},
+        {"spdlog-nano", [] { with_spdlog(rfc3339_pattern); }},
+        {"spdlog-other", [] { with_spdlog("%c %v"); }},
+        {"spdlog-buffered", [] { with_spdlog_to_a_file(false); }},
+        {"spdlog-flushed", [] { with_spdlog_to_a_file(true); }},
+        {"opentelemetry", with_opentelemetry}};
     const std::string form = argc == 3 ? argv[2] : "";
 
     is_ours = form != "standard";
