@@ -35,6 +35,7 @@ endif
 build_programs = get_option('programs')
 if build_programs
   inih_dep = dependency('inih')
+  event_dep = dependency('libevent', version: '>= 2.1', include_type: 'system')
   json_dep = dependency('json-c', version: '>= 0.13', include_type: 'system')
   systemd_dep = dependency('libsystemd')
   uring_dep = dependency('liburing', version: '>= 2.0', include_type: 'system')

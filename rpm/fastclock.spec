@@ -22,6 +22,7 @@ BuildRequires:  java-17-openjdk-devel
 BuildRequires:  meson >= 0.61
 BuildRequires:  pkgconfig(inih)
 BuildRequires:  pkgconfig(json-c)
+BuildRequires:  pkgconfig(libevent)
 BuildRequires:  pkgconfig(libsystemd)
 BuildRequires:  pkgconfig(liburing) >= 2.0
 BuildRequires:  scdoc

@@ -9,7 +9,7 @@ armhf) triplet=arm-linux-gnueabihf family=arm ;;
 *) die "cannot cross-build for $1" ;;
 esac
 
-scripts/fetch.sh debs "sysroot-$1" "$1" libcmocka-dev libinih-dev libjson-c-dev libsystemd-dev liburing-dev libstdc++6
+scripts/fetch.sh debs "sysroot-$1" "$1" libcmocka-dev libevent-dev libinih-dev libjson-c-dev libsystemd-dev liburing-dev libstdc++6
 root=$WORK/sysroot-$1/root
 if [[ ! -d $root ]]; then
     for package in "$WORK/sysroot-$1"/debs/*.deb; do

@@ -6,7 +6,7 @@
 
 prefix=$WORK/old-libc-root
 [[ -e $prefix/lib/libsystemd.so.0 ]] || quietly micromamba create --yes --prefix "$prefix" --override-channels \
-    --channel conda-forge gcc_impl_linux-64=12 sysroot_linux-64=2.28 json-c=0.13.1 liburing=2.5 libsystemd0=249
+    --channel conda-forge gcc_impl_linux-64=12 sysroot_linux-64=2.28 json-c=0.13.1 libevent=2.1 liburing=2.5 libsystemd0=249
 root=$prefix/x86_64-conda-linux-gnu/sysroot
 
 # conda-forge lacks inih and systemd's headers. Debian's need nothing new of libc.

@@ -3,7 +3,7 @@
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
-run=(gcc libc6-dev meson ninja-build pkgconf libinih-dev libjson-c-dev libsystemd-dev liburing-dev)
+run=(gcc libc6-dev meson ninja-build pkgconf libevent-dev libinih-dev libjson-c-dev libsystemd-dev liburing-dev)
 java=(default-jdk-headless maven)
 # A toolchain that is there already is kept, wherever it came from. Debian 12's own Rust is too old.
 toolchains=("${java[@]}" gcc-aarch64-linux-gnu libc6-dev-arm64-cross python3-dev python3-venv unzip zip)

@@ -1,8 +1,14 @@
 /* fastclockctl metrics: Prometheus text, printed, written to a file for node_exporter's textfile
- * collector, or served with as much of HTTP as Prometheus needs. */
+ * collector, or served over HTTP. */
 #include <errno.h>
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/bufferevent_struct.h>
+#include <event2/event.h>
+#include <event2/http.h>
 #include <limits.h>
 #include <math.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <signal.h>
@@ -21,6 +27,9 @@
 
 /* The kernel holds back a connection that has sent nothing, so that it keeps nobody waiting. */
 #define SILENCE_S 30
+/* A request that has begun may then pause for this long. */
+#define PAUSE_S 5
+#define LONGEST_REQUEST_BYTES 16384
 
 struct metric {
     const char *name;
@@ -141,7 +150,8 @@ static bool replace_file(const char *path, bool json, const struct observation *
 
 static int listen_on(const struct sockaddr *address, socklen_t size)
 {
-    AUTO_CLOSE int listener = socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    AUTO_CLOSE int listener =
+        socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
     if (listener < 0)
         return -1;
@@ -153,25 +163,91 @@ static int listen_on(const struct sockaddr *address, socklen_t size)
     return take_descriptor(&listener);
 }
 
-/* It never waits for the client: the request is not needed, and the page fits the socket's buffer.
- * What has come is read only because closing on unread bytes would reset the connection. */
-static void answer(int connection, const char *segment_path)
+/* Returns -1, with the cause said. */
+static int listen_as_told(const char *text)
 {
-    FILE *stream = fdopen(connection, "w");
+    const char *colon = strrchr(text, ':'), *port = colon ? colon + 1 : text;
+    const bool has_brackets = colon && *text == '[' && colon[-1] == ']';
+    const int host_bytes = colon ? (int)(colon - text) - 2 * has_brackets : 0;
+    const long number = port[strspn(port, "0123456789")] ? 0 : strtol(port, NULL, 10);
+    char host[NI_MAXHOST];
+    int listener;
+
+    snprintf(host, sizeof host, "%.*s", host_bytes, text + has_brackets);
+    if (number < 1 || number > UINT16_MAX || (strchr(host, ':') && !has_brackets))
+        refuse("--listen '%s' is not allowed; use a port from 1 to 65535, or an address and a "
+               "port, such as 127.0.0.1:9476 or [::1]:9476",
+               text);
+    if (*host) {
+        struct addrinfo *found;
+        const int error =
+            getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+        if (error) {
+            complain("cannot listen on %s: %s", text, gai_strerror(error));
+            return -1;
+        }
+        listener = listen_on(found->ai_addr, found->ai_addrlen);
+        freeaddrinfo(found);
+    } else {
+        const struct sockaddr_in6 both = {.sin6_family = AF_INET6,
+                                          .sin6_port = htons((uint16_t)number)};
+        const struct sockaddr_in only_v4 = {.sin_family = AF_INET, .sin_port = both.sin6_port};
+        listener = listen_on((const struct sockaddr *)&both, sizeof both);
+        if (listener < 0 && errno == EAFNOSUPPORT)
+            listener = listen_on((const struct sockaddr *)&only_v4, sizeof only_v4);
+    }
+    if (listener < 0)
+        complain("cannot listen on %s%s: %s", colon ? "" : "port ", text, strerror(errno));
+    return listener;
+}
+
+static void answer(struct evhttp_request *request, void *segment_path)
+{
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
     struct observation seen;
-    char request[16384];
+    char *page;
+    size_t bytes;
+    FILE *stream = open_memstream(&page, &bytes);
 
     if (!stream) {
-        close(connection);
+        evhttp_send_error(request, HTTP_SERVUNAVAIL, NULL);
         return;
     }
-    fputs("HTTP/1.0 200 OK\r\nContent-Type: text/plain; version=0.0.4\r\n\r\n", stream);
     observe(segment_path, &seen);
     print_metrics(&seen, false, stream);
-    fflush(stream);
-    shutdown(connection, SHUT_WR);
-    recv(connection, request, sizeof request, 0);
     fclose(stream);
+    if (evhttp_request_get_command(request) == EVHTTP_REQ_GET)
+        evbuffer_add(evhttp_request_get_output_buffer(request), page, bytes);
+    free(page);
+    evhttp_add_header(headers, "Content-Type", "text/plain; version=0.0.4");
+    evhttp_add_header(headers, "Connection", "close");
+    evhttp_send_reply(request, HTTP_OK, "OK", NULL);
+}
+
+/* libevent limits only each pause, so a client could send a byte at a time for hours. Every packet
+ * shortens the pause that is allowed by a quarter, and all of them then add up to a fixed time. */
+static void shorten_pause(struct evbuffer *input, const struct evbuffer_cb_info *change,
+                          void *context)
+{
+    struct bufferevent *connection = context;
+    const int64_t us =
+        (connection->timeout_read.tv_sec * 1000000 + connection->timeout_read.tv_usec) * 3 / 4 + 1;
+
+    (void)input;
+    if (change->n_added > 0)
+        bufferevent_set_timeouts(
+            connection, &(struct timeval){(time_t)(us / 1000000), (suseconds_t)(us % 1000000)},
+            &(struct timeval){.tv_sec = PAUSE_S});
+}
+
+static struct bufferevent *new_connection(struct event_base *loop, void *unused)
+{
+    struct bufferevent *connection = bufferevent_socket_new(loop, -1, 0);
+
+    (void)unused;
+    if (connection)
+        evbuffer_add_cb(bufferevent_get_input(connection), shorten_pause, connection);
+    return connection;
 }
 
 /* As a container's first process it would otherwise ignore the signal. */
@@ -181,27 +257,30 @@ static void stop(int number)
     _exit(EXIT_SUCCESS);
 }
 
-/* Answers every request with the metrics, until SIGTERM or SIGINT. Returns an exit status. */
-static int serve_metrics(uint16_t port, const char *segment_path)
+/* Serves the metrics at every path, until SIGTERM or SIGINT. Returns an exit status. */
+static int serve_metrics(const char *address, const char *segment_path)
 {
-    const struct sockaddr_in6 both = {.sin6_family = AF_INET6, .sin6_port = htons(port)};
-    const struct sockaddr_in only_v4 = {.sin_family = AF_INET, .sin_port = htons(port)};
-    int listener = listen_on((const struct sockaddr *)&both, sizeof both);
+    const int listener = listen_as_told(address);
 
-    if (listener < 0 && errno == EAFNOSUPPORT)
-        listener = listen_on((const struct sockaddr *)&only_v4, sizeof only_v4);
-    if (listener < 0) {
-        complain("cannot listen on port %u: %s", port, strerror(errno));
+    if (listener < 0)
         return EXIT_FAILURE;
-    }
     signal(SIGPIPE, SIG_IGN);
     signal(SIGTERM, stop);
     signal(SIGINT, stop);
-    for (;;) {
-        const int connection = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-        if (connection >= 0)
-            answer(connection, segment_path);
+
+    struct event_base *loop = event_base_new();
+    struct evhttp *server = loop ? evhttp_new(loop) : NULL;
+    if (server && evhttp_accept_socket(server, listener) == 0) {
+        evhttp_set_allowed_methods(server, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
+        evhttp_set_timeout(server, PAUSE_S);
+        evhttp_set_max_headers_size(server, LONGEST_REQUEST_BYTES);
+        evhttp_set_max_body_size(server, LONGEST_REQUEST_BYTES);
+        evhttp_set_bevcb(server, new_connection, NULL);
+        evhttp_set_gencb(server, answer, (void *)segment_path);
+        event_base_dispatch(loop);
     }
+    complain("cannot serve the metrics: %s", strerror(errno));
+    return EXIT_FAILURE;
 }
 
 /* Succeeds on the kernel's clock too: that is a value to report, not a failure to. */
@@ -209,13 +288,13 @@ static int run_metrics(const struct arguments *arguments)
 {
     const bool json = has_option(arguments, "json");
     const char *path = text_option(arguments, "output");
-    const long port = number_option(arguments, "listen", UINT16_MAX, 0);
+    const char *address = text_option(arguments, "listen");
     struct observation seen;
 
-    if (port != 0 && (json || path))
+    if (address && (json || path))
         refuse("--listen cannot go with --json or --output");
-    if (port != 0)
-        return serve_metrics((uint16_t)port, arguments->segment_path);
+    if (address)
+        return serve_metrics(address, arguments->segment_path);
     observe(arguments->segment_path, &seen);
     if (path)
         return replace_file(path, json, &seen) ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -226,7 +305,7 @@ static int run_metrics(const struct arguments *arguments)
 static const struct command_option metrics_options[] = {
     JSON_OPTION,
     {"output", "FILE", "replace FILE in one step"},
-    {"listen", "PORT", "serve them over HTTP, on every address"},
+    {"listen", "[ADDRESS:]PORT", "serve them over HTTP (on every address)"},
     {0},
 };
 

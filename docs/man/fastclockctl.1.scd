@@ -43,10 +43,12 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	rate and events, every 250 ms. On a terminal it draws a sparkline; when piped
 	it prints one line a sample, and names the grandmaster on standard error.
 
-*metrics* [*--output* _FILE_|*--listen* _PORT_]
+*metrics* [*--output* _FILE_|*--listen* [_ADDRESS_*:*]_PORT_]
 	Prometheus text. *--output* replaces the file in one step, as
 	node_exporter's textfile collector needs. _fastclock-metrics.timer_ runs
-	that every minute. *--listen* serves it over HTTP, on every address, to anyone.
+	that every minute. *--listen* serves it over HTTP, to anyone who can connect.
+	Give an address, such as *127.0.0.1:9476* or *[::1]:9476*, or it listens on
+	all of them. A request that pauses for 5 s, or takes 20 s in all, is dropped.
 
 *record* *--output* _FILE_ [*--tolerance* _TIME_] [*--max-size* _SIZE_ [*--keep* _N_]] [*--once*]
 	Follow the daemon's history into a calibration file, until *SIGTERM*, *SIGINT*

@@ -50,8 +50,8 @@ A time needs its unit: *ns*, *us*, *ms*, *s*, *min* or *h*, as in *1ms*, *1 ms*,
 *History=*
 	How long counter values stay convertible, at least; from *1s* to *1h*, and
 	*1min* by default. It takes 48 bytes an epoch, for at most 1,048,576 epochs.
-	A segment's history grows on reload, but never shrinks. A change of the
-	epoch's length starts it afresh.
+	A segment's history grows on reload, but never shrinks. Older values still
+	convert after a change of the epoch's length, until their records are overwritten.
 
 *MaxDrift=*
 	How far the oscillator's rate can wander, from *1ppb* to *100000ppm*. Each end

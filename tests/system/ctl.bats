@@ -181,6 +181,54 @@ sys.stdout.buffer.write(connection.getresponse().read())' "$1"
     wait "$server"
 }
 
+# ask_in_packets PORT PACKET...: the whole answer.
+ask_in_packets() {
+    exec 7<>"/dev/tcp/127.0.0.1/$1"
+    for packet in "${@:2}"; do
+        printf %b "$packet" >&7
+        sleep 0.1
+    done
+    timeout 20 cat <&7
+}
+
+@test "the server takes a request in pieces, gives HEAD no body, and refuses what is not HTTP" {
+    port=$(free_ports 1)
+    "$CTL" metrics --listen "127.0.0.1:$port" 3>&- &
+    eventually scrape "$port"
+    ask_in_packets "$port" 'GET /met' 'rics HTTP/1.1\r\nHost: a' '\r\n\r\n' | grep -x 'fastclock_daemon_up 0'
+    run -0 ask_in_packets "$port" 'HEAD /metrics HTTP/1.1\r\n\r\n'
+    [[ $output == 'HTTP/1.1 200 '* && $output != *fastclock_* ]]
+    [[ $(ask_in_packets "$port" 'hello\r\n') == 'HTTP/1.1 400 '* ]]
+    run -1 bash -c ": <>/dev/tcp/127.0.0.2/$port"
+    for bad in 0 65536 127.0.0.1 ::1:80 '[::1]' 127.0.0.1:http; do
+        refuses 2 '[::1]:9476' "$CTL" metrics --listen "$bad"
+    done
+    kill $!
+}
+
+@test "it listens on one IPv6 address" {
+    grep -qs '^0*1 ' /proc/net/if_inet6 || skip 'this machine has no IPv6 loopback'
+    port=$(free_ports 1)
+    "$CTL" metrics --listen "[::1]:$port" 3>&- &
+    eventually bash -c "exec 7<>/dev/tcp/::1/$port && printf 'GET / HTTP/1.0\r\n\r\n' >&7 && grep fastclock_fast <&7"
+    run ! scrape "$port"
+    kill $!
+}
+
+@test "it drops a client that stops in the middle of a request, and one that sends it a byte at a time" {
+    port=$(free_ports 1)
+    "$CTL" metrics --listen "127.0.0.1:$port" 3>&- &
+    eventually scrape "$port"
+    exec 6<>"/dev/tcp/127.0.0.1/$port"
+    printf GET >&6
+    # shellcheck disable=SC2016
+    run bash -c 'exec 7<>"/dev/tcp/127.0.0.1/$0" && for _ in {1..400}; do printf G >&7 || exit && sleep 0.05; done' "$port"
+    ((status != 0))
+    scrape "$port"
+    timeout 20 cat <&6
+    kill $!
+}
+
 @test "status --alive goes by the daemon, not by whether clients are fast" {
     run -1 "$CTL" status --alive
     start_daemon --counter off
