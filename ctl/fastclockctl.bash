@@ -8,7 +8,7 @@ _fastclockctl() {
     for ((i = 1; i < COMP_CWORD; i++)); do
         case ${COMP_WORDS[i]} in
         --segment | --interval | --count | --output | --reads | --width | --timeout) ((++i)) ;;
-        --tolerance | --max-size | --keep | --calibration | --run | --column | --format | --listen) ((++i)) ;;
+        --tolerance | --max-size | --keep | --calibration | --run | --column | --separator | --format | --listen) ((++i)) ;;
         -*) ;;
         *)
             # From run's program on, the words are the program's own.
@@ -21,7 +21,8 @@ _fastclockctl() {
     case $previous in
     --segment | --output | --calibration) return ;;
     --count | --width | --timeout | --tolerance | --max-size | --keep | --run | --column | --listen) words='' ;;
-    --format) words='ftrace binary' ;;
+    --format) words='jsonl ftrace binary' ;;
+    --separator) words='tab space' ;;
     --interval) words='100ms 250ms 1s' ;;
     --reads) words='plain ordered mixed' ;;
     *)
@@ -32,7 +33,7 @@ _fastclockctl() {
         metrics) words+=' --json --output --listen' ;;
         wait-sync) words+=' --width --timeout' ;;
         record) words+=' --output --tolerance --max-size --keep --once' ;;
-        convert) words+=' --calibration --list --json --run --column --format --hex --monotonic --rfc3339' ;;
+        convert) words+=' --calibration --list --json --run --column --separator --format --hex --monotonic --rfc3339' ;;
         run) words+=' --reads --report --json --output --quiet' ;;
         *) words+=' --json' ;;
         esac

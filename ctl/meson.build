@@ -6,7 +6,7 @@ ctl_dep = declare_dependency(
     'calibration/files.c', 'calibration/record.c', 'calibration/record_file.c',
     'check/check.c', 'check/clocks.c', 'check/findings.c',
     'convert/answers.c', 'convert/convert.c', 'convert/ftrace.c', 'convert/heading.c', 'convert/input.c',
-    'convert/list.c', 'convert/table.c', 'convert/value.c',
+    'convert/jsonl.c', 'convert/list.c', 'convert/table.c', 'convert/value.c',
     'run/call_costs.c', 'run/child.c', 'run/program_file.c', 'run/report.c', 'run/run.c',
     'status/clients.c', 'status/dump.c', 'status/metrics.c', 'status/observe.c', 'status/process.c',
     'status/status.c', 'status/utc.c', 'status/wait_sync.c', 'status/watch.c',
@@ -14,9 +14,9 @@ ctl_dep = declare_dependency(
       '-DLIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
       '-DLIBDIR_FROM_BINDIR="../@0@"'.format(get_option('libdir')),
     ],
-    dependencies: [fitness_dep, json_dep, systemd_dep],
+    dependencies: [event_dep, fitness_dep, json_dep, systemd_dep],
   ),
-  dependencies: [dl_dep, fitness_dep, json_dep, systemd_dep],
+  dependencies: [dl_dep, event_dep, fitness_dep, json_dep, systemd_dep],
 )
 
 # It judges the host with the daemon's own code, so that `check` and the daemon cannot disagree.

@@ -77,6 +77,17 @@ void note_bad_value(struct answers *answers, struct span text, enum value_fault 
                  value_fault_text(fault));
 }
 
+void note_bad_row(struct answers *answers, uint64_t place, const char *fault)
+{
+    if (answers->bad++ < MOST_BAD_VALUES_NAMED)
+        complain("%s %" PRIu64 " %s", answers->place_name, place, fault);
+}
+
+bool has_time(const struct answers *answers, uint64_t counter)
+{
+    return time_of(answers, counter) != FASTCLOCK_UNKNOWN_NS;
+}
+
 bool answers_have_failed(const struct answers *answers)
 {
     return answers->calibration && fastclock_calibration_read_error(answers->calibration) != 0;

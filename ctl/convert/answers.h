@@ -31,6 +31,11 @@ struct span answer_value(struct answers *answers, uint64_t counter);
 
 void note_bad_value(struct answers *answers, struct span text, enum value_fault fault);
 
+/* `fault` follows the row's name and number in the message. */
+void note_bad_row(struct answers *answers, uint64_t place, const char *fault);
+
+bool has_time(const struct answers *answers, uint64_t counter);
+
 /* Whether the calibration's file has failed, after which no answer can be trusted. */
 bool answers_have_failed(const struct answers *answers);
 

@@ -1,6 +1,7 @@
-/* fastclockctl convert: a line of output for every line of a list of counter values. */
+/* fastclockctl convert: its options, and which reader each kind of input needs. */
 #include "ctl/command.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -19,22 +20,55 @@ static bool has_format(const struct arguments *arguments, const char *format)
     return given && strcmp(given, format) == 0;
 }
 
+/* Returns '\0' if none was given. */
+static char separator_of(const struct arguments *arguments)
+{
+    const char *text = text_option(arguments, "separator");
+
+    if (!text)
+        return '\0';
+    if (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0)
+        return '\t';
+    if (strcmp(text, "space") == 0)
+        return ' ';
+    if (strlen(text) != 1 || *text & 0x80 || isalnum(*text) || strchr("\"\r\n", *text))
+        refuse("--separator '%s' is not allowed; use tab, space, or one mark such as ';'", text);
+    return *text;
+}
+
+static void take_column_names(const struct arguments *arguments, struct table *table)
+{
+    for (const struct given_option *option = arguments->options; option->name; option++) {
+        if (strcmp(option->name, "column") != 0)
+            continue;
+        if (option->value[strspn(option->value, "0 ")] == '\0' && !has_format(arguments, "jsonl"))
+            refuse("--column '%s' is not allowed; use a heading, or a number from 1",
+                   option->value);
+        if (table->count == MOST_COLUMNS)
+            refuse("--column may be given at most %d times", MOST_COLUMNS);
+        table->names[table->count++] = option->value;
+    }
+}
+
 /* Returns advice for input that has no values; or null, with the cause said, after a failure. */
 static const char *convert_in_its_format(const struct arguments *arguments, struct input *input,
                                          struct answers *answers)
 {
     const char *column = text_option(arguments, "column");
-    struct table table = {.notation = {has_option(arguments, "hex"), .is_cell = column != NULL}};
+    struct table table = {.notation = {has_option(arguments, "hex"), .is_cell = column != NULL},
+                          .separator = separator_of(arguments),
+                          .read_row = read_json_row};
 
+    take_column_names(arguments, &table);
     answers->place_name = column ? "row" : has_format(arguments, "binary") ? "value" : "line";
     if (column) {
-        if (!find_column(input, column, &table))
+        if (!has_format(arguments, "jsonl") && !find_columns(input, &table))
             return NULL;
         convert_table(input, &table, answers);
         return "that column is empty";
     }
     if (has_format(arguments, "ftrace")) {
-        table.find_value = find_ftrace_timestamp;
+        table.read_row = read_ftrace_row;
         table.notation.is_whole = true;
         convert_table(input, &table, answers);
         return "no line is an ftrace event with a timestamp";
@@ -81,13 +115,16 @@ static void check_combination(const struct arguments *arguments)
     const bool lists = has_option(arguments, "list");
     const char *format = text_option(arguments, "format"),
                *column = text_option(arguments, "column");
+    const bool is_json = has_format(arguments, "jsonl");
 
-    if (format && !has_format(arguments, "ftrace") && !has_format(arguments, "binary"))
-        refuse("--format '%s' is not allowed; use ftrace or binary", format);
-    if (format && (column || has_option(arguments, "hex")))
-        refuse("--format cannot go with --%s", column ? "column" : "hex");
-    if (column && column[strspn(column, "0 ")] == '\0')
-        refuse("--column '%s' is not allowed; use a heading, or a number from 1", column);
+    if (format && !is_json && !has_format(arguments, "ftrace") && !has_format(arguments, "binary"))
+        refuse("--format '%s' is not allowed; use jsonl, ftrace or binary", format);
+    if (format && !is_json && (column || has_option(arguments, "hex")))
+        refuse("--format %s cannot go with --%s", format, column ? "column" : "hex");
+    if (is_json && !column)
+        refuse("--format jsonl needs --column, with a key");
+    if (has_option(arguments, "separator") && (format || !column))
+        refuse("--separator needs --column, and cannot go with --format");
     if ((lists || has_option(arguments, "run")) && !has_option(arguments, "calibration"))
         refuse("--%s needs --calibration", lists ? "list" : "run");
     if (has_option(arguments, "json") && !lists)
@@ -129,8 +166,9 @@ static const struct command_option convert_options[] = {
     {"list", NULL, "show the runs of the counter that are saved"},
     {"json", NULL, "with --list, print JSON"},
     {"run", "N", "which of those runs the values are from"},
-    {"column", "NAME", "convert that column of a table, in place; or give its number, from 1"},
-    {"format", "KIND", "ftrace, for a trace on the x86-tsc clock; or binary, for 64-bit values"},
+    {"column", "NAME", "convert that column of a table, or that number from 1; repeatable"},
+    {"separator", "MARK", "the table's: tab, space, or a mark such as ';' (found from its rows)"},
+    {"format", "KIND", "jsonl; ftrace, on the x86-tsc clock; or binary, for 64-bit values"},
     {"hex", NULL, "the values are hexadecimal, with no 0x"},
     {"monotonic", NULL, "give monotonic time"},
     {"rfc3339", NULL, "give the date and time, in UTC"},

@@ -1,12 +1,18 @@
-/* ftrace's text, as a table whose value is each event's timestamp. */
-/* An event's line is "  my task-41  (   40) [001] ..... 722162615269: sched_wakeup: ...". The
+/* ftrace's text, as a table whose value is each event's timestamp.
+ *
+ * An event's line is "  my task-41  (   40) [001] ..... 722162615269: sched_wakeup: ...". The
  * group's id and the flags are there only with some options. */
 #include "table.h"
 
+#include <regex.h>
 #include <string.h>
+
+#include "common/ns.h"
 
 /* The kernel pads a task's name to this, on the left. */
 #define NAME_COLUMNS 16
+/* All that comes before an event's own text is within this much of its line. */
+#define PREFIX_BYTES 160
 
 /* Null unless there is at least one of those bytes at `at`. The line's end stops every scan. */
 static const char *after_some(const char *at, const char *bytes)
@@ -31,19 +37,54 @@ static bool timestamp_after(const char *dash, struct span *value)
     return false;
 }
 
-const char *find_ftrace_timestamp(const struct table *table, const char *at, const char *end,
-                                  struct span *value)
+/* Text of another layout has times that we would leave as they are. Null for any other line. */
+static const char *other_layout(const char *line)
 {
-    const char *line_end = at;
+    static struct {
+        const char *pattern, *fault;
+        regex_t compiled;
+    } layouts[] = {
+        {"^# tracer: function_graph|^ *([0-9.]+ \\| +)? *[0-9]+\\) [^|]*\\|",
+         "is in function_graph's layout, which is not supported",
+         {0}},
+        {"^# [a-z_]+ latency trace v|^[^#].{0,16}-[0-9]+ +[0-9]+[.a-zA-Z][.a-zA-Z0-9]{2,4} "
+         "+[0-9]+(us)?.?:",
+         "is in the latency format, which is not supported; turn off options/latency-format",
+         {0}},
+        {"^[^#].{0,32} [0-9]+(/[0-9]+)? +(\\[[0-9]+\\] +)?[0-9]+\\.[0-9]+: ",
+         "is perf script's text, whose times are not counter values; use perf record -k",
+         {0}},
+    };
+    static size_t compiled;
 
-    (void)table;
-    while (line_end < end && !is_line_end(*line_end))
-        line_end++;
-    *value = (struct span){at, at};
+    for (; compiled < COUNT_OF(layouts); compiled++)
+        if (regcomp(&layouts[compiled].compiled, layouts[compiled].pattern,
+                    REG_EXTENDED | REG_NOSUB) != 0)
+            return "cannot be checked, for lack of memory";
+    for (size_t i = 0; i < COUNT_OF(layouts); i++)
+        if (regexec(&layouts[i].compiled, line, 0, NULL, 0) == 0)
+            return layouts[i].fault;
+    return NULL;
+}
+
+void read_ftrace_row(const struct table *table, const char *at, const char *end, struct row *row)
+{
+    char line[PREFIX_BYTES + 1];
+    struct span time;
+
+    (void)end;
+    row->end = line_end(at);
+    /* A copy bounds every scan, however many dashes a line has. */
+    const size_t bytes = (size_t)earlier_of(row->end - at, PREFIX_BYTES);
+    *(char *)mempcpy(line, at, bytes) = '\0';
+
     /* A name can hold anything, so the kernel's own place for the dash is tried first. */
-    if (*at == '#' || (line_end - at > NAME_COLUMNS && timestamp_after(at + NAME_COLUMNS, value)))
-        return line_end;
-    while ((at = memchr(at, '-', (size_t)(line_end - at))) && !timestamp_after(at, value))
-        at++;
-    return line_end;
+    bool is_event =
+        *line != '#' && bytes > NAME_COLUMNS && timestamp_after(line + NAME_COLUMNS, &time);
+    for (const char *dash = line; !is_event && *line != '#' && (dash = strchr(dash, '-')); dash++)
+        is_event = timestamp_after(dash, &time);
+    if (is_event)
+        add_value(table, (struct span){at + (time.begin - line), at + (time.end - line)}, row);
+    else if (bytes > 0 && strncmp(line, " => ", 4) != 0)
+        row->fault = other_layout(line);
 }

@@ -1,4 +1,5 @@
-/* Finding a table's separator, and the column that the user has named, from its first rows. */
+/* Working out how to read delimited text, from its first rows. Each separator gives one reading.
+ * The likeliest is taken; but if two are as likely and find other values, the user must choose. */
 #include "table.h"
 
 #include <ctype.h>
@@ -6,30 +7,22 @@
 #include "ctl/output.h"
 
 #define SEARCHED_BYTES (256 << 10)
-/* In order of preference. A comma comes late, since it can also be a decimal mark. */
-#define SEPARATORS "\t;,| "
+/* Of readings that agree on the first rows, the first is kept. That is the comma's, since any other
+ * would take a later "123,0" for a decimal, and drop its zero. */
+#define SEPARATORS ",\t;| "
 
-struct wanted {
-    const char *name; /* null if it is given by number */
-    struct notation notation;
-    char separator;
-    size_t column;
+struct reading {
+    struct table table;
+    size_t heading_cells; /* 0 if there is no heading */
+    size_t ambiguous_name, first_match, second_match;
+    size_t values, empty_cells, faults, wide_rows;
+    uint64_t checksum; /* of where the values lie */
 };
 
-struct row {
-    const char *end; /* after its line end */
-    size_t cells, filled_cells, numbers;
-    size_t matches, first_match, last_match;
-    struct span matching_cell, wanted_cell;
-    bool has_value; /* in the wanted column */
-};
-
-/* What the rows look like with one separator. */
-struct layout {
-    struct row heading; /* zeros if there is none */
-    const char *data;
-    size_t column, values;
-};
+static bool is_column_number(const char *name)
+{
+    return name[strspn(name, DIGITS)] == '\0';
+}
 
 static const char *next_letter(const char *at, const char *end)
 {
@@ -54,138 +47,326 @@ static bool has_name(struct span cell, const char *name)
     }
 }
 
-static struct row read_row(const char *at, const char *end, const struct wanted *wanted)
+static bool has_names(const struct table *table)
 {
-    struct row row = {0};
+    for (size_t i = 0; i < table->count; i++)
+        if (!is_column_number(table->names[i]))
+            return true;
+    return false;
+}
 
-    for (bool has_more = true; has_more; row.cells++) {
-        struct span cell;
-        uint64_t ignored;
-        has_more = next_cell(&at, end, wanted->separator, &cell);
+/* Gives the reading the columns that were asked for, taking the row at `at` as its heading. Returns
+ * whether the row has them all. */
+static bool take_heading(const struct table *asked, const char *at, const char *end,
+                         struct reading *reading)
+{
+    struct table *table = &reading->table;
+    size_t found_at[MOST_COLUMNS] = {0}, found = 0; /* from 1 */
+    struct span cell;
+
+    *reading = (struct reading){.table = *asked};
+    table->count = 0;
+    /* Between spaces, the '#' before a heading is no column. */
+    at += table->separator == ' ' && at[0] == '#' && at[1] == ' ';
+    table->heading_numbers = shape_of(table, at, end).numbers;
+    for (bool has_more = true; has_more;) {
+        const size_t number = ++reading->heading_cells;
+        bool is_named = false;
+        has_more = next_cell(&at, end, table->separator, &cell);
         cell = trimmed(cell);
-        /* Between spaces, the '#' before a heading is no column. */
-        if (wanted->separator == ' ' && row.cells == 0 && has_more && has_name(cell, "#")) {
-            has_more = next_cell(&at, end, ' ', &cell);
-            cell = trimmed(cell);
+        for (size_t i = 0; i < asked->count; i++) {
+            const char *name = asked->names[i];
+            if (is_column_number(name) ? strtoul(name, NULL, 10) != number : !has_name(cell, name))
+                continue;
+            if (found_at[i] != 0) {
+                reading->ambiguous_name = i;
+                reading->first_match = found_at[i];
+                reading->second_match = number;
+                continue;
+            }
+            found_at[i] = number;
+            found++;
+            is_named = true;
         }
-
-        const bool is_number = parse_value(cell, wanted->notation, &ignored) < VALUE_IS_TEXT;
-        row.filled_cells += cell.begin != cell.end;
-        row.numbers += is_number;
-        if (row.cells == wanted->column) {
-            row.wanted_cell = cell;
-            row.has_value = is_number;
-        }
-        if (wanted->name && has_name(cell, wanted->name)) {
-            row.first_match = row.matches++ ? row.first_match : row.cells;
-            row.last_match = row.cells;
-            row.matching_cell = cell;
+        if (is_named) {
+            snprintf(table->headings[table->count], sizeof *table->headings, "%.*s",
+                     (int)(cell.end - cell.begin), cell.begin);
+            table->columns[table->count++] = number - 1;
         }
     }
-    row.end = at + (at < end);
-    return row;
+    return found == asked->count;
 }
 
-/* A title can hold the name too, so the heading is the last row that does before the first value.
- * Rows with no number straight after it, such as units or a rule, belong to it. */
-static struct layout layout_by_name(struct span text, struct wanted wanted)
+/* With no heading, the columns are those that were given by number. */
+static struct reading reading_by_numbers(const struct table *asked)
 {
-    struct layout layout = {0};
+    struct reading reading = {.table = *asked};
 
-    for (const char *at = text.begin; at < text.end && layout.values == 0;) {
-        const struct row row = read_row(at, text.end, &wanted);
-        if (row.matches > 0) {
-            layout = (struct layout){.heading = row, .data = row.end, .column = row.first_match};
-            wanted.column = row.first_match;
-        } else if (layout.data == at && row.numbers == 0) {
-            layout.data = row.end;
-        } else if (layout.data) {
-            /* A heading of two words would put a table of spaces out of step. */
-            layout.values =
-                row.has_value && (wanted.separator != ' ' || row.cells >= layout.heading.cells);
+    reading.table.count = 0;
+    for (size_t last = 0, next;; last = next) {
+        next = SIZE_MAX;
+        for (size_t i = 0; i < asked->count; i++) {
+            const size_t number =
+                is_column_number(asked->names[i]) ? strtoul(asked->names[i], NULL, 10) : 0;
+            next = number > last && number < next ? number : next;
         }
-        at = row.end;
+        if (next == SIZE_MAX)
+            return reading;
+        reading.table.columns[reading.table.count++] = next - 1;
     }
-    return layout;
 }
 
-/* The heading is a row with no number, and with more cells than any title above it has. */
-static struct layout layout_by_number(struct span text, struct wanted wanted)
+/* Returns where the next row begins. */
+static const char *read_any_row(const struct table *table, const char *at, const char *end,
+                                struct row *row)
 {
-    struct layout layout = {.data = text.begin, .column = wanted.column};
-    size_t widest = 0;
+    start_row(row);
+    read_delimited_row(table, at, end, row);
+    return row->end + (row->end < end);
+}
 
-    for (const char *at = text.begin; at < text.end;) {
-        const struct row row = read_row(at, text.end, &wanted);
-        if (row.numbers == 0 &&
-            (layout.data == at ||
-             (row.filled_cells > widest && row.cells > wanted.column && layout.values < 3))) {
-            layout.data = row.end;
-            layout.values = 0;
-            if (row.wanted_cell.begin != row.wanted_cell.end)
-                layout.heading.matching_cell = row.wanted_cell;
+static const struct value *first_number(const struct row *row)
+{
+    for (size_t i = 0; row->kind != ROW_OF_NOTES && i < row->count; i++)
+        if (row->values[i].fault < VALUE_IS_TEXT)
+            return &row->values[i];
+    return NULL;
+}
+
+/* A title can hold a name too, so a later row that has the names takes its place. But a row that
+ * fills the same cells as a full heading, with a value or nothing under the name, is data. */
+static bool is_data_under(const struct reading *reading, struct shape heading,
+                          const struct row *row, struct shape shape)
+{
+    return reading->heading_cells != 0 && row->count > 0 &&
+           (first_number(row) ||
+            (row->values[0].text.begin == row->values[0].text.end &&
+             heading.filled_cells == shape.cells && heading.cells == shape.cells));
+}
+
+static bool begins_with_digit(const struct row *row)
+{
+    for (size_t i = 0; i < row->count; i++)
+        if (isdigit((unsigned char)*row->values[i].text.begin))
+            return true;
+    return false;
+}
+
+/* The heading comes before the first large value. Where the columns are given by number, it is the
+ * fullest row of words there. */
+static struct reading find_heading(const struct table *asked, struct span text)
+{
+    const bool is_by_name = has_names(asked);
+    struct reading reading = reading_by_numbers(asked), other;
+    struct shape heading = {0};
+    size_t head_bytes = 0, values = 0;
+    struct row row;
+
+    for (const char *at = text.begin, *next; at < text.end && values < 3; at = next) {
+        next = read_any_row(&reading.table, at, text.end, &row);
+        if (row.end == at)
+            continue;
+        const struct shape shape = shape_of(asked, at, text.end);
+        const struct value *number =
+            is_by_name && reading.heading_cells == 0 ? NULL : first_number(&row);
+        const bool has_words = shape.numbers == 0 && !begins_with_digit(&row);
+
+        if (number && (number->fault != VALUE_IS_GOOD || number->counter >= LARGE_NUMBER))
+            break;
+        values += number != NULL;
+        if ((is_by_name ? !is_data_under(&reading, heading, &row, shape)
+                        : has_words && *at != '#' && shape.filled_cells > heading.filled_cells) &&
+            take_heading(asked, at, text.end, &other)) {
+            reading = other;
+            heading = shape;
+            head_bytes = (size_t)(next - text.begin);
+            values = 0;
+        } else if (has_words && reading.heading_cells == 0 && text.begin + head_bytes + 2 >= at) {
+            head_bytes = (size_t)(next - text.begin); /* titles, with no heading so far */
         }
-        layout.values += row.has_value;
-        widest = row.filled_cells > widest ? row.filled_cells : widest;
-        at = row.end;
     }
-    return layout;
+    reading.table.head_bytes = head_bytes;
+    reading.table.is_under_heading = true;
+    if (is_by_name && reading.heading_cells == 0)
+        reading.table.count = 0;
+    return reading;
 }
 
-static bool is_better(const struct layout *one, const struct layout *other, char separator)
+static void find_model(struct reading *reading, struct span text, bool is_by_name)
 {
-    if (one->values != other->values)
-        return one->values > other->values;
+    struct table *table = &reading->table, below = *table;
+    struct row row;
+
+    below.head_bytes = 0;
+    for (const char *at = text.begin + table->head_bytes, *next; at < text.end; at = next) {
+        below.model = shape_of(table, at, text.end);
+        next = read_any_row(&below, at, text.end, &row);
+
+        /* A heading of two words would put a table of spaces out of step. */
+        const struct value *number = first_number(&row);
+        if (number && (table->separator != ' ' || !is_by_name ||
+                       below.model.cells >= reading->heading_cells)) {
+            table->model = below.model;
+            table->first_value = number->fault == VALUE_IS_GOOD ? number->counter : LARGE_NUMBER;
+            return;
+        }
+    }
+}
+
+/* Reads the first rows as the conversion would. */
+static void try_reading(struct reading *reading, struct span text)
+{
+    struct table table = reading->table;
+    struct row row;
+
+    for (const char *at = text.begin, *next; at < text.end; at = next) {
+        next = read_any_row(&table, at, text.end, &row);
+        pass_row(&table, &row, (size_t)(next - at));
+        if (row.kind != ROW_OF_DATA)
+            continue;
+        reading->faults += row.fault != NULL;
+        reading->wide_rows += shape_of(&table, at, text.end).cells > reading->heading_cells;
+        for (const struct value *value = row.values; value < row.values + row.count; value++) {
+            if (value->text.begin == value->text.end) {
+                reading->empty_cells++;
+            } else if (value->fault >= VALUE_IS_TEXT || table.model.cells == 0) {
+                reading->faults++;
+            } else {
+                reading->values++;
+                reading->checksum =
+                    (reading->checksum * 1000003 + (uint64_t)(value->text.begin - text.begin)) *
+                        1000003 +
+                    (uint64_t)(value->text.end - text.begin);
+            }
+        }
+    }
+}
+
+/* How likely a reading is; 0 if it has no chance. This goes by the rows' structure before their
+ * values, so that a bad value cannot make a wrong reading win. */
+static int rank_of(const struct reading *reading, bool is_by_name)
+{
+    enum {
+        ONLY_A_HEADING = 1,
+        MOSTLY_FAULTS,
+        LOOSE,
+        PLAUSIBLE,
+        HEADING_AGREES
+    };
+    const bool has_spaces = reading->table.separator == ' ';
+    const bool is_wide = reading->wide_rows * 2 > reading->values + reading->empty_cells;
+
     /* With no values to go by, words in a title must not pass for a heading. */
-    return one->values == 0 && separator != ' ' && one->heading.cells > other->heading.cells;
+    if (reading->values == 0 && (has_spaces || reading->empty_cells <= reading->faults))
+        return is_by_name && !has_spaces && reading->heading_cells > 0 ? ONLY_A_HEADING : 0;
+    if (!has_spaces && reading->heading_cells > 1 && !is_wide)
+        return HEADING_AGREES;
+    if (reading->faults > reading->values + reading->empty_cells)
+        return MOSTLY_FAULTS;
+    return has_spaces || reading->values == 0 || (is_by_name && is_wide) ? LOOSE : PLAUSIBLE;
+}
+
+/* Within a rank, counter-like numbers beat small ones, such as the 4 of "4,294,967,296". */
+static int score_of(const struct reading *reading, bool is_by_name)
+{
+    const int rank = rank_of(reading, is_by_name);
+
+    return rank == 0
+               ? 0
+               : 2 * rank + (reading->values == 0 || reading->table.first_value >= LARGE_NUMBER);
+}
+
+static const char *separator_name(char separator, char text[4])
+{
+    snprintf(text, 4, "'%c'", separator);
+    return separator == '\t' ? "tab" : separator == ' ' ? "space" : text;
+}
+
+static void say_what_is_missing(const struct table *asked, struct span text, const char *separators)
+{
+    const char *missing = asked->names[0];
+
+    /* The last one that cannot be found alone, if there is one. */
+    for (size_t i = 1; i < asked->count; i++) {
+        struct table alone = {.notation = asked->notation, .count = 1, .names = {asked->names[i]}};
+        bool is_found = false;
+        for (const char *separator = separators; *separator; separator++) {
+            alone.separator = *separator;
+            struct reading reading = find_heading(&alone, text);
+            find_model(&reading, text, has_names(&alone));
+            is_found |= reading.table.model.cells > 0;
+        }
+        missing = is_found ? missing : asked->names[i];
+    }
+    complain(is_column_number(missing)
+                 ? "column %s is missing, or has no number in its first rows"
+                 : "no column is headed '%s'; give another name, or its number from 1",
+             missing);
 }
 
 static struct span first_rows(struct input *input)
 {
     while (input->end - input->at < SEARCHED_BYTES && input_read(input))
         continue;
-    return (struct span){input->at, input->end};
+
+    /* The last row may be only part of one. */
+    const char *end = input->end;
+    while (!input->has_ended && end > input->at && !is_line_end(*--end))
+        continue;
+    return (struct span){input->at, end};
 }
 
-bool find_column(struct input *input, const char *column, struct table *table)
+static bool looks_like_json(struct span text)
 {
-    const bool is_number = column[strspn(column, DIGITS)] == '\0';
-    struct wanted wanted = {
-        .name = is_number ? NULL : column,
-        .notation = table->notation,
-        .column = is_number ? strtoul(column, NULL, 10) - 1 : SIZE_MAX,
-    };
+    const char *at = trimmed(text).begin;
+
+    at += strspn(at, " \r\n");
+    return *at == '{' && at[1 + strspn(at + 1, " ")] == '"' &&
+           trimmed((struct span){at, line_end(at)}).end[-1] == '}';
+}
+
+bool find_columns(struct input *input, struct table *table)
+{
+    const char given[] = {table->separator, '\0'}, *separators = *given ? given : SEPARATORS;
+    const bool is_by_name = has_names(table);
     const struct span text = first_rows(input);
-    struct layout best = {0};
+    struct reading best = {0};
+    char rival = '\0', names[2][4];
+    int best_score = 0;
 
     if (input->error)
         return false;
-    for (const char *separator = SEPARATORS; *separator; separator++) {
-        wanted.separator = *separator;
+    if (is_by_name && !*given && looks_like_json(text)) {
+        table->read_row = read_json_row;
+        return true;
+    }
+    table->read_row = read_delimited_row;
+    for (const char *separator = separators; *separator; separator++) {
+        table->separator = *separator;
+        struct reading reading = find_heading(table, text);
+        if (reading.table.count == 0)
+            continue;
+        find_model(&reading, text, is_by_name);
+        try_reading(&reading, text);
 
-        const struct layout layout = (is_number ? layout_by_number : layout_by_name)(text, wanted);
-        if (is_better(&layout, &best, *separator)) {
-            best = layout;
-            table->separator = *separator;
+        const int score = score_of(&reading, is_by_name);
+        if (score > best_score) {
+            best = reading;
+            best_score = score;
+            rival = '\0';
+        } else if (score > 0 && score == best_score && reading.checksum != best.checksum) {
+            rival = *separator;
         }
     }
-    if (!best.data) {
-        complain(is_number ? "column %s is missing, or has no number in its first rows"
-                           : "no column is headed '%s'; give another name, or its number from 1",
-                 column);
-        return false;
-    }
-    if (best.heading.matches > 1) {
-        complain("'%s' is ambiguous: it heads columns %zu and %zu; give one's number", column,
-                 best.heading.first_match + 1, best.heading.last_match + 1);
-        return false;
-    }
-
-    const struct span heading = best.heading.matching_cell;
-    table->find_value = find_in_column;
-    table->column = best.column;
-    table->head_bytes = (size_t)(best.data - text.begin);
-    snprintf(table->heading, sizeof table->heading, "%.*s", (int)(heading.end - heading.begin),
-             heading.begin ? heading.begin : "");
-    return true;
+    if (best_score == 0)
+        say_what_is_missing(table, text, separators);
+    else if (rival)
+        complain(
+            "the separator could be %s or %s, which give other values; name it with --separator",
+            separator_name(best.table.separator, names[0]), separator_name(rival, names[1]));
+    else if (best.second_match)
+        complain("'%s' is ambiguous: it heads columns %zu and %zu; give one's number",
+                 table->names[best.ambiguous_name], best.first_match, best.second_match);
+    *table = best.table;
+    return best_score > 0 && !rival && !best.second_match;
 }

@@ -40,4 +40,12 @@ static inline bool is_line_end(char byte)
     return byte == '\n' || byte == '\r';
 }
 
+/* The line feed at the input's end stops this at the latest. */
+static inline const char *line_end(const char *at)
+{
+    while (!is_line_end(*at))
+        at++;
+    return at;
+}
+
 #endif

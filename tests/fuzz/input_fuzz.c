@@ -1,5 +1,5 @@
-/* What fastclockctl convert reads, of any bytes, as a list, a table, a trace or binary values. With
- * no calibration every value is unknown. */
+/* What fastclockctl convert reads, of any bytes, as a list, a table, JSON lines, a trace or binary
+ * values. With no calibration every value is unknown. */
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -21,14 +21,17 @@ static size_t count_lines(const char *text, size_t size)
 static bool convert_as(unsigned kind, struct input *input, struct answers *answers)
 {
     static const char *const columns[] = {"tsc", "1", "2"};
-    struct table table = {.find_value = find_ftrace_timestamp, .notation = {kind & 8, true, false}};
+    struct table table = {.read_row = kind % 8 == 3 ? read_ftrace_row : read_json_row,
+                          .notation = {kind & 8, true, false},
+                          .count = kind & 16 ? 2 : 1,
+                          .names = {columns[kind % 8 % 3], "3"}};
 
     kind %= 8;
     if (kind < 2)
         convert_list(input, table.notation.is_hex, answers);
     else if (kind == 2)
         convert_binary(input, answers);
-    else if (kind == 3 || find_column(input, columns[kind % 3], &table))
+    else if (kind == 3 || find_columns(input, &table))
         return convert_table(input, &table, answers), true;
     return false;
 }

@@ -121,6 +121,99 @@ CPU:1 [LOST 5 EVENTS]
     fails '  cat-7 [003] ..... 4294967296.000000: x\n' x86-tsc --format ftrace
 }
 
+@test "function_graph, the latency format and perf script's text are refused by name, among events too" {
+    event='  cat-7 [003] ..... @: x\n'
+    fails '# tracer: function_graph\n' function_graph --format ftrace
+    fails "$event"'4294967296 |   1)   0.512 us    |  schedule();\n' function_graph --format ftrace
+    fails "$event"'    bash-1977    0dN..1  284us : wake_up <-x\n' 'latency format' --format ftrace
+    fails "$event"'    bash-1977    0dN..1 4294967296: wake_up <-x\n' 'latency format' --format ftrace
+    fails "$event"'     perf  4123 [001]  1234.567890: sched:sched_switch: a\n' 'perf script' --format ftrace
+}
+
+@test "an ftrace line of many dashes takes no more instructions than its length warrants" {
+    [[ $(nm -D "$CTL") != *__asan* ]] || skip 'valgrind cannot run a sanitized build'
+    for count in 20000 40000; do
+        printf -- '-1 %.0s' $(seq "$count") >table
+        run -1 valgrind --tool=callgrind --callgrind-out-file="$count" "${CONVERT[@]}" --format ftrace table
+    done
+    (($(sed -n 's/^summary: //p' 40000) < 2 * $(sed -n 's/^summary: //p' 20000)))
+}
+
+@test "several columns, by name and by number, in any order" {
+    converts 'begin,n,end\n@,4294967297,@\n,1,@\n' --column end --column begin
+    converts 'begin,n,end\n@,4294967297,@\n' --column 3 --column begin --column 1
+    converts '@ 4294967297 @\n' --column 3 --column 1
+    fails 'begin,n,end\n@,1,@\n' "no column is headed 'stop'" --column begin --column stop
+}
+
+@test "a comma is a separator or a decimal mark as the heading shows; with none, it stops" {
+    for column in tsc 1; do
+        converts 'tsc,errors\n@,0\n@,0\n' --column "$column"
+        converts 'tsc,errors,note\n@,5\n@,0\n' --column "$column"
+    done
+    for title in '' 'Run of Monday\n'; do
+        fails "$title"'@,0\n@,0\n' 'name it with --separator' --column 1
+        [[ $output != *"$YEAR"* ]]
+        converts "$title"'@,0\n@,0\n' --column 1 --separator ,
+    done
+    [[ $(printf 'tsc\n%s,0\n' "$FIRST" | "${CONVERT[@]}" --column tsc | xargs) == "tsc $YEAR" ]]
+    [[ $(echo 4,294,967,296 | "${CONVERT[@]}" --column 1) == "$YEAR" ]]
+    converts 'a:tsc\n1:@\n' --column tsc --separator :
+    converts '1,5\t@\n' --column 2 --separator tab
+    refuses 2 "--separator 'ab'" "${CONVERT[@]}" --column 1 --separator ab
+    refuses 2 '--separator needs --column' "${CONVERT[@]}" --separator ,
+}
+
+@test "data is converted above a heading, and beside a cell that equals one" {
+    for column in tsc 2; do
+        converts '1,@\n2,@\nseq,tsc,note\n3,@,a\n' --column "$column"
+        converts 'seq,tsc,note\n1,@,tsc\n2,@,a\n' --column "$column"
+        converts 'name,tsc,note\na,,tsc\nb,@,4294967297\n' --column "$column"
+        converts 'seq,tsc\n#1,@\n# 2,4294967297\n' --column "$column"
+    done
+}
+
+@test "a number in another cell is never taken for the value" {
+    converts '1,@,see 4294967297\n2,,see 4294967297\n3,,see 4294967297\n' --column 2
+    fails '1,,see 4294967297\n2,,see 4294967297\n' --separator --column 2
+    fails 'name tsc bytes\na @ 4294967297\nb 4294967297\n' 'row 3 has another number of cells' --column tsc
+    fails 'name tsc note\na @ x\njob 4294967297 @ x\n' 'row 3 has another number of cells' --column tsc
+    converts 'name tsc note\na @ x\nb @\nc @ see 4294967297\n(3 rows)\n' --column tsc
+}
+
+@test "a bad first value, a row that lacks the column and a stray quote are each named" {
+    for column in tsc 2; do
+        fails 'name,tsc\na,oops\nb,@\n' "row 2: 'oops' is not" --column "$column"
+        fails 'seq,tsc\n1,@\n2,tsc\n' "row 3: 'tsc' is not" --column "$column"
+        fails 'seq,tsc\n1,@\n2\n' 'row 3 lacks a column' --column "$column"
+        fails 'name,tsc\na,@\nb\nc,@\n' 'row 3 lacks a column' --column "$column"
+        converts 'name,tsc\n,[cycles]\na,@\nThe second run\nb,@\nEND\n' --column "$column"
+        fails 'seq,tsc,note\n1,@,"open\n2,@,a\n' 'row 2 has a quote that is not closed' --column "$column"
+        fails 'seq,tsc,note\n1,@,"open\n2,@,"a"\n3,@,b\n' 'row 2 has a quote' --column "$column"
+    done
+    fails '1,oops\n2,@\n' "row 1: 'oops' is not" --column 2
+    fails 'a,42949x7296\nb,@\n' "row 1: '42949x7296' is not" --column 2
+}
+
+@test "JSON lines, by a key of each line's own object" {
+    lines='\xef\xbb\xbf{"tsc":@,"n":0}\r\n\n{"in": {"tsc": 4294967297}, "s": "\\"tsc\\":1,", "t\\u0073c" : "@"}\n{"tsc":null}'
+    converts "$lines" --format jsonl --column tsc
+    converts "$lines" --column tsc
+    converts '{"end":@,"tsc":4294967297,"begin":@}\n' --format jsonl --column begin --column end
+    echo "{\"tsc\":$FIRST}" | "${CONVERT[@]}" --format jsonl --column tsc --rfc3339 | json_is '.tsc == "2027-01-01T00:00:00.000000000Z"'
+    fails '{"tsc":7}\n' '{"tsc":"unknown"}' --format jsonl --column tsc
+    fails '{"tsc":@}\n{"TSC":@}\n' 'row 2 lacks a key' --format jsonl --column tsc
+    fails '{"tsc":[@]}\n' 'is not a counter value' --format jsonl --column tsc
+    for bad in '{"tsc":@' '{"tsc":@}{"tsc":@}' '[{"tsc":@}]' '{"tsc":@,"s":"}'; do
+        fails "$bad" 'row 1 is not one whole JSON object' --format jsonl --column tsc
+    done
+    refuses 2 'needs --column' "${CONVERT[@]}" --format jsonl
+}
+
+@test "over generated tables, status 0 means that every value was converted and no other byte changed" {
+    python3 "$SOURCE/tests/system/random_tables.py" "${FASTCLOCK_TABLE_SEEDS:-600}" "${CONVERT[@]}"
+}
+
 @test "binary values, even ones that begin like UTF-16; and hexadecimal with no 0x" {
     [[ $(printf '\xff\xfe\0\0\1\0\0\0\0\0\0\0\1\0\0\0' | "${CONVERT[@]}" --format binary | xargs) == "$((YEAR + 32639)) $YEAR" ]]
     fails '\0\0\0\0\01\0\0\0\n' 'multiple of 8 bytes' --format binary
