@@ -23,9 +23,8 @@
 struct recorder {
     struct record_file file;
     struct fastclock_saver saver;
-    ino_t segment_inode;  /* at the last save */
-    int64_t history_ns;   /* 0 with no daemon */
-    int64_t caught_up_ns; /* monotonic: when all was last saved, or the recorder began */
+    ino_t segment_inode; /* at the last save */
+    int64_t history_ns;  /* 0 with no daemon */
     bool has_saved, has_fallen_behind;
 };
 
@@ -41,7 +40,8 @@ static bool span_of_block(const void *block, size_t bytes, struct fastclock_run 
     return is_read;
 }
 
-/* A hole is the recorder's own fault if it has been away for longer than the history lasts. */
+/* A hole that ends about where the history begins is the recorder's own fault: the daemon has
+ * written over what the recorder did not come for in time. */
 static void say_if_hole(struct recorder *recorder, const struct fastclock_saver *before,
                         const void *block, size_t bytes)
 {
@@ -53,13 +53,15 @@ static void say_if_hole(struct recorder *recorder, const struct fastclock_saver 
         return;
 
     const bool was_late =
-        host_clock_ns(CLOCK_MONOTONIC) - recorder->caught_up_ns > recorder->history_ns * 9 / 10;
+        host_clock_ns(CLOCK_MONOTONIC) - run.first_monotonic_ns > recorder->history_ns * 3 / 4;
     recorder->has_fallen_behind |= was_late;
-    complain("a hole of %.6f s ends at %s: %s",
-             (double)(run.first_monotonic_ns - before->saved_monotonic_ns) / 1e9,
-             rfc3339_text(run.first_realtime_ns, FASTCLOCK_NANOSECONDS, end),
-             was_late ? "the recorder fell behind; a longer History= gives it more time"
-                      : "the daemon's history does not have it");
+    complain(
+        "a hole of %.6f s ends at %s: %s",
+        (double)(run.first_monotonic_ns - before->saved_monotonic_ns) / 1e9,
+        rfc3339_text(run.first_realtime_ns, FASTCLOCK_NANOSECONDS, end),
+        was_late
+            ? "the recorder fell behind, or was not running; a longer History= gives it more time"
+            : "the daemon's history does not have it");
 }
 
 /* Returns 0 or an errno value. What could not be written is saved again next time. */
@@ -90,9 +92,9 @@ static int save_from_old_and_new(struct recorder *recorder, const char *path,
     struct stat file = {0};
 
     stat(path, &file);
-    int error = recorder->segment_inode != 0 && file.st_ino != recorder->segment_inode
-                    ? save_all(recorder)
-                    : 0;
+    const int error = recorder->segment_inode != 0 && file.st_ino != recorder->segment_inode
+                          ? save_all(recorder)
+                          : 0;
     if (error)
         return error;
     recorder->segment_inode = file.st_ino;
@@ -100,10 +102,7 @@ static int save_from_old_and_new(struct recorder *recorder, const char *path,
     fastclock_attach(FASTCLOCK_ATTACH_NO_RETRY);
     observe(path, seen);
     recorder->history_ns = seen->epoch_ns * seen->segment.timeline.history_capacity;
-    error = save_all(recorder);
-    if (!error)
-        recorder->caught_up_ns = host_clock_ns(CLOCK_MONOTONIC);
-    return error;
+    return save_all(recorder);
 }
 
 static int64_t pause_ns(const struct recorder *recorder)
@@ -153,12 +152,11 @@ static int run_record(const struct arguments *arguments)
     sigaddset(&stops, SIGTERM);
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGHUP);
-    sigprocmask(SIG_BLOCK, &stops, NULL);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then one more full disk */
     if (!record_file_open(&recorder.file, &recorder.saver))
         return EXIT_FAILURE;
 
-    recorder.caught_up_ns = host_clock_ns(CLOCK_MONOTONIC);
+    sigprocmask(SIG_BLOCK, &stops, NULL);
     for (;;) {
         const int last_error = error;
         error = save_from_old_and_new(&recorder, arguments->segment_path, &seen);

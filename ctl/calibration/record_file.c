@@ -13,6 +13,7 @@
 #include "host/host.h"
 
 #define SYNC_INTERVAL_NS (10 * NS_PER_S)
+#define TAIL_BYTES (1 << 20)
 
 /* Returns the descriptor, or a negated errno value. */
 static int open_alone(const char *path)
@@ -57,10 +58,28 @@ static uint64_t after_zeros(int descriptor)
     return offset;
 }
 
+/* Only the last blocks matter here, and a year's file would take a minute to read. The offsets of
+ * any damage then count from `*start`. Returns 0 or an errno value. */
+static int add_tail(struct fastclock_calibration *calibration, const char *path, uint64_t *start)
+{
+    static char tail[TAIL_BYTES];
+    AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    const off_t at = lseek(descriptor, -TAIL_BYTES, SEEK_END);
+
+    *start = (uint64_t)at;
+    if (at > 0 && read(descriptor, tail, sizeof tail) == sizeof tail &&
+        fastclock_calibration_add_bytes(calibration, tail, sizeof tail) == 0)
+        return 0;
+    *start = 0;
+    return fastclock_calibration_add_file(calibration, path);
+}
+
 static int drop_torn_block(const struct record_file *file,
-                           const struct fastclock_calibration *calibration, int error)
+                           struct fastclock_calibration *calibration)
 {
     const struct fastclock_damage *damage;
+    uint64_t tail_at;
+    const int error = add_tail(calibration, file->path, &tail_at);
 
     /* A crash can leave zeros in place of what was not flushed. They are harmless, and stay. */
     const uint64_t start = error == EBADMSG ? after_zeros(file->descriptor) : 0;
@@ -68,8 +87,8 @@ static int drop_torn_block(const struct record_file *file,
         return ftruncate(file->descriptor, (off_t)start) == 0 ? 0 : errno;
     for (size_t i = 1; !error && (damage = fastclock_calibration_damage(calibration, i)); i++)
         if (damage->before_realtime_ns == FASTCLOCK_UNKNOWN_NS &&
-            is_torn_block(file->descriptor, damage->offset))
-            return ftruncate(file->descriptor, (off_t)damage->offset) == 0 ? 0 : errno;
+            is_torn_block(file->descriptor, tail_at + damage->offset))
+            return ftruncate(file->descriptor, (off_t)(tail_at + damage->offset)) == 0 ? 0 : errno;
     return error;
 }
 
@@ -98,12 +117,11 @@ bool record_file_open(struct record_file *file, struct fastclock_saver *saver)
     file->descriptor = calibration ? open_alone(file->path) : -ENOMEM;
     int error = file->descriptor < 0 ? -file->descriptor : 0;
     if (!error)
-        error = drop_torn_block(file, calibration,
-                                fastclock_calibration_add_file(calibration, file->path));
+        error = drop_torn_block(file, calibration);
     if (!error) {
         rotated_path(file, 1, previous);
         if (file->most_bytes != 0 && !fastclock_calibration_run(calibration, 1))
-            fastclock_calibration_add_file(calibration, previous);
+            add_tail(calibration, previous, &(uint64_t){0});
         resume_this_boot(calibration, saver);
     }
     fastclock_calibration_free(calibration);

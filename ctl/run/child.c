@@ -64,20 +64,49 @@ static bool was_sent_to_group(int bystander, int number)
            recv(bystander, &got_it, sizeof got_it, 0) > 0 && got_it;
 }
 
+static bool is_stop(int number)
+{
+    return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+static bool is_pending(int number)
+{
+    sigset_t pending;
+
+    return sigpending(&pending) == 0 && sigismember(&pending, number);
+}
+
+/* Has the signal's default effect on us, though we keep it blocked. */
+static void take_signal(int number)
+{
+    const sigset_t set = only(number);
+
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
 static int wait_for(pid_t child, int bystander, const sigset_t *signals, struct rusage *usage)
 {
     siginfo_t signal;
     int status = 0;
 
     while (wait4(child, &status, WNOHANG, usage) == 0) {
-        if (sigwaitinfo(signals, &signal) <= 0 || signal.si_signo == SIGCHLD ||
-            (was_sent_to_group(bystander, signal.si_signo) && getpgid(child) == getpgrp()) ||
-            signal.si_pid == child)
+        if (sigwaitinfo(signals, &signal) <= 0 || signal.si_signo == SIGCHLD)
             continue;
-        if (signal.si_code == SI_QUEUE)
-            sigqueue(child, signal.si_signo, signal.si_value);
-        else
-            kill(child, signal.si_signo);
+        const int number = signal.si_signo;
+        const bool has_it = (was_sent_to_group(bystander, number) && getpgid(child) == getpgrp()) ||
+                            signal.si_pid == child;
+        /* A SIGCONT that came while we asked the bystander has already ended this stop. */
+        if (is_stop(number) && is_pending(SIGCONT))
+            continue;
+        if (!has_it && signal.si_code == SI_QUEUE)
+            sigqueue(child, number, signal.si_value);
+        else if (!has_it)
+            kill(child, number);
+        /* We stop with the program, so that the shell sees its job stop. */
+        if (is_stop(number))
+            take_signal(number);
     }
     return status;
 }
@@ -88,11 +117,7 @@ int supervise(char **program, struct rusage *usage, void (*clean_up)(void))
     sigset_t signals, before;
     int ends[2];
 
-    /* We stop with the program, so that the shell sees its job stop. */
     sigfillset(&signals);
-    sigdelset(&signals, SIGTSTP);
-    sigdelset(&signals, SIGTTIN);
-    sigdelset(&signals, SIGTTOU);
     sigprocmask(SIG_BLOCK, &signals, &before);
     /* If it is ignored, the kernel keeps no status to wait for. */
     void (*const on_child)(int) = signal(SIGCHLD, SIG_DFL);
@@ -130,10 +155,8 @@ int end_as(int wait_status)
     if (WIFEXITED(wait_status))
         return WEXITSTATUS(wait_status);
 
-    const sigset_t set = only(WTERMSIG(wait_status));
     setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* ours would take the place of the program's */
     signal(WTERMSIG(wait_status), SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &set, NULL);
-    raise(WTERMSIG(wait_status));
+    take_signal(WTERMSIG(wait_status));
     return 128 + WTERMSIG(wait_status);
 }
