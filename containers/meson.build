@@ -1,5 +1,5 @@
 examples = get_option('datadir') / 'doc/fastclock/examples'
-install_data('daemonset.yaml', install_dir: examples)
+install_data('daemonset.yaml', 'device-plugin.yaml', install_dir: examples)
 # The spec names the preload library where a default install from source has it.
 configure_file(
   input: 'fastclock.cdi.json',

@@ -4,6 +4,7 @@
 #                                               from Debian's $SUITES if that is set
 #   fetch.sh promtool                           without the Prometheus service that comes with it
 #   fetch.sh conda NAME PACKAGE...              from conda-forge, in conda/NAME/
+#   fetch.sh kubernetes                         its programs and etcd, in conda/kubernetes/
 #   fetch.sh jars                               those of tests/java/pom.xml
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
@@ -61,6 +62,7 @@ conda)
     quietly micromamba create --yes --prefix "$folder" --override-channels --channel conda-forge "${@:3}"
     echo "${*:3}" >"$folder/wanted"
     ;;
+kubernetes) exec scripts/fetch.sh conda kubernetes etcd kubernetes-{client,node,server}=1.34 ;;
 jars)
     [[ $WORK/jars/fetched -nt tests/java/pom.xml ]] && exit
     rm -rf "$WORK/jars"

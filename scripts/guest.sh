@@ -6,7 +6,7 @@
 
 base=(
     base-files base-passwd bash bats coreutils dash diffutils dpkg findutils grep gzip init-system-helpers jq
-    kmod libc-bin libinih-dev libjson-c-dev liburing-dev perl-base sed systemd tar util-linux
+    kmod libc-bin libevent-dev libinih-dev libjson-c-dev liburing-dev perl-base sed systemd tar util-linux
 )
 guest=$WORK/guest/$1
 
@@ -53,6 +53,7 @@ trixie)
     fetch trixie base "${base[@]}" linux-image-cloud-amd64 criu python3-minimal \
         catatonit crun dbus docker-cli docker.io iproute2 podman procps rootlesskit slirp4netns uidmap
     ;;
+kubernetes) fetch trixie base "${base[@]}" linux-image-cloud-amd64 catatonit containerd containernetworking-plugins dbus iproute2 mount openssl ;;
 arm64) architecture=arm64 && fetch trixie base "${base[@]}" linux-image-arm64-16k ;;
 vmclock) fetch 'trixie trixie-backports' base "${base[@]}" linux-image-cloud-amd64/trixie-backports chrony dbus udev ;;
 *) die "no guest's system is called $1" ;;

@@ -26,6 +26,7 @@ settings_of() {
     # One CPU, since Linux 6.12 can crash when it patches code that another emulated CPU is running.
     criu) system=trixie qemu='-cpu max' boots='criu rebooted' ;;
     containers) system=trixie qemu='-cpu max -smp 2 -accel tcg,thread=single -m 2G' ;;
+    kubernetes) system=kubernetes kernel+=' mitigations=off' qemu='-cpu max,-cx16 -m 3G' longest_s=3000 ;;
     arm64) system=arm64 qemu='-cpu neoverse-n1 -smp 2 -bios /usr/share/qemu-efi-aarch64/QEMU_EFI.fd' ;;
     paused) system=vmclock qemu='-cpu max -device vmclock' ;;
     # Idle time is skipped, so that hours pass in minutes.
@@ -41,8 +42,11 @@ settings_of() {
 
 # The guests of the first lane are sensitive to a busy host, so the others start only after them, and
 # run two at a time.
-lanes=('basic reliable unstable hardened lowres' 'ntpsec containers' 'ptp ptp_old chrony timesyncd paused criu arm64')
+lanes=('basic reliable unstable hardened lowres' 'ntpsec kubernetes containers paused' 'ptp ptp_old chrony timesyncd criu arm64')
 (($# == 0)) || lanes=("$*")
+if [[ ${lanes[*]} == *kubernetes* ]] && ! command -v micromamba >/dev/null; then
+    lanes=("${lanes[@]/kubernetes/}") skipped='ok - the kubernetes guest # SKIP needs micromamba, to fetch Kubernetes'
+fi
 read -ra guests <<<"${lanes[*]}"
 systems=$(for name in "${guests[@]}"; do (settings_of "$name" && echo "$system") || exit; done | sort -u)
 
@@ -60,18 +64,18 @@ is_chosen() {
     [[ " ${guests[*]} " == *" $1 "* ]]
 }
 
-# What every guest has in /vmtest. The earlier releases and the image take minutes, and one guest needs each.
+# What every guest has in /vmtest. The earlier releases and the image take minutes, and few guests need them.
 gather_tests() {
     local tests=$folder/vmtest release
 
     rm -rf "$tests"
     mkdir -p "$tests/current"
     cp "$BUILD"/tests/{hog,readers,restored,restored-unmodified,truth,upset} tests/vm/*.{bats,bash,py,sh} \
-        tests/support/common.bash docs/containers.md containers/daemonset.yaml "$tests"
+        tests/support/common.bash docs/containers.md containers/*.yaml "$tests"
     (cd tests/vm/go && CGO_ENABLED=0 go build -buildvcs=false -o "$tests/restored-go")
     packages_in "$WORK/tested-packages" deb rpm
     cp "$WORK"/tested-packages/{fastclock,libfastclock-client1}{_*.deb,-[0-9]*.x86_64.rpm} "$tests/current"
-    if is_chosen containers; then
+    if is_chosen containers || is_chosen kubernetes; then
         packages_in "$folder/image" image
         cp "$folder"/image/*.oci.tar "$tests/current"
     fi
@@ -99,6 +103,7 @@ make_disk() {
     install -D -m 644 -t "$root/etc/systemd/system" tests/vm/vmtest.service
     case $1 in
     vmclock) unpack_qemu_10 ;;
+    kubernetes) add_kubernetes "$root" ;;
     arm64) (build_arm64 && quietly meson install -C "$BUILD" --no-rebuild --destdir "$root" &&
         cp "$BUILD"/tests/{readers,truth} "$root/usr/local/bin") ;;
     esac
@@ -107,6 +112,13 @@ make_disk() {
     else
         PATH=$PATH:/usr/sbin:/sbin quietly fakeroot mke2fs -t ext4 -d "$root" "$folder/$1/disk" 2500M
     fi
+}
+
+# add_kubernetes ROOT: no registry is asked, so the device plugin is built from its source.
+add_kubernetes() {
+    scripts/fetch.sh kubernetes
+    install -D -t "$1/usr/local/bin" "$WORK"/conda/kubernetes/bin/{etcd,kube{-apiserver,-controller-manager,-scheduler,ctl,let}}
+    CGO_ENABLED=0 GOBIN=$1 quietly go install -ldflags=-s github.com/squat/generic-device-plugin@v0.0.0-20260515115838-2cc50b05d4d2
 }
 
 # Debian 12's own has no VMClock.
@@ -199,7 +211,7 @@ gather_tests
 for each in $systems; do
     make_disk "$each"
 done
-: >"$results"
+echo "${skipped:-}" >"$results"
 run_lane "${lanes[0]}"
 pids=()
 for lane in "${lanes[@]:1}"; do

@@ -19,13 +19,13 @@ start_api_server() {
     PATIENCE_S=200 eventually "${KUBECTL[@]}" create serviceaccount default
 }
 
-@test "kube-apiserver accepts the DaemonSet and the example pod, with no warning, and refuses a misspelling" {
+@test "kube-apiserver accepts the DaemonSets and the example pod, with no warning, and refuses a misspelling" {
     command -v micromamba >/dev/null || skip 'needs micromamba, to fetch kube-apiserver'
-    "$SOURCE/scripts/fetch.sh" conda kubernetes etcd kubernetes-client kubernetes-server
+    "$SOURCE/scripts/fetch.sh" kubernetes
     PATH=$SOURCE/build-dev/conda/kubernetes/bin:$PATH
     start_api_server
     example pod.yaml docs/containers.md
-    "${KUBECTL[@]}" apply --warnings-as-errors -f "$SOURCE/containers/daemonset.yaml" -f pod.yaml
+    "${KUBECTL[@]}" apply --warnings-as-errors -f "$SOURCE"/containers/daemonset.yaml -f "$SOURCE"/containers/device-plugin.yaml -f pod.yaml
     sed 's/livenessProbe/livelinessProbe/' "$SOURCE/containers/daemonset.yaml" >misspelt.yaml
     run -1 "${KUBECTL[@]}" apply -f misspelt.yaml
     [[ $output == *'unknown field'* ]]
