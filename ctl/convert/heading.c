@@ -134,7 +134,7 @@ static const struct value *first_number(const struct row *row)
 }
 
 /* A title can hold a name too, so a later row that has the names takes its place. But a row that
- * fills the same cells as a full heading, with a value or nothing under the name, is data. */
+ * fills the same cells as a full heading, with a number or with nothing under the name, is data. */
 static bool is_data_under(const struct reading *reading, struct shape heading,
                           const struct row *row, struct shape shape)
 {
@@ -152,6 +152,17 @@ static bool begins_with_digit(const struct row *row)
     return false;
 }
 
+/* A title has fewer cells than a heading. Between spaces it may have more; and above a single
+ * column, it has several words. */
+static bool is_likelier_heading(struct shape shape, struct shape heading,
+                                const struct reading *reading)
+{
+    return shape.filled_cells > heading.filled_cells ||
+           (reading->table.separator == ' ' && shape.cells < heading.cells) ||
+           (heading.filled_cells == 1 && shape.filled_cells == 1 &&
+            strchr(reading->table.headings[0], ' '));
+}
+
 /* The heading comes before the first large value. Where the columns are given by number, it is the
  * fullest row of words there. */
 static struct reading find_heading(const struct table *asked, struct span text)
@@ -159,6 +170,7 @@ static struct reading find_heading(const struct table *asked, struct span text)
     const bool is_by_name = has_names(asked);
     struct reading reading = reading_by_numbers(asked), other;
     struct shape heading = {0};
+    struct span line = {text.begin, text.begin}; /* the heading's */
     size_t head_bytes = 0, values = 0;
     struct row row;
 
@@ -173,10 +185,15 @@ static struct reading find_heading(const struct table *asked, struct span text)
 
         if (number && (number->fault != VALUE_IS_GOOD || number->counter >= LARGE_NUMBER))
             break;
+        if (row.end - at == line.end - line.begin &&
+            memcmp(at, line.begin, (size_t)(row.end - at)) == 0)
+            break; /* the heading again */
         values += number != NULL;
-        if ((is_by_name ? !is_data_under(&reading, heading, &row, shape)
-                        : has_words && *at != '#' && shape.filled_cells > heading.filled_cells) &&
+        if ((is_by_name
+                 ? !is_data_under(&reading, heading, &row, shape)
+                 : has_words && *at != '#' && is_likelier_heading(shape, heading, &reading)) &&
             take_heading(asked, at, text.end, &other)) {
+            line = (struct span){at, row.end};
             reading = other;
             heading = shape;
             head_bytes = (size_t)(next - text.begin);
@@ -222,6 +239,9 @@ static void try_reading(struct reading *reading, struct span text)
     for (const char *at = text.begin, *next; at < text.end; at = next) {
         next = read_any_row(&table, at, text.end, &row);
         pass_row(&table, &row, (size_t)(next - at));
+        /* This reading takes for a title what may well be data. */
+        reading->faults += row.kind == ROW_ABOVE_HEADING && !first_number(&row) &&
+                           has_large_number((struct span){at, row.end});
         if (row.kind != ROW_OF_DATA)
             continue;
         reading->faults += row.fault != NULL;
@@ -261,9 +281,14 @@ static int rank_of(const struct reading *reading, bool is_by_name)
         return is_by_name && !has_spaces && reading->heading_cells > 0 ? ONLY_A_HEADING : 0;
     if (!has_spaces && reading->heading_cells > 1 && !is_wide)
         return HEADING_AGREES;
-    if (reading->faults > reading->values + reading->empty_cells)
+    if (reading->faults >= reading->values + reading->empty_cells)
         return MOSTLY_FAULTS;
-    return has_spaces || reading->values == 0 || (is_by_name && is_wide) ? LOOSE : PLAUSIBLE;
+    if (has_spaces)
+        return reading->heading_cells == reading->table.model.cells ? PLAUSIBLE : LOOSE;
+    /* The faults of a single column may be the separators that it lacks. */
+    if (reading->table.model.cells == 1 && reading->faults > 0)
+        return LOOSE;
+    return reading->values == 0 || (is_by_name && is_wide) ? LOOSE : PLAUSIBLE;
 }
 
 /* Within a rank, counter-like numbers beat small ones, such as the 4 of "4,294,967,296". */

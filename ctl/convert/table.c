@@ -85,6 +85,14 @@ struct shape shape_of(const struct table *table, const char *at, const char *end
     return shape;
 }
 
+bool has_large_number(struct span text)
+{
+    for (const char *at = text.begin; at < text.end; at++)
+        if (strspn(at, DIGITS) >= LARGE_NUMBER_DIGITS)
+            return true;
+    return false;
+}
+
 static bool is_comment(const char *at, const struct row *row)
 {
     /* "#7,123" is a row whose first cell is a number such as an order's. */
@@ -137,11 +145,9 @@ static enum row_kind kind_of_footer(const struct table *table, struct span text,
 
     if (*text.begin == '(' && text.end[-1] == ')' && shape.large_numbers == 0)
         return ROW_OF_NOTES;
-    if (shape.cells > 1 || shape.numbers != 0 || table->model.cells == 1)
+    if (shape.cells > 1 || shape.numbers != 0 || table->model.cells == 1 || has_large_number(text))
         return ROW_OF_DATA;
     for (const char *at = text.begin; at < text.end; at++) {
-        if (strspn(at, DIGITS) >= LARGE_NUMBER_DIGITS)
-            return ROW_OF_DATA;
         has_letter |= isalpha((unsigned char)*at) || *at & 0x80;
         has_digit |= isdigit((unsigned char)*at) != 0;
     }
@@ -152,11 +158,12 @@ static enum row_kind kind_of_footer(const struct table *table, struct span text,
 
 /* Between spaces, an empty cell or one of two words moves those after it to other columns. That
  * matters if it could have put another counter-like number in a named column. */
-static bool may_be_out_of_step(const struct table *table, struct shape shape)
+static bool may_be_out_of_step(const struct table *table, const char *at, struct shape shape)
 {
     const size_t column = table->columns[table->count - 1];
 
-    if (table->separator != ' ' || shape.cells == table->model.cells || column >= 63)
+    if (table->separator != ' ' || shape.cells == table->model.cells || column >= 63 ||
+        (column == 0 && *at != ' '))
         return false;
 
     const uint64_t before = (UINT64_C(1) << column) - 1, after = ~(before << 1 | 1);
@@ -185,7 +192,7 @@ static enum row_kind kind_of(const struct table *table, const char *at, const ch
     const enum row_kind kind = kind_of_footer(table, text, shape);
     if (kind == ROW_OF_DATA && row->count < table->count)
         row->fault = LACKS_COLUMN;
-    else if (kind == ROW_OF_DATA && may_be_out_of_step(table, shape)) {
+    else if (kind == ROW_OF_DATA && may_be_out_of_step(table, at, shape)) {
         row->fault =
             "has another number of cells than the first, so spaces do not show its columns";
         row->count = 0;

@@ -86,6 +86,9 @@ void read_ftrace_row(const struct table *table, const char *at, const char *end,
  * returns false, and `*at` is the row's line end. */
 bool next_cell(const char **at, const char *end, char separator, struct span *cell);
 
+/* Whether it has a run of as many digits as LARGE_NUMBER, in any cell or within one. */
+bool has_large_number(struct span text);
+
 struct shape shape_of(const struct table *table, const char *at, const char *end);
 
 /* Works out from the first rows how to read a table that has its notation and names, and perhaps

@@ -92,7 +92,7 @@ static enum value_fault parse_grouped(char *text, uint64_t *value)
 static enum value_fault parse_float(char *text, bool has_decimal_comma, uint64_t *value)
 {
     char *const point = text + strspn(text, DIGITS);
-    const bool has_point = *point == '.' || (*point == ',' && has_decimal_comma);
+    const bool has_point = *point == '.' || (*point == ',' && has_decimal_comma && point[1]);
     const char *const fraction = point + has_point;
     const size_t places = strspn(fraction, DIGITS);
     char *end = point + has_point + places;

@@ -74,16 +74,26 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	value that does not convert gets the word *invalid*, *unknown* or
 	*ambiguous*, and makes the exit status 1. So does input with no value.
 
-*convert* ... *--column* _NAME_|_N_ [_TABLE_]
-	Convert the column with that heading, or that number from 1, and print every
-	other byte as it was. The separator is a tab, semicolon, comma, bar or spaces,
-	and cells may be quoted as in RFC 4180. The heading must be in the first
-	256 KiB, and its letter case and spaces do not matter.
+*convert* ... *--column* _NAME_|_N_... [*--separator* _MARK_] [_TABLE_]
+	Convert the column with that heading, or that number from 1. The option may be
+	repeated. *Status 0 means that every value in the named columns was converted,
+	and that no other byte changed.* Empty cells, comments, titles, rows of units,
+	footers and repeated headings are not values.
+
+	The separator is found from the first 256 KiB: a tab, semicolon, comma, bar or
+	spaces. If two of those fit, it stops, and *--separator* decides; that takes
+	*tab*, *space* or any one mark. Cells may be quoted as in RFC 4180. A
+	heading's letter case and spaces do not matter.
+
+*convert* ... *--format* *jsonl* *--column* _KEY_... [_LINES_]
+	The same for JSON lines, where _KEY_ is a key of each line's outermost object.
+	A null is not a value, but a line that lacks the key makes the status 1.
 
 *convert* ... *--format* *ftrace*|*binary* [_INPUT_]
 	Convert the timestamps of ftrace text that was taken with the *x86-tsc* clock,
-	and print the rest as it was. Or read little-endian 64-bit values, and print a
-	line for each.
+	and print the rest as it was. It refuses the layouts of *function_graph*, the
+	latency format and *perf script*. Or read little-endian 64-bit values, and
+	print a line for each.
 
 *convert* *--calibration* _FILE_ *--list* [*--json*]
 	Show the runs of the counter that are saved, with their holes, and the numbers

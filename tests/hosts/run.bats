@@ -136,6 +136,29 @@ kill_group() {
     done
 }
 
+# are_in_state LETTER PID...
+are_in_state() {
+    for pid in "${@:2}"; do
+        grep -q "^State:\s$1" "/proc/$pid/status" || return
+    done
+}
+
+@test "SIGTSTP stops both the tool and the program, and SIGCONT wakes both, sent to one or to the group" {
+    # The kernel discards SIGTSTP in a group with no parent in its session, so the group is made by job control.
+    set -m
+    # shellcheck disable=SC2016
+    "$CTL" run --quiet --report --output report sh -c 'echo $$ >started; exec sleep 60' 3>&- &
+    set +m
+    eventually test -s started
+    for target in "$!" "-$!"; do
+        kill -TSTP -- "$target"
+        eventually are_in_state T $! "$(cat started)"
+        kill -CONT -- "$target"
+        eventually are_in_state S $! "$(cat started)"
+    done
+    kill $!
+}
+
 @test "and SIGKILL leaves no orphan and no file" {
     # shellcheck disable=SC2016
     "$CTL" run --quiet --report sh -c 'echo $$ $FASTCLOCK_CALL_COUNTS >started; exec sleep 60' 3>&- &

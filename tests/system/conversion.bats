@@ -190,15 +190,39 @@ all_convert() {
     [[ $code == 1 ]]
 }
 
-@test "a hole from before a recorder began is not its fault, even once the daemon has stopped" {
+@test "so does one that is started again after more than History=" {
     start_daemon --history 1s
     "$CTL" record --once --output saved
-    cp saved copy
     outlast_history
-    "$CTL" record --once --output saved 2>said
+    refuses 1 'the recorder fell behind, or was not running' "$CTL" record --once --output saved
+}
+
+@test "a hole from while no daemon ran is not the recorder's fault" {
+    start_daemon --history 20s
+    "$CTL" record --once --output saved
     stop_daemon
-    "$CTL" record --once --output copy 2>>said
-    [[ $(grep -c "a hole of .* the daemon's history does not have it" said) == 2 ]]
+    rm "$FASTCLOCK_SEGMENT"
+    sleep 0.3
+    start_daemon --history 20s
+    run -0 "$CTL" record --once --output saved
+    [[ $output == *'a hole of '*"the daemon's history does not have it" ]]
+}
+
+@test "it reads only the end of a large file, and carries on from there" {
+    start_daemon
+    "$CTL" record --once --output recent
+    "$MAKE" 15 1 >saved
+    truncate --size 64M saved
+    { cat recent && head -c 50 recent; } >>saved
+    ASAN_OPTIONS=detect_leaks=0 strace -qq -o calls -P "$PWD/saved" -e read,pread64 "$CTL" record --once --output "$PWD/saved"
+    (($(awk '{ bytes += $NF } END { print bytes }' calls) < 2000000))
+    tail -c +$((64 * 1048576 + 1)) saved >added
+    # shellcheck disable=SC2016
+    is_silent bash -c '"$0" convert --calibration added --list 2>&1 >list' "$CTL"
+    lacks hole <list
+    tail -c "+$(($(stat -c %s recent) + 1))" added >new
+    [[ $("$CTL" convert --calibration new --list --json | grep -o '"first_counter": *[0-9]*' | tr -cd 0-9) == \
+        $("$CTL" convert --calibration recent --list --json | grep -o '"end_counter": *[0-9]*' | tr -cd 0-9) ]]
 }
 
 @test "one that has saved nothing fails too" {
