@@ -138,10 +138,13 @@ static const struct value *first_number(const struct row *row)
 static bool is_data_under(const struct reading *reading, struct shape heading,
                           const struct row *row, struct shape shape)
 {
-    return reading->heading_cells != 0 && row->count > 0 &&
-           (first_number(row) ||
-            (row->values[0].text.begin == row->values[0].text.end &&
-             heading.filled_cells == shape.cells && heading.cells == shape.cells));
+    if (reading->heading_cells == 0 || row->count == 0)
+        return false;
+
+    const bool is_empty = row->values[0].text.begin == row->values[0].text.end;
+    return first_number(row) ||
+           ((is_empty || shape.numbers != 0) && heading.filled_cells == shape.cells &&
+            heading.cells == shape.cells);
 }
 
 static bool begins_with_digit(const struct row *row)
