@@ -13,7 +13,10 @@ void fastclock_test_clock_start(int64_t realtime_ns, int64_t monotonic_ns)
 
 void fastclock_test_clock_advance(int64_t ns)
 {
-    advance_test_clock(own, ns);
+    int64_t old_ns = FASTCLOCK_LOAD(own->test_monotonic_ns);
+
+    while (!REPLACE(own->test_monotonic_ns, old_ns, test_time_after(own, old_ns, ns)))
+        continue;
 }
 
 void fastclock_test_clock_step(int64_t ns)

@@ -163,6 +163,8 @@ FASTCLOCK_INLINE int64_t fastclock_ticks_to_ns(int64_t ticks)
     return ticks;
 }
 
+/* Add the result to fastclock_ticks, never to fastclock_counter: a tick is not a cycle, so such a
+ * deadline would come at the wrong time. */
 FASTCLOCK_INLINE int64_t fastclock_ns_to_ticks(int64_t ns)
 {
     return ns;
@@ -216,7 +218,8 @@ FASTCLOCK_INLINE int64_t fastclock_snapshot_realtime_ns(struct fastclock_snapsho
 }
 
 /* The raw counter, to record now and convert later. 0 on an architecture that has none. These are
- * cycles, not ticks: fastclock_counter_elapsed_ns gives the time between two. */
+ * cycles, not ticks: fastclock_counter_elapsed_ns gives the time between two, and a deadline needs
+ * fastclock_ticks. */
 FASTCLOCK_INLINE uint64_t fastclock_counter(void)
 {
     uint64_t low;

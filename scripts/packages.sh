@@ -23,7 +23,7 @@ test=(
     "${fuzz[@]}" "${package[@]}" "${bench[@]}"
     abigail-tools bats binutils bsdutils checkstyle clang-format clang-tidy cmake faketime flake8 git
     jq libcap2-bin libcmocka-dev libjemalloc2 lintian make musl-tools mount mypy openssl procps python3
-    python3-numpy shellcheck spin strace systemd valgrind xxd
+    libgtest-dev python3-{numpy,pytest,pytest-xdist,structlog} shellcheck spin strace systemd valgrind xxd
     g++-aarch64-linux-gnu gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-user
 )
 

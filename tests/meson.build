@@ -85,7 +85,7 @@ bats = find_program('bats')
 bats_files = {
   'system': ['config', 'conversion', 'ctl', 'daemon', 'host', 'sources', 'tables'],
   'model': ['model'],
-  'bindings': ['go', 'java', 'python', 'recipes', 'rust', 'soak'],
+  'bindings': ['cpp', 'go', 'java', 'python', 'recipes', 'rust', 'soak'],
   'project': ['compat', 'header', 'helpers', 'install', 'kubernetes', 'layers', 'unit'],
   'lint': ['lint'],
   'package': ['package'],

@@ -53,6 +53,7 @@ struct reader {
     int64_t test_offset_ns;
     enum fastclock_sync test_sync;
     int64_t test_error_ns;
+    bool test_is_elsewhere; /* the Rust crate keeps its own clocks, and needs only a closed gate */
 };
 
 static inline const struct fastclock_segment *segment_of(const struct reader *reader)

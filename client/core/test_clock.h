@@ -11,23 +11,22 @@ static inline bool test_clock_ns(const struct reader *reader, enum fastclock_clo
 {
     const bool is_wall = clock == FASTCLOCK_REALTIME || clock == FASTCLOCK_TAI;
 
-    if (!(load_gate(reader) & GATE_TEST_CLOCK))
+    if (!(load_gate(reader) & GATE_TEST_CLOCK) || FASTCLOCK_LOAD(reader->test_is_elsewhere))
         return false;
     *ns = ns_plus(FASTCLOCK_LOAD(reader->test_monotonic_ns),
                   is_wall ? FASTCLOCK_LOAD(reader->test_offset_ns) : 0);
     return true;
 }
 
-/* It stops where monotonic or realtime would wrap. */
-static inline void advance_test_clock(struct reader *reader, int64_t by_ns)
+/* That much later than a monotonic time, but no later than where monotonic or realtime would wrap.
+ */
+static inline int64_t test_time_after(const struct reader *reader, int64_t from_ns, int64_t by_ns)
 {
     const int64_t last_ns = INT64_MAX - later_of(FASTCLOCK_LOAD(reader->test_offset_ns), 0);
-    int64_t old_ns = FASTCLOCK_LOAD(reader->test_monotonic_ns);
 
-    while (by_ns > 0 && old_ns < last_ns &&
-           !REPLACE(reader->test_monotonic_ns, old_ns,
-                    old_ns > last_ns - by_ns ? last_ns : old_ns + by_ns))
-        continue;
+    if (by_ns <= 0 || from_ns >= last_ns)
+        return from_ns;
+    return from_ns > last_ns - by_ns ? last_ns : from_ns + by_ns;
 }
 
 #endif

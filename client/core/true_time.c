@@ -85,16 +85,22 @@ enum fastclock_sync fastclock_reader_true_time(struct reader *reader,
     return unknown(interval);
 }
 
-/* The test's clock is moved on instead, so that a test neither sleeps nor hangs. */
-static bool wait_on_test_clock(struct reader *reader, int64_t realtime_ns, int64_t timeout_ns)
+/* The test's clock is moved on instead, so that a test neither sleeps nor hangs. It moves to the
+ * wait's end, and not by its length, so that the waits of two threads do not add up. */
+static bool wait_on_test_clock(struct reader *reader, int64_t began_ns, int64_t realtime_ns,
+                               int64_t timeout_ns)
 {
-    struct fastclock_interval now;
-    const bool is_known = fastclock_reader_true_time(reader, &now) != FASTCLOCK_SYNC_UNKNOWN;
+    struct fastclock_interval then;
+    const int64_t wall_ns = ns_plus(began_ns, FASTCLOCK_LOAD(reader->test_offset_ns));
+    const bool is_known = test_interval(reader, wall_ns, &then) != FASTCLOCK_SYNC_UNKNOWN;
     const int64_t needed_ns =
-        later_of(saturating_sum(realtime_ns, ns_minus(1, now.earliest_ns)), 0);
+        later_of(saturating_sum(realtime_ns, ns_minus(1, then.earliest_ns)), 0);
     const bool gets_there = is_known && needed_ns <= timeout_ns;
+    const int64_t end_ns = test_time_after(reader, began_ns, gets_there ? needed_ns : timeout_ns);
 
-    advance_test_clock(reader, gets_there ? needed_ns : timeout_ns);
+    for (int64_t now_ns = began_ns;
+         now_ns < end_ns && !REPLACE(reader->test_monotonic_ns, now_ns, end_ns);)
+        continue;
     return gets_there;
 }
 
@@ -102,9 +108,10 @@ bool fastclock_reader_wait_until_past(struct reader *reader, int64_t realtime_ns
                                       int64_t timeout_ns)
 {
     const int64_t deadline_ns = saturating_sum(system_clock_ns(CLOCK_MONOTONIC), timeout_ns);
+    int64_t test_ns;
 
-    if (load_gate(reader) & GATE_TEST_CLOCK)
-        return wait_on_test_clock(reader, realtime_ns, later_of(timeout_ns, 0));
+    if (test_clock_ns(reader, FASTCLOCK_MONOTONIC, &test_ns))
+        return wait_on_test_clock(reader, test_ns, realtime_ns, later_of(timeout_ns, 0));
     for (;;) {
         struct fastclock_interval now;
         enum fastclock_sync state = fastclock_window_true_time(reader->window, &now);

@@ -180,7 +180,9 @@ Every inline call is also a symbol of the library.
 
 *fastclock_ticks*(), *fastclock_ticks_ordered*(), *fastclock_ticks_to_ns*(), *fastclock_ns_to_ticks*()
 	A stopwatch: subtract two readings and convert. The ordered form is fenced
-	on both sides, for timing short code. The unit never changes.
+	on both sides, for timing short code. The unit never changes. A tick is not
+	a cycle of the counter, so add a count of ticks only to *fastclock_ticks*().
+	Added to *fastclock_counter*(), 100 ms of them end after about 40 ms.
 
 ## Snapshots
 
@@ -291,7 +293,8 @@ its next refresh. Boottime then equals monotonic, and TAI realtime.
 
 *fastclock_test_clock_set_sync*()
 	Give true time that state, and an interval of _error_ns_ on either side of
-	realtime. It starts as synchronized, with no error. A commit wait advances the test's clock.
+	realtime. It starts as synchronized, with no error. A commit wait does not sleep,
+	but moves the clock to the wait's end or its timeout, whichever is first.
 
 ## C++
 
@@ -301,7 +304,8 @@ the standard clocks' own. The first is a plain read, and the others are ordered.
 *fastclock::span* has *start*() and *elapsed*().
 *fastclock::make_scoped_span*(_report_) calls _report_(start, elapsed) when its
 scope ends. *fastclock::scoped_test_clock* runs the tests' clock for a scope, and
-has *advance*(), *step*() and *set_sync*(). *fastclock::true_time*() and
+has *advance*(), *step*() and *set_sync*(). It nests, and starts at the present
+if it is given *fastclock::at_present*. *fastclock::true_time*() and
 *fastclock::wait_until_past*() work in time points. In *<fastclock/format.hpp>*,
 *fastclock::rfc3339_formatter*(_precision_, _offset_) turns one into text; the
 offset is a duration, or *fastclock::local_zone*.

@@ -19,8 +19,8 @@ FASTCLOCK_EXPORT void fastclock_test_clock_advance(int64_t ns);
 /* Sets the wall clock forward or back, as an operator would. Monotonic and spans do not move. */
 FASTCLOCK_EXPORT void fastclock_test_clock_step(int64_t ns);
 /* Makes fastclock_true_time give this state, and realtime give or take `error_ns`. Starting the
- * clock sets it to synchronized, with no error. fastclock_wait_until_past advances it instead of
- * sleeping. */
+ * clock sets it to synchronized, with no error. fastclock_wait_until_past does not sleep, but moves
+ * the clock to the wait's end or its timeout, whichever is first. */
 FASTCLOCK_EXPORT void fastclock_test_clock_set_sync(enum fastclock_sync state, int64_t error_ns);
 /* Returns to the real time. */
 FASTCLOCK_EXPORT void fastclock_test_clock_stop(void);
@@ -33,15 +33,32 @@ FASTCLOCK_EXPORT void fastclock_test_clock_stop(void);
 namespace fastclock
 {
 
-// The test's clock, for as long as this lives. There is one in a process, so they do not nest.
+// In place of the times: start at the present, so that an earlier time point keeps its meaning.
+struct at_present_t {
+};
+constexpr at_present_t at_present{};
+
+// The test's clock, for the whole process, for as long as this lives. One that is made meanwhile
+// hides it until that one ends. Make and end them on one thread.
 class scoped_test_clock
 {
 public:
     explicit scoped_test_clock(system_clock::time_point wall = {},
                                steady_clock::time_point steady = {}) noexcept
+        : outer_(innermost())
     {
+        if (outer_) {
+            outer_->inner_ = this;
+            outer_->hidden_ = save();
+        }
+        innermost() = this;
         fastclock_test_clock_start(wall.time_since_epoch().count(),
                                    steady.time_since_epoch().count());
+    }
+
+    explicit scoped_test_clock(at_present_t /*unused*/) noexcept
+        : scoped_test_clock(ordered_system_clock::now(), steady_clock::now())
+    {
     }
 
     scoped_test_clock(const scoped_test_clock &) = delete;
@@ -49,23 +66,77 @@ public:
 
     ~scoped_test_clock()
     {
-        fastclock_test_clock_stop();
+        if (outer_)
+            outer_->inner_ = inner_;
+        (inner_ ? inner_->outer_ : innermost()) = outer_;
+        if (!inner_ && outer_)
+            restore(outer_->hidden_);
+        else if (!inner_)
+            fastclock_test_clock_stop();
     }
 
     void advance(std::chrono::nanoseconds by) noexcept
     {
-        fastclock_test_clock_advance(by.count());
+        drive([=] { fastclock_test_clock_advance(by.count()); });
     }
 
     void set_sync(sync_state state, std::chrono::nanoseconds error) noexcept
     {
-        fastclock_test_clock_set_sync(static_cast<fastclock_sync>(state), error.count());
+        drive([=] {
+            fastclock_test_clock_set_sync(static_cast<fastclock_sync>(state), error.count());
+        });
     }
 
     void step(std::chrono::nanoseconds by) noexcept
     {
-        fastclock_test_clock_step(by.count());
+        drive([=] { fastclock_test_clock_step(by.count()); });
     }
+
+private:
+    struct state {
+        int64_t realtime_ns, monotonic_ns, error_ns;
+        fastclock_sync sync;
+    };
+
+    static scoped_test_clock *&innermost() noexcept
+    {
+        static scoped_test_clock *clock;
+        return clock;
+    }
+
+    static state save() noexcept
+    {
+        fastclock_interval utc;
+        const fastclock_sync sync = fastclock_true_time(&utc);
+        const int64_t now_ns = fastclock_realtime_ns();
+        // An end stops at the edge of the range, but never the one on the side of 1970.
+        const int64_t error_ns = sync == FASTCLOCK_SYNC_UNKNOWN ? 0
+                                 : now_ns < 0                   ? utc.latest_ns - now_ns
+                                                                : now_ns - utc.earliest_ns;
+
+        return {now_ns, fastclock_monotonic_ns(), error_ns, sync};
+    }
+
+    static void restore(const state &saved) noexcept
+    {
+        fastclock_test_clock_start(saved.realtime_ns, saved.monotonic_ns);
+        fastclock_test_clock_set_sync(saved.sync, saved.error_ns);
+    }
+
+    // The library has one clock, so a hidden one borrows it for the change.
+    template <typename Change> void drive(Change change) noexcept
+    {
+        if (!inner_)
+            return change();
+        const state shown = save();
+        restore(hidden_);
+        change();
+        hidden_ = save();
+        restore(shown);
+    }
+
+    scoped_test_clock *outer_, *inner_ = nullptr;
+    state hidden_ = {};
 };
 
 } // namespace fastclock

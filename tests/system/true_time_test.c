@@ -129,3 +129,36 @@ TEST_WITH_AND_WITHOUT_DAEMON(the_tests_clock_sets_it_and_a_wait_moves_that_clock
     assert_false(fastclock_wait_until_past(0, 9));
     assert_int_equal(fastclock_monotonic_ns(), 70);
 }
+
+#define WAITS 200000
+
+static int64_t latest_end_ns;
+
+/* Both threads always wait for the next whole microsecond, so they often wait for the same one. */
+static void *wait_for_each_microsecond(void *is_too_far)
+{
+    for (int wait = 0; wait < WAITS; wait++) {
+        const int64_t end_ns = fastclock_realtime_ns() + 1000;
+        for (int64_t old_ns = FASTCLOCK_LOAD(latest_end_ns);
+             old_ns < end_ns && !__atomic_compare_exchange_n(&latest_end_ns, &old_ns, end_ns, false,
+                                                             __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);)
+            continue;
+        fastclock_wait_until_past(end_ns - 1, INT64_MAX);
+
+        const int64_t now_ns = fastclock_realtime_ns();
+        *(bool *)is_too_far |= now_ns > FASTCLOCK_LOAD(latest_end_ns);
+    }
+    return NULL;
+}
+
+PROCESS_TEST(two_waits_for_the_same_time_move_the_tests_clock_once)
+{
+    bool is_too_far[2] = {false, false};
+    pthread_t other;
+
+    fastclock_test_clock_start(0, 0);
+    assert_int_equal(pthread_create(&other, NULL, wait_for_each_microsecond, &is_too_far[0]), 0);
+    wait_for_each_microsecond(&is_too_far[1]);
+    pthread_join(other, NULL);
+    assert_false(is_too_far[0] || is_too_far[1]);
+}
