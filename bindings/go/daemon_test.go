@@ -221,3 +221,12 @@ func TestItLooksForTheSegmentThoughItsClockWasPutBack(t *testing.T) {
 	startDaemon(t)
 	awaitReason(t, "fast")
 }
+
+func TestTAIAndBoottimeAreTheKernels(t *testing.T) {
+	for i, read := range []func() int64{BoottimeNanos, BoottimeOrderedNanos, TAINanos, TAIOrderedNanos} {
+		c := boottime + clock(i/2)
+		if before, ns := kernelNanos(c), read(); ns < before-1e6 || ns > kernelNanos(c)+1e6 {
+			t.Errorf("read %d is %d ns from the kernel's", i, ns-before)
+		}
+	}
+}

@@ -47,7 +47,7 @@ func trueTime() Interval {
 // Raw stops in a suspend and is moved by a time namespace, but either moves realtime's offset too.
 func missedTrueTime() Interval {
 	if test := testClock.Load(); test != nil {
-		return test.interval()
+		return test.TrueTime()
 	}
 	missed(monotonic) // finds the segment, renews the lease, and opens or closes the gate
 	// A try fails only if the daemon publishes during it, which it does once an epoch.

@@ -35,6 +35,26 @@ func MonotonicOrderedNanos() int64 { return MonotonicNanos() }
 // MonotonicCoarseNanos returns a time that never goes back.
 func MonotonicCoarseNanos() int64 { return MonotonicNanos() }
 
+// TAINanos panics, since this system has no such clock; unless a [TestClock] is started.
+func TAINanos() int64 { return onlyInTests(true) }
+
+// TAIOrderedNanos is [TAINanos].
+func TAIOrderedNanos() int64 { return onlyInTests(true) }
+
+// BoottimeNanos panics, since this system has no such clock; unless a [TestClock] is started.
+func BoottimeNanos() int64 { return onlyInTests(false) }
+
+// BoottimeOrderedNanos is [BoottimeNanos].
+func BoottimeOrderedNanos() int64 { return onlyInTests(false) }
+
+// Another clock in its place would be wrong by 37 s, or by every suspend.
+func onlyInTests(isWall bool) int64 {
+	if test := testClock.Load(); test != nil {
+		return test.nanos(isWall)
+	}
+	panic("fastclock: TAI and boottime need Linux, on amd64 or arm64")
+}
+
 // IsFast reports whether a read now would come from the counter, which on this system it never does.
 func IsFast() bool { return false }
 
@@ -45,7 +65,7 @@ func startSpan() Span { return Span{RealtimeNanos(), MonotonicNanos()} }
 
 func trueTime() Interval {
 	if test := testClock.Load(); test != nil {
-		return test.interval()
+		return test.TrueTime()
 	}
 	return unbounded
 }

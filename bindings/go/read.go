@@ -40,6 +40,19 @@ func MonotonicOrderedNanos() int64 {
 	return ordered(monotonic)
 }
 
+// TAINanos returns CLOCK_TAI, from a plain read. It equals realtime until a time daemon has told the
+// kernel their difference.
+func TAINanos() int64 { return plain(tai) }
+
+// TAIOrderedNanos returns CLOCK_TAI, not earlier than the code before it.
+func TAIOrderedNanos() int64 { return ordered(tai) }
+
+// BoottimeNanos returns CLOCK_BOOTTIME, which also counts the time in suspend, from a plain read.
+func BoottimeNanos() int64 { return plain(boottime) }
+
+// BoottimeOrderedNanos returns CLOCK_BOOTTIME, not earlier than the code before it.
+func BoottimeOrderedNanos() int64 { return ordered(boottime) }
+
 // RealtimeCoarseNanos returns a recent time, in nanoseconds since 1970: the daemon's last tick if
 // CoarseInterval= is set. Go cannot reach the kernel's coarse clock cheaply, so without the tick
 // this is the standard clock, and costs more than [RealtimeNanos].
@@ -70,6 +83,18 @@ func closeFastPath() {
 	}
 }
 
+// The two clocks that are read most have copies of this, since Go will not inline it.
+func plain(c clock) int64 {
+	if g := process.gate.Load(); g.epochCycles != 0 {
+		now := counter()
+		at := g.slotAt(now)
+		if ns, ok := at.read(now, c); ok && at.isLeased() && process.gate.Load() == g {
+			return ns
+		}
+	}
+	return missed(c)
+}
+
 func ordered(c clock) int64 {
 	if g := process.gate.Load(); g.epochCycles != 0 {
 		now := orderedCounter()
@@ -97,7 +122,7 @@ func startSpan() Span {
 // With no daemon every read comes this way, so it tries the cache before a full read.
 func missed(c clock) int64 {
 	if test := testClock.Load(); test != nil {
-		return test.nanos(c == realtime)
+		return test.nanos(c == realtime || c == tai)
 	}
 	cached := process.cached[fine][c].Load()
 	if ns := kernelNanos(c); fallbackKey(process.stateSum(fine), ns) == cached {

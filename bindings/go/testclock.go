@@ -1,16 +1,18 @@
 package fastclock
 
 import (
+	"context"
 	"math"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
-// A TestClock is a clock that a test drives. While it is on, every read of this package in the process
-// gives its time, with a daemon or without. Its time stands still between calls.
+// A TestClock is a clock that a test drives. Its time stands still between calls.
 //
-// There is one in a process, so do not use it in a test that calls t.Parallel.
+// One from [NewTestClock] is only a value. Pass it, or a method such as its Now, to the code under test;
+// such tests can call t.Parallel. One from [StartTestClock] or [StartTestClockNow] also gives its time to
+// every read of this package in the process, so its test must not call t.Parallel.
 type TestClock struct {
 	lock                sync.Mutex
 	realtime, monotonic int64
@@ -18,28 +20,71 @@ type TestClock struct {
 	error               int64
 }
 
+// The clocks that have been started and not stopped. The last of them is testClock.
+var startedClocks struct {
+	sync.Mutex
+	all []*TestClock
+}
+
 var testClock atomic.Pointer[TestClock]
 
-// StartTestClock turns the clock on at that wall-clock time, with monotonic at 0. True time is
-// [Synchronized], with no error. Call Stop when the test ends.
+// NewTestClock returns a clock that stands at the present, and affects no other read. True time is
+// [Synchronized], with no error.
+func NewTestClock() *TestClock {
+	return &TestClock{realtime: RealtimeOrderedNanos(), monotonic: MonotonicOrderedNanos(), state: Synchronized}
+}
+
+// StartTestClock turns a clock on at that wall-clock time, with monotonic at 0. True time is
+// [Synchronized], with no error. It hides any other until you call Stop.
 func StartTestClock(wall time.Time) *TestClock {
-	c := &TestClock{realtime: wall.UnixNano(), state: Synchronized}
+	return (&TestClock{realtime: wall.UnixNano(), state: Synchronized}).start()
+}
+
+// StartTestClockNow is [StartTestClock] at the present, so that an earlier time or span keeps its meaning.
+func StartTestClockNow() *TestClock {
+	return NewTestClock().start()
+}
+
+func (c *TestClock) start() *TestClock {
+	startedClocks.Lock()
+	defer startedClocks.Unlock()
+	startedClocks.all = append(startedClocks.all, c)
 	testClock.Store(c)
 	closeFastPath()
 	return c
 }
 
-// Stop returns to the real time.
+// Stop returns to the clock that this one hid, or to the real time.
 func (c *TestClock) Stop() {
-	testClock.CompareAndSwap(c, nil)
+	startedClocks.Lock()
+	defer startedClocks.Unlock()
+	var others []*TestClock
+	var last *TestClock
+	for _, other := range startedClocks.all {
+		if other != c {
+			others, last = append(others, other), other
+		}
+	}
+	startedClocks.all = others
+	testClock.Store(last)
 }
+
+// Now returns its wall-clock time, and so can stand in for [time.Now].
+func (c *TestClock) Now() time.Time { return timeAt(c.nanos(true)) }
+
+// MonotonicNanos returns its monotonic time.
+func (c *TestClock) MonotonicNanos() int64 { return c.nanos(false) }
 
 // Advance lets time pass, on every clock. A negative duration is ignored.
 func (c *TestClock) Advance(by time.Duration) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
+	c.advance(int64(by))
+}
+
+func (c *TestClock) advance(by int64) {
 	if by > 0 {
-		c.realtime, c.monotonic = saturatingSum(c.realtime, int64(by)), saturatingSum(c.monotonic, int64(by))
+		c.realtime, c.monotonic = saturatingSum(c.realtime, by), saturatingSum(c.monotonic, by)
 	}
 }
 
@@ -50,8 +95,7 @@ func (c *TestClock) Step(by time.Duration) {
 	c.realtime = saturatingSum(c.realtime, int64(by))
 }
 
-// SetSync makes [TrueTime] give that state, and the wall clock give or take maxError. While the state is
-// known, [WaitUntilPast] advances this clock instead of sleeping.
+// SetSync makes [TrueTime] give that state, and the wall clock give or take maxError.
 func (c *TestClock) SetSync(state SyncState, maxError time.Duration) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
@@ -70,9 +114,51 @@ func (c *TestClock) nanos(isWall bool) int64 {
 	return c.monotonic
 }
 
-func (c *TestClock) interval() Interval {
+// TrueTime is [TrueTime] on this clock.
+func (c *TestClock) TrueTime() Interval {
 	c.lock.Lock()
 	defer c.lock.Unlock()
+	return c.interval()
+}
+
+// WaitUntilPast is [WaitUntilPast] on this clock. It does not sleep, but moves the clock to the wait's
+// end, or by the time left to the context's deadline if that is less. With an unknown state and no deadline
+// it has no end, and so waits for SetSync or for the context.
+func (c *TestClock) WaitUntilPast(ctx context.Context, realtimeNanos int64) error {
+	for {
+		if isOver, err := c.moveToEndOfWait(ctx, realtimeNanos); isOver {
+			return err
+		}
+		if err := sleep(ctx, longestSleep); err != nil {
+			return err
+		}
+	}
+}
+
+// It holds the lock throughout, so that the waits of two goroutines do not add up.
+func (c *TestClock) moveToEndOfWait(ctx context.Context, realtimeNanos int64) (isOver bool, err error) {
+	deadline, hasDeadline := ctx.Deadline()
+	timeout, cancelled := int64(time.Until(deadline)), ctx.Err()
+	c.lock.Lock()
+	defer c.lock.Unlock()
+
+	earliest := c.interval().Earliest
+	needed := saturatingSum(saturatingSum(realtimeNanos, ^earliest), 2)
+	switch {
+	case earliest > realtimeNanos:
+		return true, nil
+	case cancelled != nil:
+		return true, cancelled
+	case hasDeadline && (c.state == SyncUnknown || needed > timeout):
+		c.advance(timeout)
+		return true, context.DeadlineExceeded
+	case c.state != SyncUnknown:
+		c.advance(needed)
+	}
+	return c.interval().Earliest > realtimeNanos, nil
+}
+
+func (c *TestClock) interval() Interval {
 	if c.state == SyncUnknown {
 		return unbounded
 	}

@@ -33,31 +33,39 @@ func TrueTime() Interval {
 }
 
 // WaitUntilPast is a commit wait. It returns nil as soon as UTC is certainly later than that many
-// nanoseconds since 1970, or the context's error. It waits out an unknown state.
+// nanoseconds since 1970, or the context's error. It waits out an unknown state. While a
+// [TestClock] is started, it is [TestClock.WaitUntilPast].
 func WaitUntilPast(ctx context.Context, realtimeNanos int64) error {
-	// The next update may narrow the interval, or make it known.
-	const longestSleep = 10 * time.Millisecond
 	for {
+		if test := testClock.Load(); test != nil {
+			if isOver, err := test.moveToEndOfWait(ctx, realtimeNanos); isOver {
+				return err
+			}
+		}
 		earliest := TrueTime().Earliest
 		if earliest > realtimeNanos {
 			return nil
 		}
-		if test := testClock.Load(); test != nil && earliest != math.MinInt64 && ctx.Err() == nil {
-			test.Advance(time.Duration(saturatingSum(saturatingSum(realtimeNanos, -earliest), 1)))
-			if TrueTime().Earliest > realtimeNanos {
-				return nil
-			}
+		pause := longestSleep
+		if needed := uint64(realtimeNanos - earliest); earliest != math.MinInt64 && needed < uint64(pause) {
+			pause = time.Duration(needed + 1)
 		}
-		sleep := longestSleep
-		if needed := uint64(realtimeNanos - earliest); earliest != math.MinInt64 && needed < uint64(sleep) {
-			sleep = time.Duration(needed + 1)
+		if err := sleep(ctx, pause); err != nil {
+			return err
 		}
-		timer := time.NewTimer(sleep)
-		select {
-		case <-ctx.Done():
-			timer.Stop()
-			return ctx.Err()
-		case <-timer.C:
-		}
+	}
+}
+
+// The next update may narrow the interval, or make it known.
+const longestSleep = 10 * time.Millisecond
+
+func sleep(ctx context.Context, length time.Duration) error {
+	timer := time.NewTimer(length)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-timer.C:
+		return nil
 	}
 }

@@ -89,6 +89,38 @@ add_adapters() {
     add_adapters latest
 }
 
+@test "the page's tests pass 100 times in parallel, beside one that times real work, and beside synctest" {
+    example lease_test.go docs/go.md
+    is_silent gofmt -l lease_test.go
+    cat >real_test.go <<END
+package lease
+import ("testing"; "time"; fastclock "$MODULE")
+func TestRealWork(t *testing.T) {
+    t.Parallel()
+    span := fastclock.StartSpan()
+    time.Sleep(2 * time.Millisecond)
+    if took := span.Elapsed(); took < time.Millisecond || took > 25*time.Second { t.Error(took) }
+}
+END
+    cat >bubble_test.go <<END
+//go:build go1.25
+package lease
+import ("testing"; "testing/synctest"; "time"; fastclock "$MODULE")
+func TestBubble(t *testing.T) {
+    synctest.Test(t, func(t *testing.T) {
+        span := fastclock.StartSpan()
+        time.Sleep(time.Hour)
+        if span.Elapsed() > time.Minute || fastclock.Now().Year() == time.Now().Year() { t.Error("it is fake") }
+    })
+}
+END
+    go mod init lease
+    go mod edit -replace "$MODULE=$SOURCE/bindings/go"
+    go mod tidy
+    start_daemon
+    go test -count=100 -parallel=8
+}
+
 @test "a program with file capabilities ignores FASTCLOCK_SEGMENT" {
     ((EUID == 0)) || skip 'needs root'
     program=$(mktemp /var/tmp/fastclock.XXXXXX)
