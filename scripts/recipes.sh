@@ -60,7 +60,7 @@ build_python() {
     cp "$SOURCE/tests/recipes/"{with_logging,loggers_test}.py .
     take orders.py
     quietly python3 -m venv --system-site-packages venv
-    quietly venv/bin/pip install "$SOURCE/bindings/python[structlog]"
+    quietly venv/bin/pip install --upgrade "$SOURCE/bindings/python" structlog
     wrap "'$PWD/venv/bin/python' '$PWD/with_logging.py'"
 }
 

@@ -14,6 +14,7 @@ python.extension_module(
 )
 python.install_sources(
   'fastclock/__init__.py', 'fastclock/_conversion.py', 'fastclock/_native.pyi', 'fastclock/py.typed',
-  'fastclock/_format.py', 'fastclock/logging.py', 'fastclock/structlog.py', 'fastclock/testing.py',
+  'fastclock/_format.py', 'fastclock/logging.py', 'fastclock/pytest_plugin.py',
+  'fastclock/structlog.py', 'fastclock/testing.py',
   subdir: 'fastclock',
 )

@@ -32,6 +32,9 @@ CLOCK(time_ordered_ns, PyLong_FromLongLong(fastclock_realtime_ordered_ns()))
 CLOCK(time_ordered, seconds(fastclock_realtime_ordered_ns()))
 CLOCK(monotonic_ns, PyLong_FromLongLong(fastclock_monotonic_ordered_ns()))
 CLOCK(monotonic, seconds(fastclock_monotonic_ordered_ns()))
+CLOCK(tai_ns, PyLong_FromLongLong(fastclock_tai_ns()))
+CLOCK(tai_ordered_ns, PyLong_FromLongLong(fastclock_tai_ordered_ns()))
+CLOCK(boottime_ns, PyLong_FromLongLong(fastclock_boottime_ordered_ns()))
 CLOCK(time_coarse_ns, PyLong_FromLongLong(fastclock_realtime_coarse_ns()))
 CLOCK(monotonic_coarse_ns, PyLong_FromLongLong(fastclock_monotonic_coarse_ns()))
 CLOCK(counter, PyLong_FromUnsignedLongLong(fastclock_counter()))
@@ -138,10 +141,16 @@ static PyObject *stamp_within(PyObject *Py_UNUSED(module), PyObject *const *argu
         return Py_NewRef(Py_None);                                          \
     }
 
-TEST_CALL(start_test_clock, fastclock_test_clock_start(first, second))
+/* Asking the library's status would cost every commit wait a microsecond. */
+static bool is_driven;
+
+TEST_CALL(start_test_clock,
+          (FASTCLOCK_STORE(is_driven, true), fastclock_test_clock_start(first, second)))
 TEST_CALL(move_test_clock, (fastclock_test_clock_advance(first), fastclock_test_clock_step(second)))
 TEST_CALL(set_test_sync, fastclock_test_clock_set_sync((enum fastclock_sync)first, second))
-CLOCK(stop_test_clock, (fastclock_test_clock_stop(), Py_NewRef(Py_None)))
+CLOCK(stop_test_clock,
+      (fastclock_test_clock_stop(), FASTCLOCK_STORE(is_driven, false), Py_NewRef(Py_None)))
+CLOCK(is_driven, PyBool_FromLong(FASTCLOCK_LOAD(is_driven)))
 
 #define CAPSULE "fastclock.calibration"
 
@@ -255,6 +264,9 @@ static PyMethodDef methods[] = {
     METHOD(time_ordered, "The same in seconds."),
     METHOD(monotonic_ns, "As time.monotonic_ns: in order across threads and processes."),
     METHOD(monotonic, "The same in seconds."),
+    METHOD(tai_ns, "CLOCK_TAI, from a plain read."),
+    METHOD(tai_ordered_ns, "The same, in order across threads and processes."),
+    METHOD(boottime_ns, "CLOCK_BOOTTIME, which also counts the time in suspend; in order."),
     METHOD(time_coarse_ns, "A recent time: the daemon's last tick, or else the kernel's."),
     METHOD(monotonic_coarse_ns, "A recent monotonic time, likewise."),
     METHOD(counter, "The raw counter, to record now and convert later."),
@@ -273,6 +285,7 @@ static PyMethodDef methods[] = {
      "rfc3339($module, ns, digits, offset_minutes, /)\n--\n\n"},
     {"stamp_within", (PyCFunction)(void (*)(void))stamp_within, METH_FASTCALL,
      "stamp_within($module, second_ns, text, /)\n--\n\n"},
+    METHOD(is_driven, "Whether the tests' clock is on."),
     METHOD(stop_test_clock, "Returns to the real time."),
     METHOD(new_calibration, "An empty one. The caller keeps two threads from using it at once."),
     {"add_source", add_source, METH_VARARGS,

@@ -44,6 +44,23 @@ assert [len(texts) for texts in futures.ThreadPoolExecutor(4).map(write, range(4
     FASTCLOCK_EXPECT=fast "$PYTHON" -B "$SOURCE/tests/bindings/python_test.py"
 }
 
+@test "the page's tests pass 100 times in parallel, beside tests that time real work" {
+    example test_lease.py docs/python.md
+    "$PYTHON" -m mypy --strict test_lease.py
+    cat >>test_lease.py <<'END'
+import time
+def pytest_generate_tests(metafunc):
+    metafunc.fixturenames.append("turn")
+    metafunc.parametrize("turn", range(100))
+def test_real_work_takes_real_time():
+    start = fastclock.monotonic()
+    time.sleep(0.002)
+    assert 0.001 < fastclock.monotonic() - start < 25
+END
+    start_daemon
+    "$PYTHON" -m pytest --quiet --numprocesses 3 | grep '^300 passed'
+}
+
 @test "the example converts a saved calibration" {
     example converting.py docs/conversion.md
     "$BUILD/tests/made_calibration" 1 0 >calibration

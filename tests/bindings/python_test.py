@@ -2,6 +2,8 @@
 
 import array
 import base64
+import concurrent.futures
+import contextlib
 import datetime
 import os
 import pathlib
@@ -109,19 +111,60 @@ class Clocks(unittest.TestCase):
         self.assertIs(now.state, fastclock.SyncState.SYNCHRONIZED)
         self.assertTrue(stamp + 1_800_000 < before < now.latest_ns - 1_800_000)
 
-    def test_the_tests_clock_drives_every_read_and_a_commit_wait(self) -> None:
-        with fastclock.testing.driven_clock(1000) as clock:
-            clock.advance(7)
-            clock.step(-107)
-            self.assertEqual((fastclock.time_ns(), fastclock.monotonic_coarse_ns()), (900, 7))
-            clock.set_sync(fastclock.SyncState.FREE_RUNNING, 30)
-            self.assertEqual(fastclock.true_time(), (870, 930, 2))
-            self.assertTrue(fastclock.wait_until_past(930))
-            self.assertEqual(fastclock.monotonic_ns(), 7 + 61)
+    def test_the_tests_clock_keeps_the_rules_that_every_language_shares(self) -> None:
+        blocks: list[contextlib.ExitStack] = []
+        clocks: list[fastclock.testing.DrivenClock] = []
+        marked = (0, 0)
+        for line in (pathlib.Path(__file__).parent / "test_clock.txt").read_text().splitlines():
+            word, *numbers = line.partition("#")[0].split() or [""]
+            a, b, c = [*map(int, numbers), 0, 0, 0][:3]
+            now = fastclock.time_ns(), fastclock.monotonic_ns()
+            if word in ("start", "present"):
+                blocks.append(contextlib.ExitStack())
+                self.addCleanup(blocks[-1].close)
+                testing = fastclock.testing
+                block = testing.driven_clock(a) if word == "start" else testing.driven_clock_now()
+                clocks.append(blocks[-1].enter_context(block))
+            elif word == "leave":
+                blocks.pop(a).close()
+                clocks.pop(a)
+            elif word in ("advance", "step"):
+                getattr(clocks[a], word)(b)
+            elif word == "sync":
+                clocks[a].set_sync(fastclock.SyncState(b), c)
+            elif word == "mark":
+                marked = now
+            elif word == "wait":
+                self.assertEqual(fastclock.wait_until_past(a, b / 1e9), c, line)
+            elif word == "waiters":
+                with concurrent.futures.ThreadPoolExecutor(4) as pool:
+                    self.assertTrue(all(pool.map(fastclock.wait_until_past, [a] * 4)))
+            elif word == "times":
+                others = fastclock.tai_ns(), fastclock.time_coarse_ns(), fastclock.boottime_ns()
+                self.assertEqual(now + others, (a, b, a, a, b), line)
+            elif word == "utc":
+                wanted = (b, c, a) if a else (-(2**63), 2**63 - 1, 0)
+                self.assertEqual(fastclock.true_time(), wanted, line)
+            elif word == "elapsed":
+                self.assertTrue(all(a <= end - start <= b for start, end in zip(marked, now)), line)
+            elif word:
+                self.assertEqual(word, "real")
+                self.assertAlmostEqual(fastclock.time(), time.time(), delta=60)
+
+    def test_a_wait_with_no_end_on_the_tests_clock_returns_as_in_c(self) -> None:
+        with fastclock.testing.driven_clock() as clock:
             clock.set_sync(fastclock.SyncState.UNKNOWN)
-            self.assertFalse(fastclock.wait_until_past(0, timeout=60))
-            self.assertEqual(fastclock.monotonic_ns(), 7 + 61 + 60 * 10**9)
-        self.assertAlmostEqual(fastclock.time(), time.time(), delta=60)
+            self.assertFalse(fastclock.wait_until_past(0))
+            self.assertEqual(fastclock.monotonic_ns(), 2**63 - 1)
+
+    def test_tai_and_boottime_are_the_kernels(self) -> None:
+        for read, clock in (
+            (fastclock.tai_ns, time.CLOCK_TAI),
+            (fastclock.tai_ordered_ns, time.CLOCK_TAI),
+            (fastclock.boottime_ns, time.CLOCK_BOOTTIME),
+        ):
+            before, ns, after = time.clock_gettime_ns(clock), read(), time.clock_gettime_ns(clock)
+            self.assertTrue(before - SLACK_NS < ns < after + SLACK_NS)
 
     def test_text_is_datetimes_for_any_time_and_any_options(self) -> None:
         os.environ["TZ"] = "CET-1CEST,M3.5.0,M10.5.0/3"

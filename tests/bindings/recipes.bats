@@ -111,7 +111,7 @@ log4j_is_unchanged() {
 @test "Python's logging and structlog" {
     build_recipes python
     [[ $(venv/bin/python orders.py 2>&1 | grep -cE '20[0-9-]{8}[ T][0-9:]{8}') == 2 ]]
-    venv/bin/pip install pytest time-machine
+    venv/bin/pip install freezegun time-machine
     venv/bin/python -m pytest --quiet loggers_test.py
     take_released stamp.py
     venv/bin/python -m mypy --strict orders.py with_logging.py released/stamp.py

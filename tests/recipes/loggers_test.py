@@ -14,6 +14,7 @@ import zoneinfo
 import fastclock.logging
 import fastclock.structlog
 import fastclock.testing
+import freezegun
 import pytest
 import structlog
 import time_machine
@@ -128,3 +129,12 @@ def test_structlog_keeps_numbers_and_errors_to_itself():
         fastclock.structlog.TimeStamper(utc=False)
     with pytest.raises(ValueError, match='fmt="iso"'):
         fastclock.structlog.TimeStamper("%c", tz=datetime.UTC)
+
+
+@pytest.mark.parametrize("freeze", [freezegun.freeze_time, time_machine.travel])
+def test_other_fake_clocks_and_ours_leave_each_other_alone(freeze):
+    with freeze(datetime.datetime(2001, 1, 1, tzinfo=datetime.UTC)):
+        assert fastclock.time() > 1.7e9 > time.time()
+        with fastclock.testing.driven_clock(time.time_ns()) as clock:
+            clock.advance(1000 * 10**9)
+            assert fastclock.time() - time.time() == pytest.approx(1000, abs=100)

@@ -12,11 +12,14 @@ from . import _native
 from ._conversion import UNKNOWN_NS, Calibration, Run, counters_to_ns
 from ._format import rfc3339
 from ._native import (
+    boottime_ns,
     counter,
     is_fast,
     monotonic,
     monotonic_coarse_ns,
     monotonic_ns,
+    tai_ns,
+    tai_ordered_ns,
     time,
     time_coarse_ns,
     time_ns,
@@ -31,6 +34,7 @@ __all__ = [
     "Run",
     "Status",
     "SyncState",
+    "boottime_ns",
     "counter",
     "counters_to_ns",
     "is_fast",
@@ -39,6 +43,8 @@ __all__ = [
     "monotonic_ns",
     "rfc3339",
     "status",
+    "tai_ns",
+    "tai_ordered_ns",
     "time",
     "time_coarse_ns",
     "time_ns",
@@ -83,6 +89,7 @@ class Interval(typing.NamedTuple):
 
 
 _STATES = tuple(SyncState)
+_LONGEST_NS = 2**63 - 1
 
 
 def true_time() -> Interval:
@@ -93,11 +100,13 @@ def true_time() -> Interval:
 
 def wait_until_past(realtime_ns: int, timeout: float | None = None) -> bool:
     """Wait until UTC is certainly later than that; or return False after `timeout` seconds."""
-    deadline_ns = math.inf if timeout is None else monotonic_ns() + timeout * 1e9
-    # In slices, so that signal handlers run.
-    while not _native.wait_until_past(
-        realtime_ns, math.ceil(max(min(deadline_ns - monotonic_ns(), 50e6), 0))
-    ):
-        if monotonic_ns() >= deadline_ns:
+    left_ns = _LONGEST_NS if timeout is None else math.ceil(min(max(timeout, 0), 1e10) * 1e9)
+    deadline_ns = monotonic_ns() + left_ns
+    # In slices, so that signal handlers run. The tests' clock does not sleep, and needs none.
+    while not _native.is_driven():
+        if _native.wait_until_past(realtime_ns, min(left_ns, 50_000_000)):
+            return True
+        left_ns = deadline_ns - monotonic_ns()
+        if left_ns <= 0:
             return False
-    return True
+    return _native.wait_until_past(realtime_ns, min(left_ns, _LONGEST_NS))
