@@ -134,8 +134,30 @@ need_jdk_25() {
 
 @test "the tests' clock works with a daemon, and with no native library" {
     start_daemon --coarse-interval 1ms
-    java -cp "$CLASSES" TestClockCheck
-    java -cp "$BATS_FILE_TMPDIR/bare.jar:$BATS_FILE_TMPDIR" TestClockCheck
+    rules=$SOURCE/tests/bindings/test_clock.txt
+    is_silent java -cp "$CLASSES" TestClockCheck "$rules"
+    [[ $(java -cp "$BATS_FILE_TMPDIR/bare.jar:$BATS_FILE_TMPDIR" TestClockCheck "$rules") == 'TAI and boottime need'* ]]
+}
+
+@test "the page's tests pass 100 times in parallel, beside tests that time real work" {
+    example LeaseTest.java docs/java.md
+    checkstyle -c "$SOURCE/tests/java/checkstyle.xml" LeaseTest.java
+    sed -i 's/@Test/@org.junit.jupiter.api.RepeatedTest(100)/; $d' LeaseTest.java
+    cat >>LeaseTest.java <<'END'
+    @org.junit.jupiter.api.RepeatedTest(100)
+    void realWorkTakesRealTime() throws InterruptedException {
+        long start = fastclock.FastClock.monotonicNanos();
+        Thread.sleep(2);
+        long took = fastclock.FastClock.monotonicNanos() - start;
+        assertTrue(took > 1e6 && took < 25e9);
+    }
+}
+END
+    javac -proc:none -cp "$JAR:$SOURCE/build-dev/jars/*" LeaseTest.java
+    start_daemon
+    java -jar "$SOURCE"/build-dev/jars/junit-platform-console-standalone-*.jar execute -cp "$JAR:." -c LeaseTest --details summary \
+        --config=junit.jupiter.execution.parallel.{enabled=true,mode.default=concurrent,config.dynamic.factor=4} >said
+    grep ' 300 tests successful' said
 }
 
 @test "its text is java.time's" {

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Only a list of jars: JMH for the benchmark, and the libraries of the recipes. -->
+<!-- Only a list of jars: JMH for the benchmark, JUnit 5, and the libraries of the recipes. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>fastclock</groupId>
@@ -34,6 +34,11 @@
       <groupId>org.agrona</groupId>
       <artifactId>agrona</artifactId>
       <version>2.0.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-console-standalone</artifactId>
+      <version>1.14.5</version>
     </dependency>
   </dependencies>
 </project>

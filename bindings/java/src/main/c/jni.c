@@ -27,6 +27,12 @@ NATIVE(jlong, monotonic_ordered)
     return fastclock_monotonic_ordered_ns();
 }
 
+static jlong tai_or_boottime(UNUSED JNIEnv *java, UNUSED jclass class, jboolean is_tai,
+                             jboolean ordered)
+{
+    return fastclock_read(is_tai ? FASTCLOCK_TAI : FASTCLOCK_BOOTTIME, ordered);
+}
+
 NATIVE(jboolean, fast)
 {
     return fastclock_is_fast();
@@ -143,6 +149,7 @@ JNIEXPORT jint JNI_OnLoad(JavaVM *machine, UNUSED void *reserved)
         {"lease", "()J", lease},
         {"monotonic", "()J", monotonic},
         {"monotonicOrdered", "()J", monotonic_ordered},
+        {"taiOrBoottime", "(ZZ)J", tai_or_boottime},
         {"slowCoarse", "(Z)J", slow_coarse},
         {"fast", "()Z", fast},
         {"window", "()J", window},

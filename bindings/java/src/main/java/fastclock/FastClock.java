@@ -124,6 +124,31 @@ public final class FastClock {
         return NATIVE ? monotonicUnlessKernels(true) : System.nanoTime();
     }
 
+    /**
+     * Returns CLOCK_TAI, from a plain read. It equals realtime until a time daemon has told the
+     * kernel their difference.
+     *
+     * @throws UnsupportedOperationException without the native library, as the next three do
+     */
+    public static long taiNanos() {
+        return linuxClock(true, false);
+    }
+
+    /** Returns CLOCK_TAI, fit to be compared across threads. */
+    public static long taiOrderedNanos() {
+        return linuxClock(true, true);
+    }
+
+    /** Returns CLOCK_BOOTTIME, which also counts the time in suspend, from a plain read. */
+    public static long boottimeNanos() {
+        return linuxClock(false, false);
+    }
+
+    /** Returns CLOCK_BOOTTIME, fit to be compared across threads. */
+    public static long boottimeOrderedNanos() {
+        return linuxClock(false, true);
+    }
+
     /** Returns a recent time, in nanoseconds since 1970. */
     public static long realtimeCoarseNanos() {
         TestClock test = TestClock.current();
@@ -183,7 +208,7 @@ public final class FastClock {
         long allowed = Math.max(TimeUnit.NANOSECONDS.convert(timeout), 0);
         TestClock test = TestClock.current();
         if (test != null) {
-            return test.waitUntilPast(realtimeNanos, allowed);
+            return test.waitUntilPast(realtimeNanos, timeout);
         }
         for (long left = allowed;; left = allowed - (System.nanoTime() - start)) {
             if (Thread.interrupted()) {
@@ -212,6 +237,19 @@ public final class FastClock {
     /** Returns {@link #realtimeOrderedNanos} for {@code java.time}, in UTC. */
     public static Clock orderedClock() {
         return new Zoned(ZoneOffset.UTC, true);
+    }
+
+    /** The JVM has neither clock, and another in its place would be wrong. */
+    private static long linuxClock(boolean isTai, boolean ordered) {
+        TestClock test = TestClock.current();
+        if (test != null) {
+            return isTai ? test.realtimeNanos() : test.monotonicNanos();
+        }
+        if (!NATIVE) {
+            throw new UnsupportedOperationException(
+                "TAI and boottime need the native library: " + WHY_NOT_NATIVE);
+        }
+        return taiOrBoottime(isTai, ordered);
     }
 
     /** The C header's inline read. */
@@ -262,12 +300,14 @@ public final class FastClock {
         } else {
             System.load(path);
         }
-        lease(); // throws for the library of an earlier release
+        taiOrBoottime(true, false); // throws for the library of an earlier release
     }
 
     private static native long realtime();
 
     private static native long realtimeOrdered();
+
+    private static native long taiOrBoottime(boolean isTai, boolean ordered);
 
     private static native long lease();
 

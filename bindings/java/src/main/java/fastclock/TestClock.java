@@ -4,16 +4,23 @@ import fastclock.FastClock.Interval;
 import fastclock.FastClock.SyncState;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 
 /**
- * A clock that a test drives. Until it is closed, every method of {@link FastClock} gives its time,
- * with a daemon and a native library or without. Its time stands still between calls.
+ * A clock that a test drives. Its time stands still between calls.
  *
- * <p>There is one in a JVM, so tests that use it cannot run in parallel with others.
+ * <p>One from {@link #create} is only a value. Pass it to the code under test, which lets tests run
+ * in parallel. One from {@link #start} or {@link #startNow} also gives its time to every method of
+ * {@link FastClock} in the JVM, until it is closed, so its test must run alone.
  */
-public final class TestClock implements AutoCloseable {
+public final class TestClock implements AutoCloseable, InstantSource {
+    /** Those that are started and not closed. The last of them is the current one. */
+    private static final Deque<TestClock> STARTED = new ArrayDeque<>();
+
     private static volatile TestClock current;
 
     private long realtime;
@@ -21,15 +28,35 @@ public final class TestClock implements AutoCloseable {
     private SyncState state = SyncState.SYNCHRONIZED;
     private long error;
 
-    private TestClock(long realtime) {
+    private TestClock(long realtime, long monotonic) {
         this.realtime = realtime;
+        this.monotonic = monotonic;
     }
 
-    /** Turns it on at that time, with monotonic at 0. True time is synchronized, with no error. */
+    /** Returns one that stands at the present, and affects no other read. */
+    public static TestClock create() {
+        return new TestClock(FastClock.realtimeOrderedNanos(), FastClock.monotonicOrderedNanos());
+    }
+
+    /**
+     * Turns one on at that time, with monotonic at 0. True time is synchronized, with no error. It
+     * hides any other until it is closed.
+     */
     public static TestClock start(Instant wall) {
-        TestClock clock = new TestClock(Duration.between(Instant.EPOCH, wall).toNanos());
-        current = clock;
-        return clock;
+        return new TestClock(Duration.between(Instant.EPOCH, wall).toNanos(), 0).turnOn();
+    }
+
+    /** Turns one on at the present, so that an earlier time keeps its meaning. */
+    public static TestClock startNow() {
+        return create().turnOn();
+    }
+
+    private TestClock turnOn() {
+        synchronized (STARTED) {
+            STARTED.addLast(this);
+            current = this;
+        }
+        return this;
     }
 
     /** Lets time pass, on every clock. A negative duration is ignored. */
@@ -42,21 +69,24 @@ public final class TestClock implements AutoCloseable {
         realtime = sum(realtime, TimeUnit.NANOSECONDS.convert(by));
     }
 
-    /**
-     * Makes {@link FastClock#trueTime} give that state, and the wall clock give or take
-     * {@code maxError}. {@link FastClock#waitUntilPast} advances this clock instead of sleeping.
-     */
+    /** Makes true time give that state, and the wall clock give or take {@code maxError}. */
     public synchronized void setSync(SyncState newState, Duration maxError) {
         state = Objects.requireNonNull(newState, "state");
         error = Math.max(TimeUnit.NANOSECONDS.convert(maxError), 0);
     }
 
-    /** Returns to the real time. */
+    /** Returns to the clock that this one hid, or to the real time. */
     @Override
     public void close() {
-        if (current == this) {
-            current = null;
+        synchronized (STARTED) {
+            STARTED.remove(this);
+            current = STARTED.peekLast();
         }
+    }
+
+    @Override
+    public Instant instant() {
+        return Instant.ofEpochSecond(0, realtimeNanos());
     }
 
     /** Null while there is none. */
@@ -64,20 +94,28 @@ public final class TestClock implements AutoCloseable {
         return current;
     }
 
-    synchronized long realtimeNanos() {
+    /** Returns its wall clock, in nanoseconds since 1970. */
+    public synchronized long realtimeNanos() {
         return realtime;
     }
 
-    synchronized long monotonicNanos() {
+    /** Returns its monotonic time. */
+    public synchronized long monotonicNanos() {
         return monotonic;
     }
 
-    synchronized Interval trueTime() {
+    /** Is {@link FastClock#trueTime} on this clock. */
+    public synchronized Interval trueTime() {
         return state == SyncState.UNKNOWN ? new Interval(Long.MIN_VALUE, Long.MAX_VALUE, state)
             : new Interval(sum(realtime, -error), sum(realtime, error), state);
     }
 
-    synchronized boolean waitUntilPast(long realtimeNanos, long timeoutNanos) {
+    /**
+     * Is {@link FastClock#waitUntilPast} on this clock. It does not sleep, but moves the clock to
+     * the wait's end or its timeout, whichever is first.
+     */
+    public synchronized boolean waitUntilPast(long realtimeNanos, Duration timeout) {
+        long timeoutNanos = Math.max(TimeUnit.NANOSECONDS.convert(timeout), 0);
         long earliest = trueTime().earliestNanos();
         long needed = earliest > realtimeNanos ? 0 : sum(sum(realtimeNanos, ~earliest), 2);
         boolean getsThere = state != SyncState.UNKNOWN && needed <= timeoutNanos;
