@@ -65,6 +65,38 @@ build_example() {
     build_example --path "$PACKAGES"/fastclock-*/
 }
 
+@test "the page's tests pass 100 times in parallel, beside ones that time real work, and beside Tokio's paused time" {
+    cargo init --vcs none --lib --name lease
+    cargo add fastclock --path "$SOURCE/bindings/rust"
+    cargo add tokio --features macros,rt,test-util
+    example lease.rs docs/rust.md
+    mv lease.rs src/lib.rs
+    cat >>src/lib.rs <<'END'
+#[test]
+fn real_work() {
+    for _ in 0..20 {
+        let start = Instant::now();
+        std::thread::sleep(Duration::from_micros(100));
+        assert!((50..25_000_000).contains(&start.elapsed().as_micros()));
+    }
+}
+#[tokio::test(start_paused = true)]
+async fn paused() {
+    let clock = TestClock::for_thread();
+    let (ours, theirs) = (Instant::now(), tokio::time::Instant::now());
+    tokio::time::advance(Duration::from_secs(7)).await;
+    clock.advance(Duration::from_secs(3));
+    let in_task = tokio::spawn(async move { ours.elapsed() }).await.unwrap();
+    assert_eq!((in_task.as_secs(), theirs.elapsed().as_secs()), (3, 7));
+}
+END
+    program=$(cargo test --lib --no-run --message-format json | jq -r '.executable // empty')
+    start_daemon
+    for _ in {1..100}; do
+        "$program" --quiet --test-threads 4 | grep -c ' 4 passed'
+    done
+}
+
 @test "a program that only reads the time carries little of it" {
     cargo init --vcs none --name tiny
     cargo add fastclock --path "$SOURCE/bindings/rust"

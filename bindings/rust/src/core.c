@@ -17,12 +17,17 @@ FOR_RUST(process_window);
 FOR_RUST(reason_name);
 FOR_RUST(reason_text);
 FOR_RUST(status);
-FOR_RUST(test_clock_advance);
-FOR_RUST(test_clock_set_sync);
-FOR_RUST(test_clock_start);
-FOR_RUST(test_clock_step);
-FOR_RUST(test_clock_stop);
 FOR_RUST(wait_until_past);
+
+/* While a test drives a clock, every read must reach the crate's own check for one. Those of other
+ * threads then go on to the real time. */
+__attribute__((visibility("protected"))) void fastclock_rust_close_fast_path(bool is_closed);
+
+void fastclock_rust_close_fast_path(bool is_closed)
+{
+    FASTCLOCK_STORE(own->test_is_elsewhere, true);
+    fastclock_set_test_clock(own, is_closed);
+}
 
 #define IN_WINDOW(field) offsetof(struct fastclock_window, field)
 #define IN_SEGMENT(field) IN_WINDOW(page.segment.field)

@@ -66,6 +66,13 @@ impl Instant {
         Instant::now() - *self
     }
 
+    /// The same by a plain read, for an instant that this thread took with [`Instant::now_plain`].
+    #[inline(always)]
+    #[must_use]
+    pub fn elapsed_plain(&self) -> Duration {
+        Instant::now_plain() - *self
+    }
+
     /// `None` if the result is out of range.
     #[must_use]
     pub fn checked_add(&self, duration: Duration) -> Option<Instant> {

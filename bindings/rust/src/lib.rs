@@ -38,6 +38,8 @@ pub use true_time::{true_time, wait_until_past, Interval, SyncState};
 enum Clock {
     Monotonic,
     Realtime,
+    Boottime,
+    Tai,
 }
 
 /// Nanoseconds since 1970, from a plain read.
@@ -62,6 +64,35 @@ pub fn monotonic_ns() -> i64 {
 #[inline(always)]
 pub fn monotonic_ordered_ns() -> i64 {
     system::read(Clock::Monotonic, true)
+}
+
+/// `CLOCK_TAI`, from a plain read. It equals realtime until a time daemon has told the kernel their
+/// difference.
+///
+/// # Panics
+///
+/// Except on Linux, on x86-64 or arm64; as do the next three.
+#[inline(always)]
+pub fn tai_ns() -> i64 {
+    system::read(Clock::Tai, false)
+}
+
+/// `CLOCK_TAI`, from an ordered read.
+#[inline(always)]
+pub fn tai_ordered_ns() -> i64 {
+    system::read(Clock::Tai, true)
+}
+
+/// `CLOCK_BOOTTIME`, which also counts the time in suspend, from a plain read.
+#[inline(always)]
+pub fn boottime_ns() -> i64 {
+    system::read(Clock::Boottime, false)
+}
+
+/// `CLOCK_BOOTTIME`, from an ordered read.
+#[inline(always)]
+pub fn boottime_ordered_ns() -> i64 {
+    system::read(Clock::Boottime, true)
 }
 
 /// A recent wall-clock time: the daemon's last tick if `CoarseInterval=` is set, or the kernel's.
@@ -126,7 +157,7 @@ impl Span {
     /// How long ago it began, from a plain read.
     #[inline(always)]
     pub fn elapsed(&self) -> Duration {
-        Instant::now_plain() - self.started
+        self.started.elapsed_plain()
     }
 }
 

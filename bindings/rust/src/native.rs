@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int, CStr};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use crate::{Clock, Interval, Status, SyncState};
+use crate::{testing, Clock, Interval, Status};
 
 const PAGE_BYTES: usize = if cfg!(target_arch = "aarch64") {
     65536
@@ -95,16 +95,12 @@ extern "C" {
     #[cold]
     fn fastclock_rust_missed_true_time(ends_ns: *mut [i64; 2]) -> c_int;
     fn fastclock_rust_wait_until_past(realtime_ns: i64, timeout_ns: i64) -> bool;
-    fn fastclock_rust_test_clock_set_sync(state: c_int, error_ns: i64);
     fn fastclock_rust_is_fast() -> bool;
     fn fastclock_rust_local_offset_minutes(second: i64) -> i32;
     fn fastclock_rust_status(status: *mut StatusInfo) -> c_int;
     fn fastclock_rust_reason_name(reason: c_int) -> *const c_char;
     fn fastclock_rust_reason_text(reason: c_int) -> *const c_char;
-    fn fastclock_rust_test_clock_start(realtime_ns: i64, monotonic_ns: i64);
-    fn fastclock_rust_test_clock_advance(ns: i64);
-    fn fastclock_rust_test_clock_step(ns: i64);
-    fn fastclock_rust_test_clock_stop();
+    fn fastclock_rust_close_fast_path(is_closed: bool);
 }
 
 #[inline(always)]
@@ -180,6 +176,9 @@ fn hit<const N: usize>(clocks: [Clock; N], ordered: bool) -> Option<[i64; N]> {
 
 #[inline(always)]
 fn missed(clock: Clock) -> i64 {
+    if let Some(test) = testing::shown() {
+        return test.ns(clock);
+    }
     // SAFETY: it may be called at any time, from any thread, as may the other calls below.
     unsafe { fastclock_rust_missed_ns(clock) }
 }
@@ -207,11 +206,14 @@ pub(crate) fn read_coarse(clock: Clock) -> i64 {
             return ns as i64;
         }
     }
+    if let Some(test) = testing::shown() {
+        return test.ns(clock);
+    }
     // SAFETY: as for `missed`.
     unsafe {
         match clock {
             Clock::Realtime => fastclock_rust_missed_realtime_coarse_ns(),
-            Clock::Monotonic => fastclock_rust_missed_monotonic_coarse_ns(),
+            _ => fastclock_rust_missed_monotonic_coarse_ns(),
         }
     }
 }
@@ -243,6 +245,9 @@ pub(crate) fn true_time() -> Interval {
             return interval;
         }
     }
+    if let Some(test) = testing::shown() {
+        return test.interval();
+    }
     let mut ends_ns = [0; 2];
     // SAFETY: as for `missed`; the array has the layout of struct fastclock_interval.
     let state = unsafe { fastclock_rust_missed_true_time(&mut ends_ns) };
@@ -252,11 +257,6 @@ pub(crate) fn true_time() -> Interval {
 pub(crate) fn wait_until_past(realtime_ns: i64, timeout_ns: i64) -> bool {
     // SAFETY: as for `missed`.
     unsafe { fastclock_rust_wait_until_past(realtime_ns, timeout_ns) }
-}
-
-pub(crate) fn set_test_sync(state: SyncState, error_ns: i64) {
-    // SAFETY: as for `missed`.
-    unsafe { fastclock_rust_test_clock_set_sync(state as c_int, error_ns) }
 }
 
 /// The clock behind `std`'s `Instant`, whatever a test has done to ours.
@@ -307,22 +307,9 @@ pub(crate) fn status() -> Status {
     }
 }
 
-pub(crate) fn start_test_clock(realtime_ns: i64, monotonic_ns: i64) {
+pub(crate) fn close_fast_path(is_closed: bool) {
     // SAFETY: as for `missed`.
-    unsafe { fastclock_rust_test_clock_start(realtime_ns, monotonic_ns) }
-}
-
-pub(crate) fn move_test_clock(advance_ns: i64, step_ns: i64) {
-    // SAFETY: as for `missed`.
-    unsafe {
-        fastclock_rust_test_clock_advance(advance_ns);
-        fastclock_rust_test_clock_step(step_ns);
-    }
-}
-
-pub(crate) fn stop_test_clock() {
-    // SAFETY: as for `missed`.
-    unsafe { fastclock_rust_test_clock_stop() }
+    unsafe { fastclock_rust_close_fast_path(is_closed) }
 }
 
 #[test]

@@ -1,15 +1,9 @@
 //! The standard clocks, for systems with no counter that we know.
 
-use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use crate::{Clock, Interval, Status, SyncState};
-
-static IS_TESTING: AtomicBool = AtomicBool::new(false);
-static TEST_NS: [AtomicI64; 2] = [AtomicI64::new(0), AtomicI64::new(0)];
-static TEST_SYNC: AtomicI64 = AtomicI64::new(0);
-static TEST_ERROR_NS: AtomicI64 = AtomicI64::new(0);
+use crate::{testing, Clock, Interval, Status};
 
 /// The clock behind `std`'s `Instant`, counted from the first read.
 pub(crate) fn standard_ns() -> i64 {
@@ -19,8 +13,8 @@ pub(crate) fn standard_ns() -> i64 {
 }
 
 pub(crate) fn read(clock: Clock, _ordered: bool) -> i64 {
-    if IS_TESTING.load(SeqCst) {
-        return TEST_NS[clock as usize].load(SeqCst);
+    if let Some(test) = testing::shown() {
+        return test.ns(clock);
     }
     match clock {
         Clock::Monotonic => standard_ns(),
@@ -28,6 +22,8 @@ pub(crate) fn read(clock: Clock, _ordered: bool) -> i64 {
             Ok(after) => after.as_nanos() as i64,
             Err(before) => -(before.duration().as_nanos() as i64),
         },
+        // Another clock in its place would be wrong by 37 s, or by every suspend.
+        Clock::Boottime | Clock::Tai => panic!("TAI and boottime need Linux, on x86-64 or arm64"),
     }
 }
 
@@ -41,37 +37,12 @@ pub(crate) fn read_coarse(clock: Clock) -> i64 {
 
 /// Only a test can know it here.
 pub(crate) fn true_time() -> Interval {
-    let (now_ns, error_ns) = (read(Clock::Realtime, true), TEST_ERROR_NS.load(SeqCst));
-    let state = if IS_TESTING.load(SeqCst) {
-        TEST_SYNC.load(SeqCst)
-    } else {
-        0
-    };
-    Interval::new(
-        now_ns.saturating_sub(error_ns),
-        now_ns.saturating_add(error_ns),
-        state as u64,
-    )
+    testing::shown().map_or(Interval::new(0, 0, 0), |test| test.interval())
 }
 
-pub(crate) fn wait_until_past(realtime_ns: i64, timeout_ns: i64) -> bool {
-    if !IS_TESTING.load(SeqCst) {
-        std::thread::sleep(Duration::from_nanos(timeout_ns.unsigned_abs()));
-        return false;
-    }
-    let now = true_time();
-    let needed_ns = realtime_ns
-        .saturating_sub(now.earliest_ns)
-        .saturating_add(1)
-        .max(0);
-    let gets_there = now.state != SyncState::Unknown && needed_ns <= timeout_ns;
-    move_test_clock(if gets_there { needed_ns } else { timeout_ns }, 0);
-    gets_there
-}
-
-pub(crate) fn set_test_sync(state: SyncState, error_ns: i64) {
-    TEST_SYNC.store(state as i64, SeqCst);
-    TEST_ERROR_NS.store(error_ns, SeqCst);
+pub(crate) fn wait_until_past(_realtime_ns: i64, timeout_ns: i64) -> bool {
+    std::thread::sleep(Duration::from_nanos(timeout_ns.unsigned_abs()));
+    false
 }
 
 pub(crate) fn is_fast() -> bool {
@@ -79,10 +50,9 @@ pub(crate) fn is_fast() -> bool {
 }
 
 pub(crate) fn status() -> Status {
-    let (reason, explanation) = if IS_TESTING.load(SeqCst) {
-        ("test_clock", "a test has taken over this process's clock")
-    } else {
-        ("unsupported", "this system has no known counter")
+    let (reason, explanation) = match testing::shown() {
+        Some(_) => ("test_clock", "a test has taken over this process's clock"),
+        None => ("unsupported", "this system has no known counter"),
     };
     Status {
         reason,
@@ -91,18 +61,4 @@ pub(crate) fn status() -> Status {
     }
 }
 
-pub(crate) fn start_test_clock(realtime_ns: i64, monotonic_ns: i64) {
-    TEST_NS[Clock::Realtime as usize].store(realtime_ns, SeqCst);
-    TEST_NS[Clock::Monotonic as usize].store(monotonic_ns, SeqCst);
-    set_test_sync(SyncState::Synchronized, 0);
-    IS_TESTING.store(true, SeqCst);
-}
-
-pub(crate) fn move_test_clock(advance_ns: i64, step_ns: i64) {
-    TEST_NS[Clock::Realtime as usize].fetch_add(advance_ns.wrapping_add(step_ns), SeqCst);
-    TEST_NS[Clock::Monotonic as usize].fetch_add(advance_ns, SeqCst);
-}
-
-pub(crate) fn stop_test_clock() {
-    IS_TESTING.store(false, SeqCst);
-}
+pub(crate) fn close_fast_path(_is_closed: bool) {}

@@ -57,8 +57,7 @@ pub fn true_time() -> Interval {
 /// timeout. It blocks the thread, and waits out an unknown state.
 #[must_use]
 pub fn wait_until_past(realtime_ns: i64, timeout: Duration) -> bool {
-    system::wait_until_past(
-        realtime_ns,
-        timeout.as_nanos().try_into().unwrap_or(i64::MAX),
-    )
+    let timeout_ns = timeout.as_nanos().try_into().unwrap_or(i64::MAX);
+    crate::testing::wait_until_past(realtime_ns, timeout_ns)
+        .unwrap_or_else(|| system::wait_until_past(realtime_ns, timeout_ns))
 }

@@ -137,3 +137,27 @@ fn true_time_holds_the_stated_bound_or_is_unknown() {
         assert!((before_ns + 1_800_000..after_ns + 1_000_000_000).contains(&now.latest_ns));
     }
 }
+
+#[cfg(native)]
+#[test]
+fn tai_and_boottime_are_the_kernels() {
+    extern "C" {
+        fn clock_gettime(clock: i32, time: &mut [i64; 2]) -> i32;
+    }
+    let kernel_ns = |clock| {
+        let mut time = [0; 2];
+        // SAFETY: the array has the layout of struct timespec on 64-bit Linux.
+        unsafe { clock_gettime(clock, &mut time) };
+        time[0] * 1_000_000_000 + time[1]
+    };
+    let reads: [(i32, fn() -> i64); 4] = [
+        (11, fastclock::tai_ns),
+        (11, fastclock::tai_ordered_ns),
+        (7, fastclock::boottime_ns),
+        (7, fastclock::boottime_ordered_ns),
+    ];
+    for (clock, read) in reads {
+        let (before, ns) = (kernel_ns(clock), read());
+        assert!((before - 1_000_000..kernel_ns(clock) + 1_000_000).contains(&ns));
+    }
+}

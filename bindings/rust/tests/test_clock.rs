@@ -1,11 +1,20 @@
 //! The tests' clock, and what is best checked with it.
 
-use std::time::{Duration, UNIX_EPOCH};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use fastclock::testing::TestClock;
+use fastclock::{testing::TestClock, SyncState};
+
+/// Some of these expect the real time between their clocks.
+fn alone() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 #[test]
 fn every_read_follows_it_until_it_is_dropped() {
+    let _alone = alone();
     let clock = TestClock::start(1000, 7);
     let span = fastclock::Span::start();
     clock.advance(Duration::from_nanos(5));
@@ -30,18 +39,91 @@ fn every_read_follows_it_until_it_is_dropped() {
     assert!(!fastclock::is_fast());
 }
 
+/// Runs the table that every language shares, with one kind of clock that starts at the present.
+fn keeps_the_rules(at_present: fn() -> TestClock) {
+    let duration = |ns: i64| Duration::from_nanos(ns.max(0) as u64);
+    let states = [
+        SyncState::Unknown,
+        SyncState::Synchronized,
+        SyncState::FreeRunning,
+    ];
+    let (mut clocks, mut marked) = (Vec::new(), [0; 2]);
+
+    for line in include_str!("../../../tests/bindings/test_clock.txt").lines() {
+        let mut words = line.split(' ');
+        let word = words.next().unwrap();
+        let [a, b, c] = [0; 3].map(|_| words.next().and_then(|n| n.parse().ok()).unwrap_or(0i64));
+        let (now, utc) = (
+            [fastclock::realtime_ns(), fastclock::monotonic_ns()],
+            fastclock::true_time(),
+        );
+        match word {
+            "" | "#" => {}
+            "start" => clocks.push(TestClock::start(a, 0)),
+            "present" => clocks.push(at_present()),
+            "leave" => drop(clocks.remove(a as usize)),
+            "advance" => clocks[a as usize].advance(duration(b)),
+            "step" => clocks[a as usize].step(b),
+            "sync" => clocks[a as usize].set_sync(states[b as usize], duration(c)),
+            "mark" => marked = now,
+            "wait" => assert_eq!(fastclock::wait_until_past(a, duration(b)), c != 0, "{line}"),
+            "waiters" => thread::scope(|scope| {
+                for _ in 0..4 {
+                    scope.spawn(|| assert!(fastclock::wait_until_past(a, Duration::MAX)));
+                }
+            }),
+            "times" => assert_eq!(
+                (now, [fastclock::tai_ns(), fastclock::boottime_ordered_ns()]),
+                ([a, b], [a, b])
+            ),
+            "utc" if a == 0 => assert_eq!(utc.state, SyncState::Unknown),
+            "utc" => assert_eq!(
+                (utc.state, utc.earliest_ns, utc.latest_ns),
+                (states[a as usize], b, c)
+            ),
+            "elapsed" => assert!(
+                (0..2).all(|i| (a..=b).contains(&(now[i] - marked[i]))),
+                "{line}"
+            ),
+            _ => assert!(word == "real" && is_real(), "{line}"),
+        }
+    }
+}
+
+fn is_real() -> bool {
+    fastclock::realtime_ns().abs_diff(UNIX_EPOCH.elapsed().unwrap().as_nanos() as i64)
+        < 60_000_000_000
+}
+
 #[test]
-fn it_sets_true_time_and_a_wait_moves_it() {
-    let clock = TestClock::start(1000, 0);
-    clock.set_sync(fastclock::SyncState::FreeRunning, Duration::from_nanos(30));
-    let now = fastclock::true_time();
-    assert_eq!(
-        (now.earliest_ns, now.latest_ns, now.state),
-        (970, 1030, fastclock::SyncState::FreeRunning)
-    );
-    assert!(!fastclock::wait_until_past(1030, Duration::from_nanos(60)));
-    assert!(fastclock::wait_until_past(1030, Duration::MAX));
-    assert_eq!(fastclock::monotonic_ns(), 61);
+fn it_keeps_the_rules_that_every_language_shares() {
+    let _alone = alone();
+    keeps_the_rules(TestClock::start_now);
+    keeps_the_rules(TestClock::for_thread);
+}
+
+#[test]
+fn a_threads_clock_leaves_the_others_on_real_time() {
+    let _alone = alone();
+    let clock = TestClock::for_thread();
+    let start = fastclock::Instant::now_plain();
+    clock.advance(Duration::from_secs(3600));
+    assert_eq!(start.elapsed_plain(), Duration::from_secs(3600));
+    assert!(thread::spawn(is_real).join().unwrap());
+}
+
+#[test]
+fn a_shared_clock_waits_for_another_threads() {
+    let _alone = alone();
+    let first = TestClock::start(1000, 0);
+    let second = thread::spawn(|| {
+        let _clock = TestClock::start(2000, 0);
+        Instant::now()
+    });
+    thread::sleep(Duration::from_millis(100));
+    let dropped_at = Instant::now();
+    drop(first);
+    assert!(second.join().unwrap() >= dropped_at);
 }
 
 #[cfg(feature = "tracing")]
@@ -49,6 +131,7 @@ fn it_sets_true_time_and_a_wait_moves_it() {
 fn the_timer_writes_rfc_3339() {
     use tracing_subscriber::fmt::{format::Writer, time::FormatTime};
 
+    let _alone = alone();
     for (ns, expected) in [
         (0, "1970-01-01T00:00:00.000000Z"),
         (-1, "1969-12-31T23:59:59.999999Z"),

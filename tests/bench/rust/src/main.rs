@@ -88,6 +88,11 @@ fn main() {
             ("fastant", cost_ns(fastant::Instant::now)),
             ("Instant::now", cost_ns(fastclock::Instant::now)),
             ("std Instant::now", cost_ns(Instant::now)),
+            (
+                "a sample, by plain reads",
+                cost_ns(|| fastclock::Instant::now_plain().elapsed_plain()),
+            ),
+            ("std sample", cost_ns(|| Instant::now().elapsed())),
             ("system_time", cost_ns(fastclock::system_time)),
             ("std SystemTime::now", cost_ns(SystemTime::now)),
         ] {
@@ -108,6 +113,7 @@ fn main() {
             ("plain", "rdtsc", 1.03),
             ("a read, and its text", "std SystemTime::now", 0.7),
             ("Instant::now", "std Instant::now", 1.0),
+            ("a sample, by plain reads", "std sample", 0.55),
         ]
     } else {
         vec![
