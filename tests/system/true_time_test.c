@@ -1,4 +1,5 @@
 /* fastclock_true_time and the commit wait, against a real daemon that believes in a time daemon. */
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
