@@ -1,7 +1,10 @@
-/* A signal that is sent to us alone is meant for the program, and is handed on. One that is sent to
+/* Running the user's program: in place of this process, or as a child, so that it and its caller
+ * notice as little as possible.
+ *
+ * A signal that is sent to us alone is meant for the program, and is handed on. One that is sent to
  * the process group has reached the program already. Nothing in a signal says which it is, so a
  * third process of the group, the bystander, is asked whether it got the signal too. */
-#include "child.h"
+#include "run.h"
 
 #include <errno.h>
 #include <fcntl.h>

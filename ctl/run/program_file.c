@@ -1,4 +1,5 @@
-#include "program_file.h"
+/* What in a program's file keeps the preload library from serving it. */
+#include "run.h"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -1,4 +1,6 @@
-#include "report.h"
+/* fastclockctl run --report: runs the program as a child with its clock calls counted, and
+ * reports them in words or as JSON. */
+#include "run.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,8 +9,6 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "call_costs.h"
-#include "child.h"
 #include "common/cleanup.h"
 #include "common/preload.h"
 #include "ctl/output.h"

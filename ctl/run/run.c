@@ -7,15 +7,13 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "child.h"
 #include "common/cleanup.h"
 #include "common/preload.h"
 #include "common/text.h"
 #include "ctl/output.h"
 #include "ctl/status/observe.h"
 #include "ctl/status/process.h"
-#include "program_file.h"
-#include "report.h"
+#include "run.h"
 
 /* Beside the tool first, so that a build folder or a moved installation uses its own. */
 static char *find_library(const char *name)

@@ -51,7 +51,7 @@ strays() {
     cp -r "${FOLDERS[@]/#/$SOURCE/}" .
     echo '#include "daemon/core/servo.h"' >>client/system.c
     echo '#include "../mailbox.h"' >>daemon/core/servo.c
-    echo '#include "ctl/run/child.h"' >>ctl/output.c
+    echo '#include "ctl/run/run.h"' >>ctl/output.c
     mkdir ctl/new
     touch ctl/new/new.c
     [[ $(strays . | LC_ALL=C sort | cut -d ' ' -f 1 | xargs) == 'client/system.c ctl/new/new.c ctl/output.c daemon/core/servo.c' ]]
