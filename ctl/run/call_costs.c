@@ -1,6 +1,4 @@
-/* The nanoseconds that a clock call adds to a program on this host.
- *
- * What a clock call adds to a program on this host. A loop of nothing but calls would miss much of
+/* What a clock call adds to a program on this host. A loop of nothing but calls would miss much of
  * the difference between reads: a fenced one stops the work on either side of it from overlapping,
  * and a plain one does not. So the trial puts a short task before each call. */
 #include "run.h"
