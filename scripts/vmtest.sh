@@ -26,15 +26,16 @@ settings_of() {
     # One CPU, since Linux 6.12 can crash when it patches code that another emulated CPU is running.
     criu) system=trixie qemu='-cpu max' boots='criu rebooted' ;;
     containers) system=trixie qemu='-cpu max -smp 2 -accel tcg,thread=single -m 2G' ;;
-    kubernetes) system=kubernetes kernel+=' mitigations=off' qemu='-cpu max,-cx16 -m 3G' longest_s=3000 ;;
     arm64) system=arm64 qemu='-cpu neoverse-n1 -smp 2 -bios /usr/share/qemu-efi-aarch64/QEMU_EFI.fd' ;;
     paused) system=vmclock qemu='-cpu max -device vmclock' ;;
-    # Idle time is skipped, so that hours pass in minutes.
-    chrony | timesyncd | ntpsec | ptp | ptp_old)
+    # Time goes by the instructions that have run. So idle hours pass in minutes, and a busy host cannot
+    # make Kubernetes time out.
+    chrony | timesyncd | ntpsec | ptp | ptp_old | kubernetes)
         kernel+=' mitigations=off' qemu='-cpu max -icount shift=0,sleep=off -rtc clock=vm' longest_s=7200
         ;;&
     # With cmpxchg16b, which Linux 6.12 uses to allocate memory, QEMU 7 can spoil the CPU's flags.
     ptp | ptp_old) system=${1/_/-} qemu=${qemu/max/max,-cx16} ;;
+    kubernetes) system=$1 qemu="${qemu/max/max,-cx16} -m 3G" ;;
     chrony | timesyncd | ntpsec) ;;
     *) die "no guest is called $1" ;;
     esac

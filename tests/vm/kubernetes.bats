@@ -5,7 +5,7 @@
 . /vmtest/guest.bash
 
 export KUBECONFIG=/cluster/kubeconfig HOME=/cluster
-PATIENCE_S=400
+PATIENCE_S=100
 
 # import_image NAME ENTRY-POINT FILE...: with the libraries that those files need.
 import_image() {
@@ -59,8 +59,8 @@ start_cluster() {
         --service-account-{key,signing-key}-file=/cluster/key --service-account-issuer https://localhost \
         --disable-admission-plugins TaintNodesByCondition,ServiceAccount --runtime-config api/beta=false
     until kubectl get --raw /readyz >/dev/null 2>&1; do
-        ((SECONDS < 900))
-        sleep 10
+        ((SECONDS < 300))
+        sleep 3
     done
     start kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0 \
         --controllers daemonset-controller,garbage-collector-controller
@@ -96,7 +96,7 @@ create_pod() {
 }
 
 is_ready() {
-    kubectl -n apps wait --for condition=Ready --timeout 600s "pod/$1"
+    kubectl -n apps wait --for condition=Ready --timeout 200s "pod/$1"
 }
 
 # in_pod NAME COMMAND...: by containerd itself, so that it goes on while the kubelet is away.
@@ -108,7 +108,7 @@ in_pod() {
 }
 
 node_offers() {
-    kubectl wait --timeout 600s --for "jsonpath={.status.allocatable.fastclock/clock}=$1" node/node
+    kubectl wait --timeout 200s --for "jsonpath={.status.allocatable.fastclock/clock}=$1" node/node
 }
 
 cannot_write() {
@@ -143,14 +143,13 @@ cannot_write() {
     eventually readers_are fast
     systemctl disable --now fastclockd
     eventually readers_are slow
-    # Under emulation one probe takes seconds, and those of the manifest would leave no time for the rest.
-    sed 's/\(period\|timeout\)Seconds: .*/\1Seconds: 40/' /vmtest/daemonset.yaml | kubectl -n kube-system create --validate=false -f -
-    kubectl -n kube-system rollout status --timeout 600s daemonset/fastclock
+    kubectl -n kube-system create --validate=false -f /vmtest/daemonset.yaml
+    kubectl -n kube-system rollout status --timeout 200s daemonset/fastclock
     eventually readers_are fast
     restarts=$(status_of .events.restarts)
 
     kubectl -n kube-system rollout restart daemonset/fastclock
-    kubectl -n kube-system rollout status --timeout 600s daemonset/fastclock
+    kubectl -n kube-system rollout status --timeout 200s daemonset/fastclock
     status_is ".events.restarts > $restarts"
     eventually readers_are fast
     systemctl restart kubelet
@@ -164,7 +163,7 @@ cannot_write() {
     node_offers 0
     eventually readers_are fast
     create_pod late
-    kubectl -n apps wait --timeout 600s --for condition=PodScheduled=false pod/late
+    kubectl -n apps wait --timeout 200s --for condition=PodScheduled=false pod/late
     kubectl -n kube-system create --validate=false -f /vmtest/device-plugin.yaml
     is_ready late
     eventually readers_are fast
