@@ -178,6 +178,7 @@ static struct reading find_heading(const struct table *asked, struct span text)
     struct row row;
 
     for (const char *at = text.begin, *next; at < text.end && values < 3; at = next) {
+        reading.table.head_bytes = SIZE_MAX; /* until its end is found */
         next = read_any_row(&reading.table, at, text.end, &row);
         if (row.end == at)
             continue;

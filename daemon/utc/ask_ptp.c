@@ -231,7 +231,7 @@ int64_t ask_phc_error_ns(int clock)
 
 static int64_t stamp_ns(struct ptp_clock_time stamp)
 {
-    return timespec_ns((struct timespec){(time_t)stamp.sec, stamp.nsec});
+    return timespec_ns((struct timespec){(time_t)stamp.sec, (long)stamp.nsec});
 }
 
 /* From Linux 6.12 most drivers can read the raw clock themselves, just round the device's register.
