@@ -24,9 +24,11 @@ static const char *after_spaces(const char *at)
 /* Within quotes, a quote is written twice. Null if they are not closed. */
 static const char *after_quotes(const char *at, const char *end)
 {
-    while (at && *at == '"') {
+    while (*at == '"') {
         at = memchr(at + 1, '"', (size_t)(end - at - 1));
-        at += at != NULL;
+        if (!at)
+            return NULL;
+        at++;
     }
     return at;
 }
