@@ -93,7 +93,7 @@ public:
     }
 
 private:
-    struct state {
+    struct reading {
         int64_t realtime_ns, monotonic_ns, error_ns;
         fastclock_sync sync;
     };
@@ -104,7 +104,7 @@ private:
         return clock;
     }
 
-    static state save() noexcept
+    static reading save() noexcept
     {
         fastclock_interval utc;
         const fastclock_sync sync = fastclock_true_time(&utc);
@@ -117,7 +117,7 @@ private:
         return {now_ns, fastclock_monotonic_ns(), error_ns, sync};
     }
 
-    static void restore(const state &saved) noexcept
+    static void restore(const reading &saved) noexcept
     {
         fastclock_test_clock_start(saved.realtime_ns, saved.monotonic_ns);
         fastclock_test_clock_set_sync(saved.sync, saved.error_ns);
@@ -128,7 +128,7 @@ private:
     {
         if (!inner_)
             return change();
-        const state shown = save();
+        const reading shown = save();
         restore(hidden_);
         change();
         hidden_ = save();
@@ -136,7 +136,7 @@ private:
     }
 
     scoped_test_clock *outer_, *inner_ = nullptr;
-    state hidden_ = {};
+    reading hidden_ = {};
 };
 
 } // namespace fastclock
