@@ -77,7 +77,7 @@ add_adapters() {
     go list -m all | lacks -E 'zap|zerolog'
     example zap.go docs/logging.md
     example zerolog.go docs/logging.md
-    go get "$MODULE"{,/fastzap,/fastzerolog}"@$1"
+    go get "$MODULE"/{fastzap,fastzerolog}"@$1"
     go mod tidy
     go build
 }
