@@ -91,5 +91,5 @@ needs_of() {
     # These files are how the rest reach the machine, and the simulation has its own in their place.
     mapfile -t files < <(printf '%s\n' "$SOURCE"/daemon/{core/*,utc/*,main_loop,counter_check}.c |
         grep -vE '/(core/commit|utc/ask(_ptp)?|utc/hypervisor)\.c$')
-    [[ $(needs_of "${files[@]}") =~ ^((commit_before|(ask|fitness|host|survey)_[a-z_]+) ?)+$ ]]
+    [[ $(needs_of "${files[@]}") =~ ^((commit_before|(ask|fitness|host|survey)_[a-z0-9_]+) ?)+$ ]]
 }

@@ -18,8 +18,8 @@ import org.apache.logging.log4j.core.time.PreciseClock;
 import org.apache.logging.log4j.layout.template.json.JsonTemplateLayout;
 
 /**
- * Prints the same events in many layouts, on a driven clock. Its argument is the pattern's key for a
- * date. Runs with the adapter on the class path and without it must print the same bytes.
+ * Prints the same events in many layouts, on a driven clock. Its argument is the pattern's key for
+ * a date. Runs with the adapter on the class path and without it must print the same bytes.
  */
 public final class Log4jCheck implements PreciseClock {
     private static Instant now = Instant.EPOCH;

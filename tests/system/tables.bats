@@ -196,9 +196,9 @@ CPU:1 [LOST 5 EVENTS]
 }
 
 @test "JSON lines, by a key of each line's own object" {
-    lines='\xef\xbb\xbf{"tsc":@,"n":0}\r\n\n{"in": {"tsc": 4294967297}, "s": "\\"tsc\\":1,", "t\\u0073c" : "@"}\n{"tsc":null}'
-    converts "$lines" --format jsonl --column tsc
-    converts "$lines" --column tsc
+    objects='\xef\xbb\xbf{"tsc":@,"n":0}\r\n\n{"in": {"tsc": 4294967297}, "s": "\\"tsc\\":1,", "t\\u0073c" : "@"}\n{"tsc":null}'
+    converts "$objects" --format jsonl --column tsc
+    converts "$objects" --column tsc
     converts '{"end":@,"tsc":4294967297,"begin":@}\n' --format jsonl --column begin --column end
     echo "{\"tsc\":$FIRST}" | "${CONVERT[@]}" --format jsonl --column tsc --rfc3339 | json_is '.tsc == "2027-01-01T00:00:00.000000000Z"'
     fails '{"tsc":7}\n' '{"tsc":"unknown"}' --format jsonl --column tsc

@@ -8,8 +8,8 @@ import org.apache.logging.log4j.core.time.Instant;
 import org.apache.logging.log4j.core.time.MutableInstant;
 
 /**
- * Keeps the text that Log4j writes for a second, and fills in the digits after it. Since the text is
- * Log4j's own, so are the layout, the zone and the locale, in whichever release of it.
+ * Keeps the text that Log4j writes for a second, and fills in the digits after it. Since the text
+ * is Log4j's own, so are the layout, the zone and the locale, in whichever release of it.
  */
 final class SecondCache {
     /** It differs from zero in every digit. */
