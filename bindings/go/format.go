@@ -79,7 +79,7 @@ func AppendFormat(dst []byte, t time.Time, layout string) []byte {
 
 	dst = appendLocalTime(dst, second+int64(offset), uint32(t.Nanosecond()))
 	dst = dst[:len(dst)-cut]
-	if layout == time.RFC3339Nano {
+	if layout == time.RFC3339Nano && dst[len(dst)-1] == '0' {
 		dst = bytes.TrimSuffix(bytes.TrimRight(dst, "0"), []byte{'.'})
 	}
 	return appendZone(dst, offset/60, layout != iso8601)
