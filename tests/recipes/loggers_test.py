@@ -91,6 +91,17 @@ def test_logging_asks_again_when_the_locale_changes(monkeypatch):
     assert formatter.formatTime(record, "%B") == "Januar"
 
 
+def test_logging_follows_a_format_that_changes_between_records():
+    def records(kind):
+        formatter = kind()
+        for layout in ["%(message)s", "%(asctime)s %(message)s", "%(levelname)s"]:
+            record = logging.makeLogRecord({"created": 0.0, "msecs": 0.0, "msg": "sent"})
+            formatter._style._fmt = layout
+            yield formatter.format(record), hasattr(record, "asctime")
+
+    assert list(records(fastclock.logging.Formatter)) == list(records(logging.Formatter))
+
+
 def stamps(use_zone, stamper):
     lines = structlog.testing.CapturingLogger()
     logger = structlog.wrap_logger(lines, [stamper, structlog.processors.JSONRenderer()])

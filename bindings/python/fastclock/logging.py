@@ -20,6 +20,15 @@ class Formatter(logging.Formatter):
     # The last second, and all else that its text depended on. `time.tzset` makes a new
     # `time.tzname`. The locale is None for a layout that does not use it.
     _kept: tuple[float, object, object, str, str | None, str] = (0.0, None, None, "", None, "")
+    # The last format, and whether it has the time. Subclasses often change it between records.
+    _searched: tuple[str | None, bool] = (None, False)
+
+    def usesTime(self) -> bool:
+        searched, has_time = self._searched
+        if searched is not self._style._fmt:
+            has_time = super().usesTime()
+            self._searched = (self._style._fmt, has_time)
+        return has_time
 
     def formatTime(self, record: logging.LogRecord, datefmt: str | None = None) -> str:
         second, converter, tzname, layout, language, text = self._kept
