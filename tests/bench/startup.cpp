@@ -13,7 +13,8 @@
 namespace
 {
 
-constexpr int64_t idle_ms = 8000;
+constexpr int64_t idle_ms = 3000;
+constexpr int idle_rounds = 9;
 constexpr int64_t busy_ms = 30000;
 constexpr unsigned busy_processes_a_core = 4;
 
@@ -53,21 +54,29 @@ pid_t start_sleeper(int64_t epoch_ns)
 }
 
 // Both over the same seconds, since what a wake-up costs in a guest changes with the host's load.
+// It also depends on the CPU, and on how the two processes' wake-ups line up, so each round has a
+// new sleeper.
 void show_cpu_time(pid_t daemon, int64_t epoch_ns, double target)
 {
-    const pid_t sleeper = start_sleeper(epoch_ns);
+    series percent, ratios;
 
-    sleep_ms(100);
-    const int64_t ours_before_ns = process_cpu_ns(daemon), its_before_ns = process_cpu_ns(sleeper);
-    sleep_ms(idle_ms);
-    const auto ours_ns = static_cast<double>(process_cpu_ns(daemon) - ours_before_ns);
-    const auto its_ns = static_cast<double>(process_cpu_ns(sleeper) - its_before_ns);
+    for (int round = 0; round < idle_rounds; round++) {
+        const pid_t sleeper = start_sleeper(epoch_ns);
+        sleep_ms(100);
+        const int64_t ours_before_ns = process_cpu_ns(daemon),
+                      its_before_ns = process_cpu_ns(sleeper);
+        sleep_ms(idle_ms);
+        const auto ours_ns = static_cast<double>(process_cpu_ns(daemon) - ours_before_ns);
+        const auto its_ns = static_cast<double>(process_cpu_ns(sleeper) - its_before_ns);
 
-    show("share of a core", ours_ns / (idle_ms * 1e4), "%", 0.5);
-    show("its CPU time / that of a process that only wakes each epoch", ours_ns / its_ns, "x",
+        percent.push_back(ours_ns / (idle_ms * 1e4));
+        ratios.push_back(ours_ns / its_ns);
+        if (sleeper > 0 && kill(sleeper, SIGKILL) == 0)
+            waitpid(sleeper, nullptr, 0);
+    }
+    show("share of a core", median(percent), "%", 0.5);
+    show("its CPU time / that of a process that only wakes each epoch", median(ratios), "x",
          target);
-    if (sleeper > 0 && kill(sleeper, SIGKILL) == 0)
-        waitpid(sleeper, nullptr, 0);
 }
 
 // The tests' stand-in has software timestamps, so this leaves out the reads of a hardware clock.
