@@ -39,7 +39,7 @@ start_containerd() {
 }
 
 start() {
-    systemd-run --quiet --unit "$1" --property Restart=on-failure --property StandardError=file:"/cluster/$1.log" "$@"
+    systemd-run --quiet --unit "$1" --property Restart=on-failure --property StandardError=append:"/cluster/$1.log" "$@"
 }
 
 start_cluster() {
@@ -85,7 +85,7 @@ setup() {
 }
 
 teardown() {
-    [[ ${BATS_TEST_COMPLETED:-} ]] || { kubectl get pods,events --all-namespaces | tail -n 30; tail -n 8 /cluster/*.log; }
+    [[ ${BATS_TEST_COMPLETED:-} ]] || { kubectl get pods --all-namespaces; kubectl -n apps get events; tail -n 4 /cluster/*.log; }
     [[ ! ${READERS_PID:-} ]] || close_readers
 }
 
@@ -109,6 +109,22 @@ in_pod() {
 
 node_offers() {
     kubectl wait --timeout 200s --for "jsonpath={.status.allocatable.fastclock/clock}=$1" node/node
+}
+
+runs_or_was_refused() {
+    kubectl -n apps get --output json "pod/$1" | json_is '.status | .phase == "Running" or .reason == "UnexpectedAdmissionError"'
+}
+
+# The kubelet keeps its running pods, but refuses a new one unless the plugin has come back to it first.
+restart_kubelet() {
+    systemctl stop kubelet
+    : >/cluster/kubelet.log
+    create_pod early
+    systemctl start kubelet
+    eventually runs_or_was_refused early
+    note "a pod from during the restart: $(kubectl -n apps get --no-headers pod/early)"
+    eventually grep 'Got registration request' /cluster/kubelet.log
+    node_offers 500
 }
 
 cannot_write() {
@@ -152,7 +168,7 @@ cannot_write() {
     kubectl -n kube-system rollout status --timeout 200s daemonset/fastclock
     status_is ".events.restarts > $restarts"
     eventually readers_are fast
-    systemctl restart kubelet
+    restart_kubelet
     cannot_write second-intruder 60906
     eventually readers_are fast
 }
