@@ -260,10 +260,9 @@ static struct chrony_server follow_server(const struct chrony_source *chrony, co
     server = old;
     memcpy(server.address, source + SOURCE_ADDRESS, sizeof server.address);
     server.offset_bits = get(source + SOURCE_FIRST_OFFSET, 4);
-    server.error_bits = get(source + SOURCE_ERROR, 4);
     server.age_s = get(source + SOURCE_AGE, 4);
-    if (server.offset_bits == old.offset_bits && server.error_bits == old.error_bits &&
-        server.age_s >= old.age_s)
+    /* Its error does not tell, since chrony adds to that whenever a slew ends. */
+    if (server.offset_bits == old.offset_bits && server.age_s >= old.age_s)
         return server;
 
     /* A sample that began before our first look may be from before a step that nobody saw. */
@@ -320,8 +319,9 @@ static void judge(struct chrony_source *chrony, const struct round *round,
     for (size_t i = 0; i < round->count; i++) {
         const uint8_t *source = round->sources[i];
         const uint32_t state = get(source + SOURCE_STATE, 2);
-        hears_any |= state != STATE_NOT_SELECTABLE;
-        is_answered |= is_usable(source) && (get(source + SOURCE_REACHABILITY, 2) & LAST_POLL);
+        const bool has_answered = get(source + SOURCE_REACHABILITY, 2) & LAST_POLL;
+        hears_any |= has_answered && state != STATE_NOT_SELECTABLE;
+        is_answered |= has_answered && is_usable(source);
         if (state == STATE_SELECTED && has_sample(source))
             selected = i;
     }

@@ -21,8 +21,8 @@ struct chrony_look {
 /* A server or a reference clock, and its last sample. */
 struct chrony_server {
     uint8_t address[20];
-    uint32_t offset_bits, error_bits, age_s; /* by which a new sample is known */
-    struct chrony_look before;               /* the last look that had not seen it */
+    uint32_t offset_bits, age_s; /* by which a new sample is known */
+    struct chrony_look before;   /* the last look that had not seen it */
     bool is_dated;
     struct measurement measurement;
 };

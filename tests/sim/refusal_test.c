@@ -51,6 +51,30 @@ TEST(also_when_it_polls_every_two_seconds)
     }
 }
 
+TEST(the_end_of_a_slew_widens_chronys_samples_and_is_no_refusal)
+{
+    begin_known((struct setup){.has_vmclock = true}, CHRONY);
+    step_by_hand(200 * NS_PER_MS);
+    for (const int64_t updates = model.updates; model.updates == updates;)
+        live_for(100 * NS_PER_MS);
+    world.has_servers = false;
+    live_for(6 * NS_PER_S);
+    assert_true(model.samples[0].dispersion_ns > 100);
+    pause_guest(NS_PER_S, true);
+    expect_doubt_after(3 * NS_PER_S, FASTCLOCK_DOUBT_AWAITS_UPDATE);
+}
+
+/* chrony can go on calling such servers selectable, while it waits to change from one to another.
+ */
+TEST(nor_are_servers_that_have_fallen_silent_refused)
+{
+    begin_world((struct setup){0}, CHRONY, 0);
+    model.refusal = WAITS_FOR_SOURCES;
+    expect_doubt_after(MINUTE_NS, FASTCLOCK_DOUBT_NOT_FOLLOWED);
+    world.has_servers = false;
+    expect_doubt_after(MINUTE_NS, FASTCLOCK_DOUBT_UNSYNCHRONISED);
+}
+
 /* timesyncd keeps no reply that is beyond RootDistanceMaxSec=, or from an unsynchronised server.
  * ntpd tells the kernel nothing under noselect, minsane, stepout, `disable ntp`, `disable kernel`
  * or -x. */

@@ -96,6 +96,7 @@ static void poll_as_chrony(void)
                         (world.oscillator_ppm - model.base_ppm) * 1e-6 * (double)age_ns +
                         (is_mean && sample->made_ns < model.paused_at_ns ? 15e6 : 0);
     sample->first_offset_ns = sample->offset_ns;
+    sample->dispersion_ns = 0;
     sample->made_ns = true_raw_ns();
     sample->taken_ns = sample->made_ns - age_ns;
     model.misled_polls -= is_misled;
@@ -147,7 +148,9 @@ static void describe_source(uint32_t index, uint8_t *body)
                                          (now_ns - (true_raw_ns() - sample->taken_ns)) / NS_PER_S));
     put_real(body + 36, sample->first_offset_ns / 1e9);
     put_real(body + 40, sample->offset_ns / 1e9 + (lies ? 0.5 : 0));
-    put_real(body + 44, model.has_reference_clock ? 2e-7 : (double)world.sample_error_ns / 1e9);
+    put_real(body + 44, ((model.has_reference_clock ? 200 : (double)world.sample_error_ns) +
+                         sample->dispersion_ns) /
+                            1e9);
 }
 
 enum answer ask_chrony(const uint8_t *request, size_t request_bytes, uint8_t *reply,
@@ -298,6 +301,9 @@ void run_time_daemon(void)
 {
     if (model.kind == CHRONY && model.slew_ppm != 0 && true_raw_ns() >= model.slew_until_ns) {
         model.correction_ns = chronys_correction_ns();
+        /* It allows the kernel 10 us to take up a new rate. */
+        for (size_t i = 0; i < CHRONY_SERVERS; i++)
+            model.samples[i].dispersion_ns += fabs(model.slew_ppm) / 100;
         model.slew_ppm = 0;
         apply_rate();
     }

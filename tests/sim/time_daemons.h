@@ -54,7 +54,8 @@ struct time_daemon_model {
         int64_t taken_ns; /* raw; 0 if there is none */
         double offset_ns; /* adjusted, as chrony reports it */
         double first_offset_ns;
-        int64_t made_ns; /* raw: later than taken_ns, if it is a mean */
+        double dispersion_ns; /* added to its error when a slew ends */
+        int64_t made_ns;      /* raw: later than taken_ns, if it is a mean */
         uint8_t reachability;
     } samples[CHRONY_SERVERS];
     int64_t polls, updates;
