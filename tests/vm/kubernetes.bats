@@ -39,7 +39,11 @@ start_containerd() {
 }
 
 start() {
-    systemd-run --quiet --unit "$1" --property Restart=on-failure --property StandardError=append:"/cluster/$1.log" "$@"
+    systemd-run --quiet --collect --unit "$1" --property Restart=on-failure --property StandardError=append:"/cluster/$1.log" "$@"
+}
+
+start_kubelet() {
+    start kubelet --kubeconfig "$KUBECONFIG" --config /cluster/kubelet.json --hostname-override node --node-ip 192.0.2.1
 }
 
 start_cluster() {
@@ -65,7 +69,7 @@ start_cluster() {
     start kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0 \
         --controllers daemonset-controller,garbage-collector-controller
     start kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0
-    start kubelet --kubeconfig "$KUBECONFIG" --config /cluster/kubelet.json --hostname-override node --node-ip 192.0.2.1
+    start_kubelet
 }
 
 setup_file() {
@@ -120,7 +124,7 @@ restart_kubelet() {
     systemctl stop kubelet
     : >/cluster/kubelet.log
     create_pod early
-    systemctl start kubelet
+    start_kubelet
     eventually runs_or_was_refused early
     note "a pod from during the restart: $(kubectl -n apps get --no-headers pod/early)"
     eventually grep 'Got registration request' /cluster/kubelet.log
