@@ -153,5 +153,6 @@ void ask_nobody(void)
     chrony = -1;
     sd_bus_close(bus);
     bus = sd_bus_unref(bus);
-    ask_no_ptp4l();
+    for (size_t link = 0; link < MOST_PTP4LS; link++)
+        ask_no_ptp4l(link);
 }

@@ -58,7 +58,7 @@ size_t ask_for_ptp4l_sockets(const char *named, char paths[MOST_PTP4LS][PTP_PATH
 #define PTP_REQUEST_BYTES 54
 
 /* Sends `count` requests, and then hands each reply to `hear`, until that returns false. `link` is
- * below MOST_PTP4LS; it stays connected until an answer is not ANSWERED, or `path` is empty. */
+ * below MOST_PTP4LS; it stays connected until an answer is not ANSWERED, or it is closed. */
 enum answer ask_ptp4l(size_t link, const char *path, const uint8_t *requests, size_t count,
                       bool (*hear)(void *context, const uint8_t *reply, size_t bytes),
                       void *context);
@@ -86,8 +86,8 @@ bool ask_phc(int clock, unsigned reads, struct phc_reading *reading);
 /* The error that the device stated at its last read, or -1. */
 int64_t ask_phc_error_ns(int clock);
 
-/* These close whatever the calls have left open: ptp4l's sockets, and all. */
-void ask_no_ptp4l(void);
+/* These close what the calls have left open: one link to ptp4l, and all. */
+void ask_no_ptp4l(size_t link);
 void ask_nobody(void);
 
 #endif

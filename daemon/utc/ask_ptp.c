@@ -27,7 +27,7 @@
 /* Each is a descriptor plus 1, so that 0 means none. */
 static int links[MOST_PTP4LS];
 
-static void disconnect(size_t link)
+void ask_no_ptp4l(size_t link)
 {
     if (links[link] != 0)
         close(links[link] - 1);
@@ -99,14 +99,14 @@ enum answer ask_ptp4l(size_t link, const char *path, const uint8_t *requests, si
                       bool (*hear)(void *context, const uint8_t *reply, size_t bytes),
                       void *context)
 {
-    if (*path && links[link] == 0)
+    if (links[link] == 0)
         links[link] = connect_to_ptp4l(path) + 1;
 
     const enum answer answer =
-        *path && links[link] ? converse(links[link] - 1, requests, count, hear, context) : ABSENT;
+        links[link] ? converse(links[link] - 1, requests, count, hear, context) : ABSENT;
     /* ptp4l's own send blocks, so late replies must find no socket in which to pile up. */
     if (answer != ANSWERED)
-        disconnect(link);
+        ask_no_ptp4l(link);
     return answer;
 }
 
@@ -282,10 +282,4 @@ bool ask_phc(int clock, unsigned reads, struct phc_reading *reading)
             *reading = next;
     }
     return true;
-}
-
-void ask_no_ptp4l(void)
-{
-    for (size_t i = 0; i < MOST_PTP4LS; i++)
-        disconnect(i);
 }

@@ -515,7 +515,7 @@ void ptp4l_set_socket(struct ptp4l_source *ptp4l, size_t link, const char *path)
 {
     if (strcmp(ptp4l->path, path) == 0)
         return;
-    ask_ptp4l(link, "", NULL, 0, NULL, NULL);
+    ask_no_ptp4l(link);
     *ptp4l = (struct ptp4l_source){.link = link};
     snprintf(ptp4l->path, sizeof ptp4l->path, "%s", path);
 }

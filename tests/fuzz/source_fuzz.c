@@ -102,9 +102,9 @@ enum answer ask_ptp4l(size_t link, const char *path, const uint8_t *requests, si
                       bool (*hear)(void *context, const uint8_t *reply, size_t bytes),
                       void *context)
 {
-    require(link < MOST_PTP4LS);
+    require(link < MOST_PTP4LS && *path);
     put_big_endian(replies[0] + 54 + 8, 8, (uint64_t)true_ns(FASTCLOCK_REALTIME) - 1000);
-    for (size_t i = 0; *path && i < count && i < COUNT_OF(replies); i++) {
+    for (size_t i = 0; i < count && i < COUNT_OF(replies); i++) {
         uint8_t *reply = replies[i % 6];
         const uint8_t choice = take_byte();
         const size_t bytes = choice >= 240 ? take_byte() % sizeof *replies : sizeof *replies;
@@ -118,7 +118,12 @@ enum answer ask_ptp4l(size_t link, const char *path, const uint8_t *requests, si
         if (!hear(context, memcpy(copy, reply, bytes), bytes))
             return ANSWERED;
     }
-    return *path ? FAILED : ABSENT;
+    return FAILED;
+}
+
+void ask_no_ptp4l(size_t link)
+{
+    require(link < MOST_PTP4LS);
 }
 
 int ask_for_port_clocks(const uint8_t address[6], int clocks[MOST_PORT_CLOCKS])

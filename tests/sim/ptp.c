@@ -177,8 +177,8 @@ enum answer ask_ptp4l(size_t link, const char *path, const uint8_t *requests, si
                       bool (*hear)(void *context, const uint8_t *reply, size_t bytes),
                       void *context)
 {
-    assert_true(link < MOST_PTP4LS);
-    if (!*path || !ptp.runs)
+    assert_true(link < MOST_PTP4LS && *path);
+    if (!ptp.runs)
         return ABSENT;
     ptp.requests += (int64_t)count;
     for (const uint8_t *request = requests; count-- > 0; request += PTP_REQUEST_BYTES) {
@@ -203,6 +203,11 @@ enum answer ask_ptp4l(size_t link, const char *path, const uint8_t *requests, si
         }
     }
     return FAILED;
+}
+
+void ask_no_ptp4l(size_t link)
+{
+    assert_true(link < MOST_PTP4LS);
 }
 
 int ask_for_port_clocks(const uint8_t address[6], int clocks[MOST_PORT_CLOCKS])
