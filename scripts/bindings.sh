@@ -12,8 +12,9 @@ package_go() {
         into=$folder/go/$module/@v copy=$WORK/go-module.$$
         mkdir -p "$into" "$copy/$module@v$version"
         find "${manifest%/*}" -maxdepth 1 -type f -exec cp -t "$copy/$module@v$version" {} +
-        # In a clone, an adapter uses the folder above it, which has no version.
-        sed -i "/^replace /d; s/ v0\.0\.0$/ v$version/" "$copy/$module@v$version/go.mod"
+        # In a clone, an adapter uses the folder above it. A packaged one uses the module that the
+        # program requires.
+        sed -i '/^replace /d' "$copy/$module@v$version/go.mod"
         cp "$copy/$module@v$version/go.mod" "$into/v$version.mod"
         echo "{\"Version\": \"v$version\"}" >"$into/v$version.info"
         echo "v$version" >"$into/list"
