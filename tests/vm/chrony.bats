@@ -114,19 +114,13 @@ states_are() {
 
 @test "under its unit the daemon reaches only loopback and the bus, and can set no clock by them" {
     restart_chrony
-    mkdir -p /run/systemd/system/fastclockd.service.d
-    cat >/run/systemd/system/fastclockd.service.d/try.conf <<END
-[Service]
+    restart_with_lines <<END
 ExecStartPre=$UPSET powerless
 ExecStartPre=chronyc -h 127.0.0.1 tracking
 ExecStartPre=sh -c '! chronyc makestep && ! chronyc -h 127.0.0.1 makestep'
 ExecStartPre=sh -c '! busctl call org.freedesktop.timedate1 /org/freedesktop/timedate1 org.freedesktop.timedate1 SetTime xbb 1 1 0'
 ExecStartPre=bash -c '! echo >/dev/udp/${SERVERS[0]}/123'
 END
-    systemctl daemon-reload
-    systemctl restart fastclockd
-    rm -r /run/systemd/system/fastclockd.service.d
-    systemctl daemon-reload
     run -1 "$UPSET" powerless
     echo >"/dev/udp/${SERVERS[0]}/123"
 }

@@ -31,6 +31,16 @@ configure() {
     systemctl reload fastclockd
 }
 
+# Adds the lines on its input to the unit's [Service], for one start only.
+restart_with_lines() {
+    mkdir -p /run/systemd/system/fastclockd.service.d
+    { echo '[Service]' && cat; } >/run/systemd/system/fastclockd.service.d/try.conf
+    systemctl daemon-reload
+    systemctl restart fastclockd
+    rm -r /run/systemd/system/fastclockd.service.d
+    systemctl daemon-reload
+}
+
 install_and_start() {
     dpkg -i /vmtest/current/*.deb
     systemctl enable --now fastclockd

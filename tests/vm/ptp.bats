@@ -7,9 +7,7 @@ setup_file() {
 }
 
 @test "at a cold boot, with nothing set, it is known within 5 s of the lock, though phc2sys has gone astray" {
-    start_grandmaster
-    claim
-    start_client
+    start_both
     start_phc2sys -w
     is_known_soon_after_the_lock
     sleep 30
@@ -35,18 +33,12 @@ setup_file() {
 }
 
 @test "under its unit the daemon can set no clock, nor send ptp4l a command" {
-    mkdir -p /run/systemd/system/fastclockd.service.d
-    cat >/run/systemd/system/fastclockd.service.d/try.conf <<END
-[Service]
+    restart_with_lines <<END
 ExecStartPre=$UPSET powerless
 ExecStartPre=sh -c ': </dev/ptp0 && ! (: <>/dev/ptp0)'
 ExecStartPre=$UPSET phc /dev/ptp0
 ExecStartPre=sh -c '! pmc -u -b 0 -i /tmp/pmc "SET PRIORITY1 1" | grep RESPONSE'
 END
-    systemctl daemon-reload
-    systemctl restart fastclockd
-    rm -r /run/systemd/system/fastclockd.service.d
-    systemctl daemon-reload
     run -1 "$UPSET" phc /dev/ptp0
     pmc -u -b 0 'GET PRIORITY1' | grep 'priority1 128'
     systemd-analyze security --threshold 20 fastclockd >exposure
