@@ -30,7 +30,6 @@
 #include "gettime.c"
 #include "lifetime.c"
 #include "process.c"
-#include "release_0_1.c"
 #include "system.c"
 #include "testing.c"
 // NOLINTEND(bugprone-suspicious-include)

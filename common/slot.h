@@ -91,8 +91,7 @@ static inline bool slot_is_stale(const struct fastclock_slot *slot, uint64_t cou
 
 /* A record must give monotonic time as well as realtime. It has only 32 spare bits, so they name an
  * entry in the table of realtime's past offsets. The rest of them are a hash of the result. That
- * exposes an entry which has since been reused, and a tag which an older daemon has left standing.
- * It is never 0. */
+ * exposes an entry which has since been reused. A tag is never 0. */
 static inline uint32_t monotonic_tag(int64_t monotonic_ns, uint32_t entry)
 {
     const uint32_t hash = (uint32_t)((uint64_t)monotonic_ns * UINT64_C(0x9e3779b97f4a7c15) >> 32);

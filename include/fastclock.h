@@ -13,10 +13,9 @@
 
 #include "fastclock/convert.h"
 #include "fastclock/read.h"
-#include "fastclock/view.h"
 
-/* The version of this header; fastclock_version gives the library's. Before 0.4 there were no such
- * macros. A test checks that every build file and package says the same. */
+/* The version of this header; fastclock_version gives the library's. A test checks that every build
+ * file and package says the same. */
 #define FASTCLOCK_VERSION_MAJOR 0
 #define FASTCLOCK_VERSION_MINOR 4
 #define FASTCLOCK_VERSION_PATCH 0

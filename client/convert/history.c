@@ -19,7 +19,7 @@ bool fastclock_open_history(struct reader *reader, struct history *history)
 
     const uint32_t capacity = FASTCLOCK_LOAD(segment_of(reader)->timeline.history_capacity);
     const struct fastclock_segment *history_map =
-        fastclock_map_history(reader, segment_bytes(capacity), true);
+        fastclock_map_history(reader, segment_bytes(capacity));
     if (!history_map || capacity == 0)
         return false;
     history_in(history_map, capacity, history);

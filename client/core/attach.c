@@ -20,9 +20,6 @@ static bool detach(struct reader *reader)
 
     if (follows_segment(gate) && has_slots_to_come(reader))
         return false;
-    /* Programs of release 0.1 read the history's maps through the view, and do not check the gate.
-     * So those are blanked before the floors are worked out, or such a read could pass a floor. */
-    fastclock_drop_history_maps(reader);
     if (follows_segment(gate))
         fastclock_change_state(reader, gate, LEAVING);
     gate = fastclock_settled_gate(reader);
@@ -33,6 +30,7 @@ static enum fastclock_reason change_over(struct reader *reader, const struct ope
 {
     if (!detach(reader))
         return FASTCLOCK_REASON_FAST;
+    fastclock_drop_history_maps(reader);
     if (!fastclock_system_map_window(reader->window, file))
         return FASTCLOCK_REASON_NO_RESOURCES;
     reader->window_file = *file;

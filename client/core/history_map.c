@@ -29,14 +29,12 @@ static bool map_whole_file(struct reader *reader, size_t bytes)
     return is_mapped;
 }
 
-const struct fastclock_segment *fastclock_map_history(struct reader *reader, size_t bytes,
-                                                      bool may_wait)
+const struct fastclock_segment *fastclock_map_history(struct reader *reader, size_t bytes)
 {
     const struct fastclock_segment *segment = mapped_history(reader, bytes);
 
     if (segment || FASTCLOCK_LOAD(reader->no_retry) ||
-        is_too_soon(FASTCLOCK_LOAD(reader->history_map_failed_ns)) ||
-        !begin_mapping(reader, may_wait))
+        is_too_soon(FASTCLOCK_LOAD(reader->history_map_failed_ns)) || !begin_mapping(reader, true))
         return segment;
     if (!mapped_history(reader, bytes))
         map_whole_file(reader, 0);

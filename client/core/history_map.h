@@ -56,10 +56,9 @@ static inline const struct fastclock_segment *mapped_history(const struct reader
     return map && FASTCLOCK_LOAD(map->bytes) >= bytes ? FASTCLOCK_LOAD(map->segment) : NULL;
 }
 
-/* The same, but it maps the file if need be. With `may_wait`, it waits a little for another thread
- * that is mapping a file. */
-const struct fastclock_segment *fastclock_map_history(struct reader *reader, size_t bytes,
-                                                      bool may_wait);
+/* The same, but it maps the file if need be. It waits a little for another thread that is mapping
+ * a file. */
+const struct fastclock_segment *fastclock_map_history(struct reader *reader, size_t bytes);
 
 /* Maps enough addresses for any growth of the history. Call it with the mapping lock. */
 void fastclock_map_largest_history(struct reader *reader);

@@ -45,9 +45,6 @@ struct reader {
     unsigned history_maps_made;
     int64_t history_map_failed_ns;
 
-    /* release_0_1.c */
-    struct fastclock_view *view;
-
     /* test_clock.h */
     int64_t test_monotonic_ns;
     int64_t test_offset_ns;

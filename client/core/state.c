@@ -3,15 +3,6 @@
 #include "common/offsets.h"
 #include "common/slot.h"
 
-/* Programs of release 0.1 read through the view, which is never open while the gate is closed. */
-static void close_view(struct fastclock_view *view, uint64_t openings)
-{
-    if ((openings & GATE_RING) && FASTCLOCK_LOAD(view->ring))
-        FASTCLOCK_STORE(view->ring, NULL);
-    if ((openings & FASTCLOCK_GATE_TICK) && FASTCLOCK_LOAD(view->coarse))
-        FASTCLOCK_STORE(view->coarse, NULL);
-}
-
 /* Replaces the bits in `mask` with `value`, while the state is that of `gate`. */
 static bool replace_bits(struct reader *reader, uint64_t gate, uint64_t mask, uint64_t value)
 {
@@ -27,10 +18,7 @@ static bool change(struct reader *reader, uint64_t gate, uint64_t mask, uint64_t
 {
     const uint64_t changed = ((gate & ~mask & ~GATE_OPENINGS) | value) + GATE_ONE_CHANGE;
 
-    if (!replace_bits(reader, gate, UINT64_MAX, changed))
-        return false;
-    close_view(reader->view, GATE_OPENINGS);
-    return true;
+    return replace_bits(reader, gate, UINT64_MAX, changed);
 }
 
 bool fastclock_change_state(struct reader *reader, uint64_t gate, enum reader_state state)
@@ -47,8 +35,6 @@ void fastclock_set_test_clock(struct reader *reader, bool on)
 void fastclock_set_opening(struct reader *reader, uint64_t gate, uint64_t opening, uint64_t value)
 {
     replace_bits(reader, gate, opening, value);
-    if (value == 0)
-        close_view(reader->view, opening);
 }
 
 int64_t fastclock_last_tick_ns(const struct fastclock_segment *segment)

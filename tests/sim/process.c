@@ -15,7 +15,7 @@ int64_t process_own_ns(const struct process *process, enum fastclock_clock clock
 
 void process_start(struct process *process)
 {
-    *process = (struct process){.reader = {.window = &process->window, .view = &process->view}};
+    *process = (struct process){.reader = {.window = &process->window}};
 }
 
 void process_fork(struct process *parent, struct process *child)
@@ -25,7 +25,6 @@ void process_fork(struct process *parent, struct process *child)
     process_reader(parent);
     *child = *parent;
     reader->window = &child->window;
-    reader->view = &child->view;
     if (reader->history_map)
         reader->history_map =
             &reader->history_maps[reader->history_map - parent->reader.history_maps];

@@ -6,7 +6,6 @@
 
 struct process {
     struct fastclock_window window; /* first, so that a window leads to its process */
-    struct fastclock_view view;
     struct reader reader;
     const struct fastclock_segment *window_file;
     int64_t namespace_ns[FASTCLOCK_CLOCKS]; /* what its kernel adds to each clock */

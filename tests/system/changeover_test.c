@@ -43,7 +43,6 @@ static void change_over_many_times(const char *flag, int times)
             read_in_order();
         }
         fastclock_counter_to_realtime(&(uint64_t){fastclock_counter()}, &(int64_t){0}, 1);
-        fastclock_slow_ns(FASTCLOCK_MONOTONIC); /* as a program of release 0.1 would */
         if (life == 3)
             mapped_kib = process_figure(getpid(), "status", "VmSize:");
     }

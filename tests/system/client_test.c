@@ -330,9 +330,6 @@ PROCESS_TEST(an_unknown_flag_is_named_and_an_unknown_clock_has_no_time)
     start_and_attach(NULL);
     assert_int_equal(fastclock_attach(0x80), FASTCLOCK_REASON_UNKNOWN_FLAG);
     assert_string_equal(fastclock_version(), FASTCLOCK_VERSION);
-    for (int clock = -1; clock <= 1 << 30; clock += 1 << 29) {
+    for (int clock = -1; clock <= 1 << 30; clock += 1 << 29)
         assert_int_equal(fastclock_missed_ns((enum fastclock_clock)clock), FASTCLOCK_UNKNOWN_NS);
-        assert_int_equal(fastclock_slow_ns((enum fastclock_clock)clock), FASTCLOCK_UNKNOWN_NS);
-    }
-    assert_int_equal(fastclock_slow_coarse_ns(FASTCLOCK_BOOTTIME), FASTCLOCK_UNKNOWN_NS);
 }

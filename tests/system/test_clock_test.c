@@ -19,8 +19,6 @@ static void expect_times(int64_t realtime_ns, int64_t monotonic_ns)
         assert_int_equal(walls[i](), realtime_ns);
         assert_int_equal(steadies[i](), monotonic_ns);
     }
-    assert_int_equal(fastclock_slow_ns(FASTCLOCK_REALTIME), realtime_ns);
-    assert_true(!fastclock_process_view.ring);
     assert_int_equal(fastclock_gettime(CLOCK_REALTIME, &time), 0);
     assert_int_equal(timespec_ns(time), realtime_ns);
     assert_between(time.tv_nsec, 0, NS_PER_S - 1);
@@ -36,7 +34,6 @@ static void drive_every_clock(void)
     for (int round = 0; round < 3; round++) {
         expect_kernels_time();
         fastclock_realtime_coarse_ns();
-        fastclock_slow_ns(FASTCLOCK_REALTIME);
     }
     fastclock_test_clock_start(WALL_NS, STEADY_NS);
     fastclock_span_start(&span);
