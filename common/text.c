@@ -175,7 +175,7 @@ const struct doubt *describe_doubt(uint32_t doubt, uint64_t source)
         SET_SOURCE_ERROR "the most that it can be from UTC, such as SourceError=1ms" THEN_RELOAD};
     static const struct doubt doubts[] = {
         [FASTCLOCK_DOUBT_NONE] = {"no_daemon", "no running fastclockd gives a bound",
-                                  "start fastclockd 0.2 or later, outside any time namespace"},
+                                  "start fastclockd, outside any time namespace"},
         [FASTCLOCK_DOUBT_UNSYNCHRONISED] =
             {"unsynchronised", "the host's clock is not synchronised",
              "run chrony, systemd-timesyncd or ntpd, and check its "

@@ -84,26 +84,10 @@ static const struct command *find_command(const char *name)
     refuse("unknown command '%s' (see --help)", name);
 }
 
-/* Release 0.1 accepted abbreviations that later options would make ambiguous. They keep their
- * meaning. */
-static char *spelled_out(char *word)
-{
-    static const char *const meanings[][2] = {
-        {"--c", "--count"}, {"--o", "--output"}, {"--r", "--reads"}, {"--re", "--reads"}};
-    const size_t length = strcspn(word, "=");
-    char *whole;
-
-    for (size_t i = 0; i < COUNT_OF(meanings); i++)
-        if (strlen(meanings[i][0]) == length && strncmp(word, meanings[i][0], length) == 0 &&
-            asprintf(&whole, "%s%s", meanings[i][1], word + length) > 0)
-            return whole;
-    return word;
-}
-
 /* It has no name if the next word is no option. */
 static struct given_option next_option(int argc, char **argv, const struct option *known)
 {
-    const char *word = argv[optind] = spelled_out(argv[optind]);
+    const char *word = argv[optind];
     int index = 0;
     const int result = getopt_long(argc, argv, "+:h", known, &index);
 

@@ -4,14 +4,12 @@
 
 run_in_build() {
     (cd "$BUILD" && env "BUILD=$BUILD" "SOURCE=$SOURCE" "FASTCLOCKD=$BUILD/daemon/fastclockd" \
-        "FASTCLOCK_RELEASED_LIBRARY=$WORK/release/0.1/build/client/libfastclock-client.so" \
         "FASTCLOCK_PRELOAD=$BUILD/client/preload/libfastclock-preload.so" "$@")
 }
 
 bench_native() {
     local part again=()
 
-    scripts/release.sh build
     echo '== With the shared library'
     run_in_build tests/bench/fastclock-bench "$@"
     # The parts whose figures depend on how the library is linked.

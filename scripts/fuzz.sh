@@ -28,8 +28,8 @@ printf '\6a title\nseq;TSC;note\r\n1;"12.345.678";"a ""b"";\nc"\n2;1,5E+1;\n' >"
 printf '\6{"a\\u00e4": [{"tsc": 1}], "tsc": "12"}\n{"tsc": null}\n' >"$corpus/input/json"
 printf '\6\xff\xfet\0s\0c\0\n\0001\0\n\0' >"$corpus/input/utf-16"
 head -c 1152 /dev/zero >"$corpus/segment/undamaged"
-base64 -d tests/compat/segment-1.0.gz.base64 | gunzip >"$BUILD/segment-1.0"
-head -c 4096 "$BUILD/segment-1.0" >"$corpus/dump/first-page"
+base64 -d tests/compat/segment-1.3.gz.base64 | gunzip >"$BUILD/segment-1.3"
+head -c 4096 "$BUILD/segment-1.3" >"$corpus/dump/first-page"
 
 status=0
 for name in calibration config dump input segment source; do

@@ -65,9 +65,9 @@ is_chosen() {
     [[ " ${guests[*]} " == *" $1 "* ]]
 }
 
-# What every guest has in /vmtest. The earlier releases and the image take minutes, and few guests need them.
+# What every guest has in /vmtest. The last release and the image take minutes, and few guests need them.
 gather_tests() {
-    local tests=$folder/vmtest release
+    local tests=$folder/vmtest
 
     rm -rf "$tests"
     mkdir -p "$tests/current"
@@ -83,9 +83,7 @@ gather_tests() {
     if is_chosen reliable; then
         scripts/release.sh debs
         scripts/release.sh build
-        for release in "$WORK"/release/*; do
-            install -D -t "$tests/${release##*/}" "$release"/{build/tests/readers,{fastclock,libfastclock-client1}_*.deb}
-        done
+        install -D -t "$tests/release" "$WORK"/release/{build/tests/readers,{fastclock,libfastclock-client1}_*.deb}
     fi
 }
 

@@ -113,14 +113,6 @@ static int64_t pause_ns(const struct recorder *recorder)
                             recorder->history_ns / SAVES_IN_A_HISTORY);
 }
 
-static void say_if_nothing_to_save(const struct observation *seen)
-{
-    if (seen->has_segment && seen->epoch_ns != 0 && seen->segment.past_offsets.count == 0)
-        complain("nothing to record: this needs fastclockd 0.2 or later");
-    else
-        complain("nothing to record: %s", fastclock_reason_text(seen->status.reason));
-}
-
 static struct record_file file_from_options(const struct arguments *arguments)
 {
     const struct record_file file = {
@@ -166,7 +158,7 @@ static int run_record(const struct arguments *arguments)
         else if (last_error && !error)
             complain("writing %s again", path);
         if (!error && !recorder.has_saved && !has_said) {
-            say_if_nothing_to_save(&seen);
+            complain("nothing to record: %s", fastclock_reason_text(seen.status.reason));
             has_said = true;
         }
         if (is_last)

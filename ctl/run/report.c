@@ -103,7 +103,7 @@ static void print_as_json(const struct run_report *report, FILE *stream)
     }
     put_decimal(root, "fast_share", share(total(report->fast_calls), total(report->calls)));
     put_if_costed(root, "saved_ms", report, saved_seconds(report) * 1e3);
-    put_bool(root, "measured_in_program", false); /* a field of release 0.2, which users may read */
+    put_bool(root, "measured_in_program", false); /* the manual names it, so it stays */
 
     json_object *costs = put_object(root, "call_ns"), *all = put_object(root, "choices");
     put_if_costed(costs, "libc", report, report->costs.libc_ns);

@@ -84,12 +84,9 @@ void observe(const char *segment_path, struct observation *observation)
     observation->daemon_running = fast || reason == FASTCLOCK_REASON_CALIBRATING ||
                                   reason == FASTCLOCK_REASON_COUNTER_OFF ||
                                   reason == FASTCLOCK_REASON_COUNTER_UNFIT;
-    /* An earlier release's daemon leaves these as its predecessor had them. */
-    if (segment->minor >= 2) {
-        observation->pid_is_foreign = segment->report.pid_namespace != 0 &&
-                                      segment->report.pid_namespace != pid_namespace_of("self");
-        observation->quota_ppm = segment->report.pid != 0 ? segment->report.quota_ppm : 0;
-    }
+    observation->pid_is_foreign = segment->report.pid_namespace != 0 &&
+                                  segment->report.pid_namespace != pid_namespace_of("self");
+    observation->quota_ppm = segment->report.pid != 0 ? segment->report.quota_ppm : 0;
     observation->daemon_age_ns =
         ns_minus(host_clock_ns(CLOCK_MONOTONIC), segment->report.started_ns);
     for (int i = 0; i < FASTCLOCK_RING_SLOTS; i++)

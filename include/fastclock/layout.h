@@ -85,10 +85,10 @@ struct fastclock_report {
     uint8_t counter_used;
     uint8_t uses_io_uring;
     uint8_t reserved_flags[2];
-    uint64_t dropped_log_lines; /* by the present daemon; from layout 1.1 */
-    uint64_t pid_namespace;     /* the inode of the one that `pid` is in, or 0; from layout 1.2 */
-    uint64_t quota_ppm; /* of a core: a CPU quota that has lately stopped it, or 0; likewise */
-    /* True time's events. From layout 1.3. */
+    uint64_t dropped_log_lines; /* by the present daemon */
+    uint64_t pid_namespace;     /* the inode of the one that `pid` is in, or 0 */
+    uint64_t quota_ppm; /* of a core: a CPU quota that has lately stopped it, or 0 */
+    /* True time's events. */
     uint64_t utc_state_changes;
     uint64_t utc_source_changes;
     uint64_t pauses;
@@ -108,12 +108,12 @@ struct fastclock_record {
     uint32_t cycles;
     uint32_t step_from;
     uint32_t step_to;
-    uint32_t monotonic_tag; /* which past offset gives the monotonic base; from layout 1.1 */
+    uint32_t monotonic_tag; /* which past offset gives the monotonic base */
 };
 
 #define FASTCLOCK_PAST_OFFSETS 64
 
-/* Realtime minus monotonic, as it was for the records. From layout 1.1. */
+/* Realtime minus monotonic, as it was for the records. */
 struct fastclock_past_offsets {
     uint64_t count; /* the newest is entry (count - 1) % FASTCLOCK_PAST_OFFSETS */
     int64_t offset_ns[FASTCLOCK_PAST_OFFSETS];
@@ -143,7 +143,7 @@ enum fastclock_doubt {
     FASTCLOCK_DOUBT_DEVICE_REFUSED
 };
 
-/* Whom the daemon asks for measurements of UTC. From layout 1.2. */
+/* Whom the daemon asks for measurements of UTC. */
 enum fastclock_time_source {
     FASTCLOCK_TIME_SOURCE_NONE,
     FASTCLOCK_TIME_SOURCE_CHRONY,
@@ -154,8 +154,7 @@ enum fastclock_time_source {
     FASTCLOCK_TIME_SOURCE_PHC
 };
 
-/* The grandmaster or the hardware clock that the daemon hears, for people. Zeros if there is none.
- * From layout 1.3. */
+/* The grandmaster or the hardware clock that the daemon hears, for people. Zeros if there is none. */
 struct fastclock_reference {
     uint8_t source; /* an enum fastclock_time_source */
     uint8_t doubt;  /* why it gives no measurement, if it does not */
@@ -166,7 +165,7 @@ struct fastclock_reference {
 };
 
 /* Two lines between which UTC lies: along the counter, and again along CLOCK_MONOTONIC_RAW for a
- * process that does not read the counter. Zeros mean unknown. From layout 1.1. */
+ * process that does not read the counter. Zeros mean unknown. */
 struct fastclock_bound {
     uint64_t cycle_begin;
     uint64_t cycles; /* how long this form lasts; 0 if there is none */
@@ -210,7 +209,7 @@ struct fastclock_segment {
     struct fastclock_report report;
     struct fastclock_truth truth;
     struct fastclock_past_offsets past_offsets;
-    uint64_t daemon_memory[FASTCLOCK_DAEMON_WORDS]; /* for the next daemon alone; from layout 1.2 */
+    uint64_t daemon_memory[FASTCLOCK_DAEMON_WORDS]; /* for the next daemon alone */
     uint8_t reserved[2104];
 };
 

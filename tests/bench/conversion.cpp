@@ -1,5 +1,4 @@
 // Counter values converted later, and the size of a saved day.
-#include <dlfcn.h>
 
 #include <cstring>
 #include <random>
@@ -55,16 +54,6 @@ values take_counters(uint64_t epoch_cycles)
     return counters;
 }
 
-batch_call released_batch_call()
-{
-    const char *path = std::getenv("FASTCLOCK_RELEASED_LIBRARY");
-    void *library = path ? dlopen(path, RTLD_NOW | RTLD_DEEPBIND) : nullptr;
-
-    if (!library)
-        give_up("FASTCLOCK_RELEASED_LIBRARY must name the released library, as ./dev bench does");
-    return reinterpret_cast<batch_call>(dlsym(library, "fastclock_counter_to_realtime"));
-}
-
 double saved_bytes(fastclock_saver &saver)
 {
     unsigned char block[FASTCLOCK_BLOCK_BYTES];
@@ -99,7 +88,6 @@ void bench_conversion(uint64_t epoch_cycles)
     add_batch("batch in order", in_order, fastclock_counter_to_realtime);
     add_batch("batch in order, monotonic", in_order, fastclock_counter_to_monotonic);
     add_batch("batch shuffled", shuffled, fastclock_counter_to_realtime);
-    add_batch("the release's, shuffled", shuffled, released_batch_call());
     const rounds run("^convert:", true);
 
     heading("Later conversion, a value");
@@ -107,8 +95,6 @@ void bench_conversion(uint64_t epoch_cycles)
     show("converter / rdtsc", run.ratio("converter", "rdtsc"), "x", 0.25);
     show("batch of one / clock_gettime", run.ratio("batch of one", "clock_gettime"), "x", 0.5);
     show("batch in order / memcpy", run.ratio("batch in order", "memcpy"), "x", 4);
-    show("batch shuffled / the release's", run.ratio("batch shuffled", "the release's, shuffled"),
-         "x", 0.5);
 }
 
 void bench_saved()

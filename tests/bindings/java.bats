@@ -93,28 +93,6 @@ need_jdk_25() {
     done
 }
 
-@test "release 0.2's jar works with this library" {
-    old=$SOURCE/build-dev/release/0.2/source
-    javac -d old "$old"/bindings/java/src/main/java/fastclock/*.java "$old/tests/java/FastClockCheck.java"
-    start_daemon --coarse-interval 1ms
-    open_readers java "-Dfastclock.library=$LIBRARY" -cp old FastClockCheck
-    eventually readers_are fast
-    close_readers
-}
-
-@test "so does release 0.1's, and this jar passes over that release's library" {
-    old=$SOURCE/build-dev/release/0.1/source
-    jdk=$(dirname "$(dirname "$(realpath "$(command -v javac)")")")
-    javac -d old "$old"/client/java/fastclock/*.java "$old/tests/java/FastClockCheck.java"
-    gcc -shared -fPIC "-I$old/include" "-I$jdk/include"{,/linux} "$old/client/java/jni.c" \
-        "$old/../build/client/libfastclock-client.a" -o libfastclock-jni.so
-    start_daemon --coarse-interval 1ms
-    eventually says fast java -Djava.library.path=. -cp "$CLASSES" Hello
-    open_readers java "-Dfastclock.library=$LIBRARY" -cp old FastClockCheck
-    eventually readers_are fast
-    close_readers
-}
-
 @test "a noexec temporary folder is passed over; if it is the only one, that is the reason" {
     need_namespaces
     start_daemon

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Each example of docs/logging.md against the real library, where the tests' clock shows whose time it
-# took; each adapter against its stock logger; and what the last release's page said to paste.
+# took; and each adapter against its stock logger.
 # shellcheck source=tests/bindings/bindings.bash
 . "$SOURCE/tests/bindings/bindings.bash"
 
@@ -20,14 +20,6 @@ shows() {
     "$PROGRAM" "$1" show 2>&1 | grep -F -- "$2"
 }
 
-# take_released NAME...: into a new folder.
-take_released() {
-    mkdir released
-    for name in "$@"; do
-        (cd released && example "$name" build-dev/release/0.3/source/docs/logging.md)
-    done
-}
-
 @test "C, Quill, spdlog and OpenTelemetry C++" {
     command -v micromamba >/dev/null || skip 'needs micromamba, to fetch those libraries'
     build_recipes cpp
@@ -37,8 +29,6 @@ take_released() {
     shows opentelemetry "$NANOS for 250"
     gcc -std=c11 -Wall -Werror "-I$SOURCE/include" -fsyntax-only -xc stamp.h
     clang-tidy --quiet --header-filter='fastclock/spdlog' '--checks=-clang-analyzer-*' -p . "$SOURCE"/tests/recipes/*.cpp
-    take_released quill_clock.hpp spdlog_time.hpp
-    c++ @compile_flags.txt -fsyntax-only -include released/quill_clock.hpp -xc++ released/spdlog_time.hpp
 }
 
 @test "spdlog's adapter writes what spdlog writes" {
@@ -56,7 +46,6 @@ take_released() {
         TZ=$zone go test -count=1
     done
     go test -count=1 -tags binary_log -run Zerolog
-    take_released zerolog.go zap.go
     go vet ./...
     is_silent gofmt -l .
 }
@@ -90,9 +79,6 @@ log4j_is_unchanged() {
     log4j_is_unchanged newer
     [[ $(java -cp ".:adapter:$BUILD/bindings/java/fastclock.jar:$(printf '%s:' "$SOURCE"/build-dev/jars/{log4j-{api,core},micrometer,agrona}*)" \
         Recipes log4j-nano show 2>&1) == "$TEXT INFO order sent"$'\n0' ]]
-
-    take_released Log4jTime.java
-    javac -proc:none -cp "$BUILD/bindings/java/fastclock.jar:$SOURCE/build-dev/jars/*" released/*.java
 }
 
 @test "tracing, chrono and jiff" {
@@ -103,9 +89,6 @@ log4j_is_unchanged() {
     cargo test --release --test timers
     cargo clippy --release --all-targets -- --deny warnings
     cargo fmt --check
-    take_released recipes.rs
-    cp released/recipes.rs src/lib.rs
-    cargo clippy --release --lib
 }
 
 @test "Python's logging and structlog" {
@@ -113,6 +96,5 @@ log4j_is_unchanged() {
     [[ $(venv/bin/python orders.py 2>&1 | grep -cE '20[0-9-]{8}[ T][0-9:]{8}') == 2 ]]
     venv/bin/pip install freezegun time-machine
     venv/bin/python -m pytest --quiet loggers_test.py
-    take_released stamp.py
-    venv/bin/python -m mypy --strict orders.py with_logging.py released/stamp.py
+    venv/bin/python -m mypy --strict orders.py with_logging.py
 }

@@ -1,18 +1,16 @@
 #!/usr/bin/env bats
-# The release that RELEASE names, built from git, crossed with this build. Readers fail if time ever
+# The last release, built from git, crossed with this build. Readers fail if time ever
 # goes back.
 # shellcheck source=tests/support/common.bash
 . "$SOURCE/tests/support/common.bash"
 
-OLD=$SOURCE/build-dev/release/$RELEASE
+OLD=$SOURCE/build-dev/release
 OLD_DAEMON=$OLD/build/daemon/fastclockd
-OLD_CTL=$(find "$OLD/build" -type f -name fastclockctl)
-# shellcheck disable=SC2034
-BATS_TEST_NAME_PREFIX="$RELEASE: "
+OLD_CTL=$OLD/build/ctl/fastclockctl
 
 # old_program OUTPUT SOURCE LIBRARY: compiled against the release's headers.
 old_program() {
-    gcc -O2 -D_GNU_SOURCE -pthread "-I$OLD/source/"{.,include,daemon,tests/support} "$OLD/source/tests/$2" \
+    gcc -O2 -D_GNU_SOURCE -pthread "-I$OLD/source/"{.,include,tests/support} "$OLD/source/tests/$2" \
         "$OLD"/source/tests/support/{daemon,witness}.c "$3" -o "$BATS_FILE_TMPDIR/$1"
 }
 
@@ -49,20 +47,15 @@ int main(void)
     int64_t ns;
     fastclock_realtime_ns();
     fastclock_realtime_coarse_ns();
-#ifdef FASTCLOCK_GATE_TICK
     return !fastclock_window_read(&fastclock_process_window, FASTCLOCK_REALTIME, false, &ns, NULL) ||
            !fastclock_window_read_coarse(&fastclock_process_window, FASTCLOCK_REALTIME, &ns);
-#else
-    return !fastclock_try_read(FASTCLOCK_REALTIME, false, &ns, NULL) ||
-           !fastclock_line_read(fastclock_process_view.coarse, FASTCLOCK_REALTIME, &ns);
-#endif
 }
 END
     gcc "-I$OLD/source/include" inline.c "$OLD/build/client/libfastclock-client.so" -o inline
     LD_LIBRARY_PATH=$BUILD/client with_no_missed_epoch ./inline
 }
 
-@test "and follows a segment that is made again, keeping no deleted file" {
+@test "an old program on the new library follows a segment that is made again, keeping no deleted file" {
     open_readers on_new_library readers-shared 1 0
     eventually grep -q "$BUILD/client" "/proc/$READERS_PID/maps"
     for _ in 1 2 3; do
@@ -98,8 +91,6 @@ fields_of() {
 }
 
 @test "each tool converts what the other has recorded, and the old one knows UTC from the new daemon" {
-    help=$("$OLD_CTL" --help)
-    [[ $help == *wait-sync* ]] || skip 'that release has neither saved calibration nor true time'
     start_synchronized_daemon
     eventually status_is .fast
     "$BUILD/tests/system/stamps" 200 >counters
@@ -123,7 +114,7 @@ fields_of() {
     close_readers
 }
 
-@test "and under new ones" {
+@test "each daemon takes over the other's segment under new clients" {
     open_readers "$READERS" 2 0
     lives_through "$FASTCLOCKD" "$OLD_DAEMON" "$FASTCLOCKD" "$OLD_DAEMON"
     close_readers
@@ -135,4 +126,12 @@ fields_of() {
     stop_daemon
     launch "$OLD_DAEMON" --config /dev/null
     refuses 1 'another fastclockd' "$FASTCLOCKD" --config /dev/null
+}
+
+@test "the old jar is fast on the new native library" {
+    javac -d old "$OLD"/source/bindings/java/src/main/java/fastclock/*.java "$OLD/source/tests/java/FastClockCheck.java"
+    start_daemon --coarse-interval 1ms
+    open_readers java "-Dfastclock.library=$BUILD/bindings/java/libfastclock-jni.so" -cp old FastClockCheck
+    eventually readers_are fast
+    close_readers
 }

@@ -266,12 +266,6 @@ all_convert() {
     [[ ! -e saved ]]
 }
 
-@test "options that are cut short mean what they did" {
-    "$CTL" watch --c 1
-    "$CTL" metrics --o=metrics
-    "$CTL" run --r plain printenv FASTCLOCK_PRELOAD_READS | grep -x plain
-}
-
 @test "lists are taken as people save them, and the output stays in step" {
     "$MAKE" 2 0 >saved
     printf '%s\n' realtime_ns "$YEAR" '' $((YEAR + 8)) '' "$YEAR" >expected

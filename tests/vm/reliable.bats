@@ -8,33 +8,19 @@ is_preloaded() {
     LD_PRELOAD=libfastclock-preload.so grep -q /run/fastclock/clock /proc/self/maps
 }
 
-# upgrades_from RELEASE
-upgrades_from() {
-    dpkg -i "/vmtest/$1"/*.deb
+@test "an upgrade from the last release costs running clients nothing, and keeps LD_PRELOAD" {
+    dpkg -i /vmtest/release/*.deb
     systemctl enable --now fastclockd
-    open_readers "/vmtest/$1/readers" 2 2
+    open_readers /vmtest/release/readers 2 2
     eventually readers_are fast
     is_preloaded
     pid=$(daemon_pid)
-    dpkg --auto-deconfigure -i /vmtest/current/*.deb
+    dpkg -i /vmtest/current/*.deb
     eventually status_is ".fast and .daemon.pid != $pid"
     eventually readers_are fast
     grep -q 'libfastclock-client.*deleted' "/proc/$READERS_PID/maps"
     is_preloaded
-    [[ $(dpkg --search libfastclock-preload.so | cut -d : -f 1 | sort -u) == fastclock ]]
 }
-
-@test "an upgrade from release 0.1 costs running clients nothing, and keeps LD_PRELOAD" {
-    upgrades_from 0.1
-    dpkg --purge fastclock libfastclock-client1
-}
-
-@test "and so does one from release 0.2" {
-    upgrades_from 0.2
-    dpkg --purge fastclock libfastclock-client1
-}
-
-@test "and one from release 0.3" { upgrades_from 0.3; }
 
 @test "idle, it adds no iowait on a kernel before 6.15" {
     sync

@@ -53,16 +53,10 @@ NATIVE(jlong, lease)
     return (jlong)(uintptr_t)&fastclock_process_window.lease_ns;
 }
 
-/* The jar of release 0.2 knows it by this name. */
+/* The address of the key that says when the kernel's time can be returned as it is. */
 NATIVE(jlong, verdict)
 {
     return (jlong)(uintptr_t)&own->cached[FINE][FASTCLOCK_MONOTONIC];
-}
-
-/* The jar of release 0.1 asks for this, and takes 0 to mean that it must call slowCoarse. */
-NATIVE(jlong, line_pointer)
-{
-    return 0;
 }
 
 static jlong slow_coarse(UNUSED JNIEnv *java, UNUSED jclass class, jboolean is_realtime)
@@ -155,7 +149,6 @@ JNIEXPORT jint JNI_OnLoad(JavaVM *machine, UNUSED void *reserved)
         {"window", "()J", window},
         {"gate", "()J", gate},
         {"verdict", "()J", verdict},
-        {"linePointer", "()J", line_pointer},
         {"trueTime", "([J)I", true_time},
         {"awaitPast", "(JJ)Z", await_past},
         {"status", "([J)Ljava/lang/String;", status},
