@@ -4,7 +4,7 @@
 #include "common/cleanup.h"
 #include "daemon/system/scheduling.h"
 #include "daemon/system/wait.h"
-#include "daemon/utc/sources.h"
+#include "daemon/utc/sources/sources.h"
 
 void *source_thread_run(void *argument)
 {

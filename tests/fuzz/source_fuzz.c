@@ -5,7 +5,7 @@
 #include "common/cleanup.h"
 #include "common/text.h"
 #include "daemon/utc/estimator.h"
-#include "daemon/utc/sources.h"
+#include "daemon/utc/sources/sources.h"
 #include "fuzz.h"
 #include "machine.h"
 

@@ -17,9 +17,10 @@ declare -gA MAY_USE=(
     [client/preload]='common client/core client'
     [daemon/core]='common host'
     [daemon/utc]='common host daemon/core'
+    [daemon/utc/sources]='common host daemon/utc'
     [daemon/system]='common host daemon/core'
     [daemon/config]='common host daemon/system'
-    [daemon]='common host daemon/system daemon/config daemon/core daemon/utc'
+    [daemon]='common host daemon/system daemon/config daemon/core daemon/utc daemon/utc/sources'
     [ctl]='common'
     [ctl/status]='common host ctl'
     [ctl/check]='common host ctl ctl/status'
@@ -89,7 +90,7 @@ needs_of() {
 @test "the client's core and the daemon's main loop make no system call" {
     [[ $(needs_of "$SOURCE"/client/core/*.c) =~ ^(fastclock_system_[a-z_]+ ?)+$ ]]
     # These files are how the rest reach the machine, and the simulation has its own in their place.
-    mapfile -t files < <(printf '%s\n' "$SOURCE"/daemon/{core/*,utc/*,main_loop,counter_check}.c |
-        grep -vE '/(core/commit|utc/ask(_ptp)?|utc/hypervisor)\.c$')
+    mapfile -t files < <(printf '%s\n' "$SOURCE"/daemon/{core/*,utc/*,utc/sources/*,main_loop,counter_check}.c |
+        grep -vE '/(core/commit|sources/ask(_ptp)?|utc/hypervisor)\.c$')
     [[ $(needs_of "${files[@]}") =~ ^((commit_before|(ask|fitness|host|survey)_[a-z0-9_]+) ?)+$ ]]
 }

@@ -1,6 +1,6 @@
 /* What is made of each answer that chrony or timesyncd can give. */
-#include "daemon/utc/chrony.h"
-#include "daemon/utc/timesyncd.h"
+#include "daemon/utc/sources/chrony.h"
+#include "daemon/utc/sources/timesyncd.h"
 #include "world.h"
 
 #define SOURCE_ERROR_BYTE (28 + 44)

@@ -1,6 +1,6 @@
 /* What is made of each state that a time daemon can leave in the kernel. */
 #include "daemon/utc/estimator.h"
-#include "daemon/utc/kernel.h"
+#include "daemon/utc/sources/kernel.h"
 #include "sim.h"
 
 static struct kernel_source source;

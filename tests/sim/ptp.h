@@ -2,7 +2,7 @@
 #ifndef FASTCLOCK_SIM_PTP_H
 #define FASTCLOCK_SIM_PTP_H
 
-#include "daemon/utc/ask.h"
+#include "daemon/utc/sources/ask.h"
 
 #define TAI_OFFSET_NS (37 * NS_PER_S)
 #define ANNOUNCE_INTERVAL_NS (2 * NS_PER_S)

@@ -6,7 +6,7 @@
 #include "client/core/attach.h"
 #include "daemon/counter_check.h"
 #include "daemon/main_loop.h"
-#include "daemon/utc/sources.h"
+#include "daemon/utc/sources/sources.h"
 #include "machine.h"
 #include "process.h"
 #include "testing.h"

@@ -2,7 +2,7 @@
 #ifndef FASTCLOCK_SIM_TIME_DAEMONS_H
 #define FASTCLOCK_SIM_TIME_DAEMONS_H
 
-#include "daemon/utc/ask.h"
+#include "daemon/utc/sources/ask.h"
 
 enum time_daemon {
     NO_TIME_DAEMON,

@@ -3,7 +3,7 @@
 #define FASTCLOCK_DAEMON_UTC_TIMESYNCD_H
 
 #include "ask.h"
-#include "measurement.h"
+#include "daemon/utc/measurement.h"
 
 /* Starts as zeros. */
 struct timesyncd_source {

@@ -6,7 +6,7 @@
 #define FASTCLOCK_DAEMON_UTC_KERNEL_H
 
 #include "common/ns.h"
-#include "measurement.h"
+#include "daemon/utc/measurement.h"
 
 #define NTPD_SAMPLES 8
 

@@ -3,7 +3,7 @@
 #define FASTCLOCK_DAEMON_UTC_CHRONY_H
 
 #include "ask.h"
-#include "measurement.h"
+#include "daemon/utc/measurement.h"
 
 /* More than any host has. It bounds the time that one round can take. */
 #define MOST_CHRONY_SERVERS 64

@@ -4,7 +4,7 @@
 #define FASTCLOCK_DAEMON_UTC_ASK_H
 
 #include "host/ptp.h"
-#include "measurement.h"
+#include "daemon/utc/measurement.h"
 
 /* How long another daemon may take to answer. */
 #define TIMEOUT_US 250000
