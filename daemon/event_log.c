@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "common/text.h"
+#include "common/utc_text.h"
 #include "daemon/system/log.h"
 #include "main_loop.h"
 

@@ -4,6 +4,7 @@
 
 #include "common/slot.h"
 #include "common/text.h"
+#include "common/utc_text.h"
 #include "ctl/command.h"
 #include "ctl/output.h"
 #include "observe.h"

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/text.h"
+#include "common/utc_text.h"
 #include "ctl/output.h"
 #include "observe.h"
 

@@ -8,6 +8,7 @@
 
 #include "common/segment_check.h"
 #include "common/text.h"
+#include "common/utc_text.h"
 #include "host/affinity.h"
 
 /* The ring's slots are in the history too. */

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "common/cleanup.h"
-#include "common/text.h"
+#include "common/utc_text.h"
 #include "daemon/utc/estimator.h"
 #include "daemon/utc/sources/sources.h"
 #include "fuzz.h"

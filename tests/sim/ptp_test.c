@@ -1,5 +1,5 @@
 /* True time from ptp4l and from a cloud's clock. live_for checks every read against the truth. */
-#include "common/text.h"
+#include "common/utc_text.h"
 #include "world.h"
 
 #define SECONDS(count) ((count)*NS_PER_S)

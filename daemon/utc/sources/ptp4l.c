@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-#include "common/text.h"
+#include "common/utc_text.h"
 
 /* Each search of the domains is a burst of questions, so a silent ptp4l is left alone this long. */
 #define RETRY_INTERVAL_NS (3 * NS_PER_S)
