@@ -6,7 +6,7 @@ daemon_core_dep = declare_dependency(
     'core/servo.c',
     'utc/anchor.c', 'utc/disturbances.c', 'utc/estimator.c', 'utc/tracker.c',
     'utc/sources/chrony.c', 'utc/sources/kernel.c', 'utc/sources/phc.c', 'utc/sources/ptp4l.c',
-    'utc/sources/sources.c', 'utc/sources/timesyncd.c',
+    'utc/sources/ptp_management.c', 'utc/sources/sources.c', 'utc/sources/timesyncd.c',
     'counter_check.c', 'main_loop.c',
     dependencies: fitness_dep,
   ),

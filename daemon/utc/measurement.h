@@ -77,10 +77,19 @@ struct source_report {
 
 #define MOST_PTP4LS 4
 
+/* The table of sources. Its first rows are the ptp4ls. */
+enum {
+    PHC_ROW = MOST_PTP4LS,
+    CHRONY_ROW,
+    TIMESYNCD_ROW,
+    KERNEL_ROW,
+    SOURCE_ROWS
+};
+
 /* A report from each source that is there, or else one that says that none is. */
 struct source_reports {
     size_t count;
-    struct source_report each[MOST_PTP4LS + 3];
+    struct source_report each[SOURCE_ROWS];
 };
 
 /* The kernel's clocks, read together. */
@@ -110,6 +119,16 @@ static inline struct source_report empty_report(enum fastclock_time_source sourc
                                   .raw_ns = now->raw_ns,
                                   .realtime_ns = now->realtime_ns,
                                   .realtime_offset_ns = now->realtime_offset_ns};
+}
+
+/* Begins a source's next report in place of its last. What that said of the source itself, such as
+ * its trouble, stands until the source says otherwise. */
+static inline void restart_report(struct source_report *report, const struct clock_reading *now)
+{
+    report->raw_ns = now->raw_ns;
+    report->realtime_ns = now->realtime_ns;
+    report->realtime_offset_ns = now->realtime_offset_ns;
+    report->count = 0;
 }
 
 /* How far a clock that has moved by `moved_ns` in `raw_ns` is from having run 1 + `rate` times as

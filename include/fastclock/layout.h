@@ -87,7 +87,7 @@ struct fastclock_report {
     uint8_t reserved_flags[2];
     uint64_t dropped_log_lines; /* by the present daemon */
     uint64_t pid_namespace;     /* the inode of the one that `pid` is in, or 0 */
-    uint64_t quota_ppm; /* of a core: a CPU quota that has lately stopped it, or 0 */
+    uint64_t quota_ppm;         /* of a core: a CPU quota that has lately stopped it, or 0 */
     /* True time's events. */
     uint64_t utc_state_changes;
     uint64_t utc_source_changes;
@@ -154,7 +154,8 @@ enum fastclock_time_source {
     FASTCLOCK_TIME_SOURCE_PHC
 };
 
-/* The grandmaster or the hardware clock that the daemon hears, for people. Zeros if there is none. */
+/* The grandmaster or the hardware clock that the daemon hears, for people. Zeros if there is none.
+ */
 struct fastclock_reference {
     uint8_t source; /* an enum fastclock_time_source */
     uint8_t doubt;  /* why it gives no measurement, if it does not */

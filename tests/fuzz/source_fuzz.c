@@ -103,7 +103,8 @@ enum answer ask_ptp4l(size_t link, const char *path, const uint8_t *requests, si
                       void *context)
 {
     require(link < MOST_PTP4LS && *path);
-    put_big_endian(replies[0] + 54 + 8, 8, (uint64_t)true_ns(FASTCLOCK_REALTIME) - 1000);
+    memcpy(replies[0] + 54 + 8, &(uint64_t){htobe64((uint64_t)true_ns(FASTCLOCK_REALTIME) - 1000)},
+           8);
     for (size_t i = 0; i < count && i < COUNT_OF(replies); i++) {
         uint8_t *reply = replies[i % 6];
         const uint8_t choice = take_byte();
@@ -121,7 +122,7 @@ enum answer ask_ptp4l(size_t link, const char *path, const uint8_t *requests, si
     return FAILED;
 }
 
-void ask_no_ptp4l(size_t link)
+void close_ptp4l_link(size_t link)
 {
     require(link < MOST_PTP4LS);
 }
@@ -154,7 +155,7 @@ int64_t ask_phc_error_ns(int clock)
     return error_ns;
 }
 
-void ask_nobody(void)
+void close_all_links(void)
 {
 }
 

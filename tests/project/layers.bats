@@ -92,5 +92,5 @@ needs_of() {
     # These files are how the rest reach the machine, and the simulation has its own in their place.
     mapfile -t files < <(printf '%s\n' "$SOURCE"/daemon/{core/*,utc/*,utc/sources/*,main_loop,counter_check}.c |
         grep -vE '/(core/commit|sources/ask(_ptp)?|utc/hypervisor)\.c$')
-    [[ $(needs_of "${files[@]}") =~ ^((commit_before|(ask|fitness|host|survey)_[a-z0-9_]+) ?)+$ ]]
+    [[ $(needs_of "${files[@]}") =~ ^((commit_before|(ask|close|fitness|host|survey)_[a-z0-9_]+) ?)+$ ]]
 }

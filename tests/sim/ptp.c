@@ -182,7 +182,7 @@ enum answer ask_ptp4l(size_t link, const char *path, const uint8_t *requests, si
         return ABSENT;
     ptp.requests += (int64_t)count;
     for (const uint8_t *request = requests; count-- > 0; request += PTP_REQUEST_BYTES) {
-        const uint64_t id = get_big_endian(request + 52, 2);
+        const uint64_t id = (uint64_t)request[52] << 8 | request[53];
         assert_int_equal(request[46], 0); /* a GET */
         if (ptp.is_silent || request[4] != ptp.domain || request[0] >> 4 != ptp.transport_specific)
             continue;
@@ -205,7 +205,7 @@ enum answer ask_ptp4l(size_t link, const char *path, const uint8_t *requests, si
     return FAILED;
 }
 
-void ask_no_ptp4l(size_t link)
+void close_ptp4l_link(size_t link)
 {
     assert_true(link < MOST_PTP4LS);
 }

@@ -19,6 +19,13 @@ enum {
     SLAVE = 9
 };
 
+/* The model writes its messages byte by byte, and so checks the daemon's structs. */
+static inline void put_big_endian(uint8_t *bytes, size_t count, uint64_t value)
+{
+    for (; count > 0; value >>= 8)
+        bytes[--count] = (uint8_t)value;
+}
+
 struct claims {
     uint8_t identity, clock_class, clock_accuracy, flags, utc_offset_s, steps_removed;
 };

@@ -240,7 +240,7 @@ bool ask_whether_chronyd_runs(void)
     return model.kind == CHRONY;
 }
 
-void ask_nobody(void)
+void close_all_links(void)
 {
 }
 

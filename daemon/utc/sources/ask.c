@@ -147,12 +147,12 @@ enum answer ask_timesyncd(struct ntp_exchange *exchange)
     return ANSWERED;
 }
 
-void ask_nobody(void)
+void close_all_links(void)
 {
     close_descriptor(&chrony);
     chrony = -1;
     sd_bus_close(bus);
     bus = sd_bus_unref(bus);
     for (size_t link = 0; link < MOST_PTP4LS; link++)
-        ask_no_ptp4l(link);
+        close_ptp4l_link(link);
 }

@@ -3,33 +3,21 @@
 #ifndef FASTCLOCK_DAEMON_UTC_ASK_H
 #define FASTCLOCK_DAEMON_UTC_ASK_H
 
-#include "host/ptp.h"
 #include "daemon/utc/measurement.h"
+#include "host/ptp.h"
 
 /* How long another daemon may take to answer. */
 #define TIMEOUT_US 250000
 
 enum answer {
     ANSWERED,
-    ABSENT, /* nothing is there */
-    FAILED  /* something may be there, but it was silent, or its answer was malformed */
+    ABSENT,  /* nothing is there */
+    FAILED,  /* something may be there, but it was silent, or its answer was malformed */
+    UNUSABLE /* it is there, and its report says why it cannot be read */
 };
 
-/* The numbers in chrony's and PTP's messages. */
-static inline uint64_t get_big_endian(const uint8_t *bytes, size_t count)
-{
-    uint64_t value = 0;
-
-    while (count-- > 0)
-        value = value << 8 | *bytes++;
-    return value;
-}
-
-static inline void put_big_endian(uint8_t *bytes, size_t count, uint64_t value)
-{
-    for (; count > 0; value >>= 8)
-        bytes[--count] = (uint8_t)value;
-}
+/* For the structs of chrony's and PTP's messages. */
+#define PACKED __attribute__((packed))
 
 /* Sends one datagram to chronyd's monitoring port, and takes the reply. `*reply_bytes` is the room
  * for it, and then its length. */
@@ -86,8 +74,8 @@ bool ask_phc(int clock, unsigned reads, struct phc_reading *reading);
 /* The error that the device stated at its last read, or -1. */
 int64_t ask_phc_error_ns(int clock);
 
-/* These close what the calls have left open: one link to ptp4l, and all. */
-void ask_no_ptp4l(size_t link);
-void ask_nobody(void);
+/* These close the sockets that the calls above have left open. */
+void close_ptp4l_link(size_t link);
+void close_all_links(void);
 
 #endif

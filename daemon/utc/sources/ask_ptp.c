@@ -27,7 +27,7 @@
 /* Each is a descriptor plus 1, so that 0 means none. */
 static int links[MOST_PTP4LS];
 
-void ask_no_ptp4l(size_t link)
+void close_ptp4l_link(size_t link)
 {
     if (links[link] != 0)
         close(links[link] - 1);
@@ -106,7 +106,7 @@ enum answer ask_ptp4l(size_t link, const char *path, const uint8_t *requests, si
         links[link] ? converse(links[link] - 1, requests, count, hear, context) : ABSENT;
     /* ptp4l's own send blocks, so late replies must find no socket in which to pile up. */
     if (answer != ANSWERED)
-        ask_no_ptp4l(link);
+        close_ptp4l_link(link);
     return answer;
 }
 

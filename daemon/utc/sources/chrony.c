@@ -4,10 +4,9 @@
  * The protocol is version 6, which every chrony since 1.30 speaks. Numbers are big-endian. */
 #include "chrony.h"
 
+#include <endian.h>
+
 #define PROTOCOL_VERSION 6
-#define REQUEST_HEADER_BYTES 20
-#define REPLY_HEADER_BYTES 28
-#define LONGEST_BODY_BYTES 76
 /* A sample's age is in whole seconds, and it is dated at the middle of its exchange. */
 #define AGE_ROUNDING_NS NS_PER_S
 /* A longer correction would not fit in nanoseconds. */
@@ -18,42 +17,47 @@
 /* The bit of the reachability register for the last poll. */
 #define LAST_POLL 1
 
+/* These structs are the messages as they are sent. A `real` is a number in chrony's own form. */
+
+struct PACKED source_data {
+    uint8_t address[20];
+    uint16_t poll, stratum, state, mode, flags, reachability;
+    uint32_t age_s;
+    uint32_t first_offset_real, adjusted_offset_real, error_real;
+};
+
+struct PACKED tracking_data {
+    uint8_t reference_id[4], address[20];
+    uint16_t stratum, leap;
+    struct reference_time updated_at;
+    uint32_t correction_real, last_offset_real, rms_offset_real, frequency_real;
+    uint32_t unused[5];
+};
+
+struct PACKED reply {
+    uint8_t version, type, reserved[2];
+    uint16_t command, kind, status, padding[3];
+    uint32_t sequence, more_padding[2];
+    uint8_t body[sizeof(struct tracking_data)];
+};
+
+/* chrony answers only a request that is as long as its reply. */
+struct PACKED request {
+    uint8_t version, type, reserved[2];
+    uint16_t command, attempt;
+    uint32_t sequence, padding[2];
+    uint32_t index;
+    uint8_t filler[sizeof(struct reply) - 24];
+};
+
 struct query {
-    uint16_t request, reply;
+    uint16_t command, reply_kind;
     size_t body_bytes;
 };
 
-static const struct query count_query = {14, 2, 4}, source_query = {15, 3, 48},
-                          tracking_query = {33, 5, 76};
-
-/* Where the fields lie in a header, and in each reply's body. */
-enum {
-    HEADER_TYPE = 1,
-    HEADER_COMMAND = 4,
-    REQUEST_SEQUENCE = 8,
-    REPLY_KIND = 6,
-    REPLY_STATUS = 8,
-    REPLY_SEQUENCE = 16,
-
-    SOURCE_ADDRESS = 0,
-    SOURCE_POLL = 20,
-    SOURCE_STATE = 24,
-    SOURCE_MODE = 26,
-    SOURCE_REACHABILITY = 30,
-    SOURCE_AGE = 32,
-    SOURCE_FIRST_OFFSET = 36,
-    SOURCE_ADJUSTED_OFFSET = 40,
-    SOURCE_ERROR = 44,
-
-    TRACKING_REFERENCE_ID = 0,
-    TRACKING_ADDRESS = 4,
-    TRACKING_LEAP = 26,
-    TRACKING_UPDATED_AT = 28,
-    TRACKING_UPDATED_AT_S = 32, /* the low half of its seconds */
-    TRACKING_CORRECTION = 40,
-    TRACKING_LAST_OFFSET = 44,
-    TRACKING_FREQUENCY = 52
-};
+static const struct query count_query = {14, 2, sizeof(uint32_t)},
+                          source_query = {15, 3, sizeof(struct source_data)},
+                          tracking_query = {33, 5, sizeof(struct tracking_data)};
 
 enum {
     TYPE_REQUEST = 1,
@@ -65,54 +69,49 @@ enum {
     MODE_REFERENCE_CLOCK = 2
 };
 
-static uint32_t get(const uint8_t *bytes, size_t count)
-{
-    return (uint32_t)get_big_endian(bytes, count);
-}
-
 /* A signed exponent of 7 bits, and then a signed fraction of 25. */
-static double get_real(const uint8_t *bytes)
+static double get_real(uint32_t real)
 {
-    const uint32_t word = get(bytes, 4);
+    const uint32_t word = be32toh(real);
 
     return ldexp((int32_t)(word << 7) >> 7, ((int32_t)word >> 25) - 25);
 }
 
 static enum answer ask(struct chrony_source *chrony, const struct query *query, uint32_t index,
-                       uint8_t body[LONGEST_BODY_BYTES])
+                       void *body)
 {
-    /* chrony answers only a request that is as long as the reply. */
-    const size_t bytes = REPLY_HEADER_BYTES + query->body_bytes;
-    uint8_t request[REPLY_HEADER_BYTES + LONGEST_BODY_BYTES] = {PROTOCOL_VERSION, TYPE_REQUEST};
-    uint8_t reply[sizeof request];
+    const size_t bytes = offsetof(struct reply, body) + query->body_bytes;
+    const struct request request = {.version = PROTOCOL_VERSION,
+                                    .type = TYPE_REQUEST,
+                                    .command = htobe16(query->command),
+                                    .sequence = htobe32(++chrony->sequence),
+                                    .index = htobe32(index)};
+    struct reply reply;
     size_t reply_bytes = sizeof reply;
+    const enum answer answer =
+        ask_chrony((const uint8_t *)&request, bytes, (uint8_t *)&reply, &reply_bytes);
 
-    put_big_endian(request + HEADER_COMMAND, 2, query->request);
-    put_big_endian(request + REQUEST_SEQUENCE, 4, ++chrony->sequence);
-    put_big_endian(request + REQUEST_HEADER_BYTES, 4, index);
-    const enum answer answer = ask_chrony(request, bytes, reply, &reply_bytes);
     if (answer != ANSWERED)
         return answer;
-    if (reply_bytes < bytes || reply[0] != PROTOCOL_VERSION || reply[HEADER_TYPE] != TYPE_REPLY ||
-        get(reply + HEADER_COMMAND, 2) != query->request ||
-        get(reply + REPLY_KIND, 2) != query->reply || get(reply + REPLY_STATUS, 2) != 0 ||
-        get(reply + REPLY_SEQUENCE, 4) != chrony->sequence)
+    if (reply_bytes < bytes || reply.version != PROTOCOL_VERSION || reply.type != TYPE_REPLY ||
+        reply.command != request.command || be16toh(reply.kind) != query->reply_kind ||
+        reply.status != 0 || reply.sequence != request.sequence)
         return FAILED;
-    memcpy(body, reply + REPLY_HEADER_BYTES, query->body_bytes);
+    memcpy(body, reply.body, query->body_bytes);
     return ANSWERED;
 }
 
 /* chrony's idea of the time is realtime plus the correction that it has yet to slew. That moves
  * while it slews, so the clocks are read on both sides of the question. */
 struct tracking {
-    uint8_t body[LONGEST_BODY_BYTES];
+    struct tracking_data data;
     struct clock_reading before, after;
 };
 
 static enum answer ask_tracking(struct chrony_source *chrony, struct tracking *tracking)
 {
     tracking->before = read_clocks();
-    const enum answer answer = ask(chrony, &tracking_query, 0, tracking->body);
+    const enum answer answer = ask(chrony, &tracking_query, 0, &tracking->data);
     tracking->after = read_clocks();
     return answer;
 }
@@ -121,49 +120,49 @@ static enum answer ask_tracking(struct chrony_source *chrony, struct tracking *t
 struct round {
     struct tracking first, last;
     size_t count;
-    uint8_t sources[MOST_CHRONY_SERVERS][LONGEST_BODY_BYTES];
+    struct source_data sources[MOST_CHRONY_SERVERS];
 };
 
-static bool has_sample(const uint8_t *source)
+static bool has_sample(const struct source_data *source)
 {
-    return get(source + SOURCE_AGE, 4) != UINT32_MAX;
+    return be32toh(source->age_s) != UINT32_MAX;
 }
 
-static bool is_usable(const uint8_t *source)
+static bool is_usable(const struct source_data *source)
 {
-    const uint32_t state = get(source + SOURCE_STATE, 2);
+    const uint32_t state = be16toh(source->state);
 
     return has_sample(source) &&
            (state == STATE_SELECTED || state == STATE_COMBINED || state == STATE_SELECTABLE);
 }
 
-static bool is_reference_clock(const uint8_t *source)
+static bool is_reference_clock(const struct source_data *source)
 {
-    return get(source + SOURCE_MODE, 2) == MODE_REFERENCE_CLOCK;
+    return be16toh(source->mode) == MODE_REFERENCE_CLOCK;
 }
 
-static bool is_plausible_sample(const uint8_t *source)
+static bool is_plausible_sample(const struct source_data *source)
 {
-    const double error_s = get_real(source + SOURCE_ERROR);
+    const double error_s = get_real(source->error_real);
 
     return has_sample(source) && error_s > 0 && error_s * 1e9 < LARGEST_ERROR_NS &&
-           fabs(get_real(source + SOURCE_ADJUSTED_OFFSET)) < LONGEST_OFFSET_S;
+           fabs(get_real(source->adjusted_offset_real)) < LONGEST_OFFSET_S;
 }
 
 static enum answer ask_round(struct chrony_source *chrony, struct round *round)
 {
-    uint8_t count[LONGEST_BODY_BYTES];
+    uint32_t count;
     const enum answer answer = ask_tracking(chrony, &round->first);
 
     if (answer != ANSWERED)
         return answer;
-    if (fabs(get_real(round->first.body + TRACKING_CORRECTION)) > LONGEST_OFFSET_S ||
-        fabs(get_real(round->first.body + TRACKING_FREQUENCY)) > 5e5 ||
-        ask(chrony, &count_query, 0, count) != ANSWERED)
+    if (fabs(get_real(round->first.data.correction_real)) > LONGEST_OFFSET_S ||
+        fabs(get_real(round->first.data.frequency_real)) > 5e5 ||
+        ask(chrony, &count_query, 0, &count) != ANSWERED)
         return FAILED;
-    round->count = (size_t)earlier_of(get(count, 4), MOST_CHRONY_SERVERS);
+    round->count = (size_t)earlier_of(be32toh(count), MOST_CHRONY_SERVERS);
     for (uint32_t index = 0; index < round->count; index++) {
-        uint8_t *source = round->sources[index];
+        struct source_data *source = &round->sources[index];
         if (ask(chrony, &source_query, index, source) != ANSWERED ||
             (is_usable(source) && !is_plausible_sample(source)))
             return FAILED;
@@ -175,14 +174,14 @@ static enum answer ask_round(struct chrony_source *chrony, struct round *round)
  * of one is of no use. Nor is one with a step in it. */
 static bool is_whole(const struct round *round)
 {
-    return memcmp(round->first.body + TRACKING_UPDATED_AT, round->last.body + TRACKING_UPDATED_AT,
-                  12) == 0 &&
+    return memcmp(&round->first.data.updated_at, &round->last.data.updated_at,
+                  sizeof(struct reference_time)) == 0 &&
            round->first.before.realtime_offset_ns == round->last.after.realtime_offset_ns;
 }
 
 static bool has_updated(const struct chrony_look *then, const struct chrony_look *now)
 {
-    return memcmp(then->updated_at, now->updated_at, sizeof now->updated_at) != 0;
+    return memcmp(&then->updated_at, &now->updated_at, sizeof now->updated_at) != 0;
 }
 
 /* chrony carries a sample forward by its own clock. That strays from the rate which chrony believes
@@ -193,16 +192,16 @@ static struct chrony_look look_at_clock(const struct chrony_look *last,
     struct chrony_look look = {
         .raw_ns = tracking->before.raw_ns,
         .realtime_ns = tracking->before.realtime_ns,
-        .correction_s = get_real(tracking->body + TRACKING_CORRECTION),
-        .rate = -get_real(tracking->body + TRACKING_FREQUENCY) * 1e-6,
+        .correction_s = get_real(tracking->data.correction_real),
+        .rate = -get_real(tracking->data.frequency_real) * 1e-6,
+        .updated_at = tracking->data.updated_at,
     };
 
-    memcpy(look.updated_at, tracking->body + TRACKING_UPDATED_AT, sizeof look.updated_at);
     if (last->raw_ns == 0)
         return look;
 
     const double update_s =
-        has_updated(last, &look) ? get_real(tracking->body + TRACKING_LAST_OFFSET) : 0;
+        has_updated(last, &look) ? get_real(tracking->data.last_offset_real) : 0;
     const double moved_ns = (double)ns_minus(look.realtime_ns, last->realtime_ns) +
                             (look.correction_s - last->correction_s + update_s) * 1e9;
     look.strayed_ns =
@@ -212,12 +211,12 @@ static struct chrony_look look_at_clock(const struct chrony_look *last,
 
 /* The adjusted offset is how far chrony's present idea of the time, run backwards at its present
  * rate, was ahead of the source at the sample. */
-static struct measurement measure(const uint8_t *source, const struct round *round,
+static struct measurement measure(const struct source_data *source, const struct round *round,
                                   const struct chrony_look *look)
 {
-    const double offset_s = get_real(source + SOURCE_ADJUSTED_OFFSET);
-    const double error_s = get_real(source + SOURCE_ERROR);
-    const int64_t age_ns = get(source + SOURCE_AGE, 4) * NS_PER_S + AGE_ROUNDING_NS;
+    const double offset_s = get_real(source->adjusted_offset_real);
+    const double error_s = get_real(source->error_real);
+    const int64_t age_ns = be32toh(source->age_s) * NS_PER_S + AGE_ROUNDING_NS;
     /* Some moment of the first question had that correction. Realtime minus raw was then between
      * its values at the two ends, or within the fastest slew of them. */
     const int64_t blur_ns =
@@ -240,28 +239,29 @@ static struct measurement measure(const uint8_t *source, const struct round *rou
 
 /* A reference clock's sample is a mean of all the readings since its last one. So is a server's
  * under the `filter` option, which shows in a sample that is old when it first appears. */
-static bool is_mean(const uint8_t *source, const struct chrony_look *last,
+static bool is_mean(const struct source_data *source, const struct chrony_look *last,
                     const struct chrony_look *look)
 {
     return is_reference_clock(source) ||
-           get(source + SOURCE_AGE, 4) * NS_PER_S > look->raw_ns - last->raw_ns + AGE_ROUNDING_NS;
+           be32toh(source->age_s) * NS_PER_S > look->raw_ns - last->raw_ns + AGE_ROUNDING_NS;
 }
 
 /* What is known of a source, brought up to this look. */
-static struct chrony_server follow_server(const struct chrony_source *chrony, const uint8_t *source,
+static struct chrony_server follow_server(const struct chrony_source *chrony,
+                                          const struct source_data *source,
                                           const struct round *round, const struct chrony_look *look)
 {
     const struct chrony_look *last = &chrony->last_look;
     struct chrony_server old = {.age_s = UINT32_MAX, .before = *last}, server;
 
     for (size_t i = 0; i < chrony->server_count; i++)
-        if (memcmp(chrony->servers[i].address, source + SOURCE_ADDRESS, sizeof old.address) == 0)
+        if (memcmp(chrony->servers[i].address, source->address, sizeof old.address) == 0)
             old = chrony->servers[i];
     server = old;
-    memcpy(server.address, source + SOURCE_ADDRESS, sizeof server.address);
-    server.offset_bits = get(source + SOURCE_FIRST_OFFSET, 4);
-    server.age_s = get(source + SOURCE_AGE, 4);
-    /* Its error does not tell, since chrony adds to that whenever a slew ends. */
+    memcpy(server.address, source->address, sizeof server.address);
+    server.offset_bits = source->first_offset_real;
+    server.age_s = be32toh(source->age_s);
+    /* A changed error does not mean a new sample: chrony adds to it whenever a slew ends. */
     if (server.offset_bits == old.offset_bits && server.age_s >= old.age_s)
         return server;
 
@@ -284,16 +284,15 @@ static struct chrony_server follow_server(const struct chrony_source *chrony, co
 /* Whether chrony has set its clock by the selected source's last sample. It keeps a source selected
  * although `maxchange` has refused that, and its leap status stays normal. But its reference time
  * then stays behind the sample; or, under `local` or `settime`, is another reference's. */
-static bool was_used(const uint8_t *source, const struct chrony_server *server,
-                     const uint8_t *tracking, const struct chrony_look *look)
+static bool was_used(const struct source_data *source, const struct chrony_server *server,
+                     const struct tracking_data *tracking, const struct chrony_look *look)
 {
     const bool is_the_reference =
         is_reference_clock(source)
-            ? memcmp(tracking + TRACKING_REFERENCE_ID, server->address, 4) == 0
-            : memcmp(tracking + TRACKING_ADDRESS, server->address, sizeof server->address) == 0;
+            ? memcmp(tracking->reference_id, server->address, 4) == 0
+            : memcmp(tracking->address, server->address, sizeof server->address) == 0;
     const int64_t now_s = ns_plus(look->realtime_ns, llround(look->correction_s * 1e9)) / NS_PER_S;
-    const int64_t update_age_s =
-        (int32_t)((uint32_t)now_s - get(tracking + TRACKING_UPDATED_AT_S, 4));
+    const int64_t update_age_s = (int32_t)((uint32_t)now_s - be32toh(tracking->updated_at.low_s));
 
     return is_the_reference && has_updated(&server->before, look) &&
            update_age_s <= (int64_t)server->age_s + REFERENCE_BLUR_S;
@@ -317,31 +316,31 @@ static void judge(struct chrony_source *chrony, const struct round *round,
     bool hears_any = false, is_answered = false;
 
     for (size_t i = 0; i < round->count; i++) {
-        const uint8_t *source = round->sources[i];
-        const uint32_t state = get(source + SOURCE_STATE, 2);
-        const bool has_answered = get(source + SOURCE_REACHABILITY, 2) & LAST_POLL;
+        const struct source_data *source = &round->sources[i];
+        const uint32_t state = be16toh(source->state);
+        const bool has_answered = be16toh(source->reachability) & LAST_POLL;
         hears_any |= has_answered && state != STATE_NOT_SELECTABLE;
         is_answered |= has_answered && is_usable(source);
         if (state == STATE_SELECTED && has_sample(source))
             selected = i;
     }
-    chrony->trouble = hears_any ? FASTCLOCK_DOUBT_NOT_FOLLOWED : FASTCLOCK_DOUBT_UNSYNCHRONISED;
+    report->trouble = hears_any ? FASTCLOCK_DOUBT_NOT_FOLLOWED : FASTCLOCK_DOUBT_UNSYNCHRONISED;
     if (selected == round->count)
         return;
 
-    const uint8_t *source = round->sources[selected];
-    chrony->states_no_error = is_reference_clock(source);
-    if (was_used(source, &chrony->servers[selected], round->first.body, look)) {
-        chrony->trouble = FASTCLOCK_DOUBT_NONE;
+    const struct source_data *source = &round->sources[selected];
+    report->states_no_error = is_reference_clock(source);
+    if (was_used(source, &chrony->servers[selected], &round->first.data, look)) {
+        report->trouble = FASTCLOCK_DOUBT_NONE;
         add_measurement(&chrony->servers[selected], false, report);
         /* For one more poll, since chrony has none selected while it waits to change to another. */
         if (is_answered)
             chrony->in_touch_until_ns =
                 look->raw_ns +
-                (NS_PER_S << later_of(earlier_of((int16_t)get(source + SOURCE_POLL, 2), 24), 0));
+                (NS_PER_S << later_of(earlier_of((int16_t)be16toh(source->poll), 24), 0));
     }
     for (size_t i = 0; i < round->count; i++)
-        if (i != selected && is_usable(round->sources[i]))
+        if (i != selected && is_usable(&round->sources[i]))
             add_measurement(&chrony->servers[i], true, report);
 }
 
@@ -352,21 +351,19 @@ enum answer chrony_report(struct chrony_source *chrony, struct source_report *re
 
     if (answer != ANSWERED)
         return answer;
-    *report = empty_report(FASTCLOCK_TIME_SOURCE_CHRONY, &round.first.before);
+    restart_report(report, &round.first.before);
     if (is_whole(&round)) {
         const struct chrony_look look = look_at_clock(&chrony->last_look, &round.first);
         struct chrony_server servers[MOST_CHRONY_SERVERS];
 
         for (size_t i = 0; i < round.count; i++)
-            servers[i] = follow_server(chrony, round.sources[i], &round, &look);
+            servers[i] = follow_server(chrony, &round.sources[i], &round, &look);
         memcpy(chrony->servers, servers, round.count * sizeof *servers);
         chrony->server_count = round.count;
         chrony->last_look = look;
         judge(chrony, &round, report);
     }
-    report->trouble = chrony->trouble;
-    report->states_no_error = chrony->states_no_error;
     report->is_in_touch = report->raw_ns < chrony->in_touch_until_ns;
-    report->is_leap_announced = announces_leap(get(round.first.body + TRACKING_LEAP, 2));
+    report->is_leap_announced = announces_leap(be16toh(round.first.data.leap));
     return ANSWERED;
 }

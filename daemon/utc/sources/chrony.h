@@ -8,14 +8,19 @@
 /* More than any host has. It bounds the time that one round can take. */
 #define MOST_CHRONY_SERVERS 64
 
+/* When chrony last set its clock, as it sends that. */
+struct PACKED reference_time {
+    uint32_t high_s, low_s, ns;
+};
+
 /* What one round of questions found of chrony's own clock, which is realtime plus a correction. */
 struct chrony_look {
     int64_t raw_ns; /* 0 for none */
     int64_t realtime_ns;
     double correction_s;
-    double rate;            /* at which chrony believes that UTC gains on raw */
-    uint8_t updated_at[12]; /* its reference time */
-    int64_t strayed_ns;     /* in all, its clock from that rate; chrony's own updates apart */
+    double rate; /* at which chrony believes that UTC gains on raw */
+    struct reference_time updated_at;
+    int64_t strayed_ns; /* in all, its clock from that rate; chrony's own updates apart */
 };
 
 /* A server or a reference clock, and its last sample. */
@@ -31,9 +36,7 @@ struct chrony_server {
 struct chrony_source {
     uint32_t sequence;
     struct chrony_look last_look;
-    enum fastclock_doubt trouble; /* at that look */
-    bool states_no_error;         /* likewise */
-    int64_t in_touch_until_ns;    /* raw */
+    int64_t in_touch_until_ns; /* raw */
     size_t server_count;
     struct chrony_server servers[MOST_CHRONY_SERVERS];
 };

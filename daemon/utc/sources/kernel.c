@@ -131,7 +131,7 @@ static void add_measurement(struct kernel_source *kernel, const struct kernel_lo
     else
         kernel->corrections.count = 0;
     report->measurements[report->count++] = measurement;
-    kernel->states_no_error = !states_bound;
+    report->states_no_error = !states_bound;
 
     if (kernel->updated_at_ns != 0)
         kernel->longest_gap_ns =
@@ -154,7 +154,9 @@ void kernel_report(struct kernel_source *kernel, bool trusts_old_bound,
 
     host_time_daemon(&now.state);
     now.after = read_clocks();
-    *report = empty_report(FASTCLOCK_TIME_SOURCE_KERNEL, &now.after);
+    restart_report(report, &now.after);
+    report->trouble = FASTCLOCK_DOUBT_NONE;
+    report->is_in_touch = false;
     report->rests_on_past_samples = true;
     if (now.state.error != 0) {
         report->trouble = FASTCLOCK_DOUBT_REFUSED;
@@ -170,7 +172,6 @@ void kernel_report(struct kernel_source *kernel, bool trusts_old_bound,
     else if (!kernel->has_looked && trusts_old_bound &&
              fabs(now.state.rate_ppm) * 1e-6 <= NOMINAL_TOLERANCE)
         add_measurement(kernel, &now, date_old_bound(&now), report);
-    report->states_no_error = kernel->states_no_error;
     report->is_leap_announced = now.state.is_leap_announced;
     report->is_in_touch = is_in_touch(kernel, now.after.raw_ns);
 

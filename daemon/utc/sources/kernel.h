@@ -40,7 +40,6 @@ struct kernel_source {
     struct kernel_look last_change; /* the first look that found the present figures */
     int64_t updated_at_ns;          /* raw; 0 before the first update */
     int64_t longest_gap_ns;         /* between two updates */
-    bool states_no_error;           /* at the last */
     struct ntpd_corrections corrections;
 };
 

@@ -1,9 +1,5 @@
 #include "phc.h"
 
-/* ENA allows all of a host's programs 125 reads a second, and after one that fails it refuses
- * everybody's for a while. So there is one read a round, and a long pause after a failure. */
-#define SHORTEST_GAP_NS (900 * NS_PER_MS)
-#define PAUSE_AFTER_FAILURE_NS (4 * NS_PER_S)
 #define GRACE_NS (10 * NS_PER_S)
 
 static bool is_ena(const char *name)
@@ -40,45 +36,42 @@ static bool measure(struct phc_source *phc)
 }
 
 /* After a failure the device is looked for again, since another may now have its number. */
-static void read_clock(struct phc_source *phc, const char *path, int64_t raw_ns)
+static enum fastclock_doubt read_clock(struct phc_source *phc, const char *path)
 {
     if (!phc->is_found)
         phc->clock = ask_for_phc(path, phc->name);
 
     const bool is_refused = phc->clock >= 0 && !is_on_utc(phc->name);
     phc->is_found = phc->clock >= 0 && !is_refused && measure(phc);
-    phc->trouble = phc->is_found ? FASTCLOCK_DOUBT_NONE
-                   : is_refused  ? FASTCLOCK_DOUBT_DEVICE_REFUSED
-                                 : FASTCLOCK_DOUBT_DEVICE_UNREADABLE;
-    phc->next_read_ns =
-        raw_ns + (phc->is_found || phc->clock < 0 ? SHORTEST_GAP_NS : PAUSE_AFTER_FAILURE_NS);
+    return phc->is_found ? FASTCLOCK_DOUBT_NONE
+           : is_refused  ? FASTCLOCK_DOUBT_DEVICE_REFUSED
+                         : FASTCLOCK_DOUBT_DEVICE_UNREADABLE;
 }
 
 enum answer phc_report(struct phc_source *phc, const struct source_settings *settings,
                        struct source_report *report)
 {
     const struct clock_reading now = read_clocks();
+    const enum fastclock_doubt trouble = read_clock(phc, settings->phc_device);
     struct time_daemon_state kernel;
 
-    if (now.raw_ns >= phc->next_read_ns)
-        read_clock(phc, settings->phc_device, now.raw_ns);
     /* A clock that nobody asked for, and that has never been read, must not displace the kernel. */
     if (phc->measurement.raw_ns == 0 && !*settings->phc_device &&
         settings->wanted != FASTCLOCK_TIME_SOURCE_PHC)
         return ABSENT;
 
     *report = empty_report(FASTCLOCK_TIME_SOURCE_PHC, &now);
-    report->trouble = phc->trouble;
+    report->trouble = trouble;
     report->is_in_touch = phc->is_found;
     report->grace_ns = GRACE_NS;
     report->states_no_error = !is_ena(phc->name);
     report->reference.source = FASTCLOCK_TIME_SOURCE_PHC;
-    report->reference.doubt = (uint8_t)phc->trouble;
+    report->reference.doubt = (uint8_t)trouble;
     memcpy(report->reference.name, phc->name, sizeof phc->name);
     /* The device announces no leap second, but a time daemon may have told the kernel of one. */
     host_time_daemon(&kernel);
     report->is_leap_announced = kernel.is_leap_announced;
     if (phc->is_found)
         report->measurements[report->count++] = phc->measurement;
-    return ANSWERED;
+    return phc->is_found ? ANSWERED : UNUSABLE;
 }

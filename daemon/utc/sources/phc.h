@@ -9,8 +9,6 @@ struct phc_source {
     bool is_found;
     int clock;
     char name[CLOCK_NAME_BYTES];
-    int64_t next_read_ns; /* raw */
-    enum fastclock_doubt trouble;
     struct measurement measurement; /* the last; zeros if there is none */
 };
 

@@ -1,16 +1,12 @@
 /* At a Sync's ingress, the grandmaster's time was the ingress less ptp4l's master offset. The error
  * is the grandmaster's accuracy, plus the path delay, which is the most that asymmetry can hide,
- * plus our own error in finding the ingress on the raw clock.
- *
- * The questions are IEEE 1588's management messages, all of them GETs. Numbers are big-endian. */
+ * plus our own error in finding the ingress on the raw clock. */
 #include "ptp4l.h"
 
 #include <stdio.h>
 
 #include "common/utc_text.h"
 
-/* Each search of the domains is a burst of questions, so a silent ptp4l is left alone this long. */
-#define RETRY_INTERVAL_NS (3 * NS_PER_S)
 /* The next round comes this long after a Sync is due, so that ptp4l has had its Follow_Up too. */
 #define AFTER_SYNC_NS (20 * NS_PER_MS)
 /* Longer than the usual gap between Syncs. */
@@ -22,237 +18,13 @@
 /* So early in the day, a leap flag is left over from the midnight before. linuxptp draws that line
  * here too. */
 #define STALE_FLAG_NS (6 * NS_PER_HOUR)
-/* Larger times and offsets could overflow when they are added. */
-#define LARGEST_TIME_NS (INT64_MAX / 4)
 #define CLOCK_READS 3
-
-/* Where the fields lie in a message. */
-enum {
-    HEADER_TYPE = 0,
-    HEADER_VERSION = 1,
-    HEADER_LENGTH = 2,
-    HEADER_DOMAIN = 4,
-    HEADER_SOURCE_PORT = 28,
-    HEADER_SEQUENCE = 30,
-    HEADER_CONTROL = 32,
-    HEADER_INTERVAL = 33,
-    TARGET = 34,
-    ACTION = 46,
-    TLV_TYPE = 48,
-    TLV_LENGTH = 50,
-    MANAGEMENT_ID = 52,
-    DATA = 54
-};
-
-enum {
-    TYPE_MANAGEMENT = 0xd,
-    ACTION_RESPONSE = 2,
-    TLV_MANAGEMENT = 1,
-    PORT_UNCALIBRATED = 8,
-    PORT_SLAVE = 9,
-    DELAY_PEER_TO_PEER = 2,
-
-    CLOCK_DESCRIPTION = 0x0001,
-    CURRENT_DATA_SET = 0x2001,
-    PARENT_DATA_SET = 0x2002,
-    TIME_PROPERTIES_DATA_SET = 0x2003,
-    PORT_DATA_SET = 0x2004,
-    TIME_STATUS_NP = 0xc000,
-
-    FLAGS_LEAP = 3,
-    FLAG_UTC_OFFSET_VALID = 4,
-    FLAG_PTP_TIMESCALE = 8,
-    FLAG_TIME_TRACEABLE = 16
-};
-
-/* ptp4l answers in order. The Sync is asked for first and last, to show that none came between. */
-static const struct question {
-    uint16_t id;
-    size_t least_bytes;
-} questions[] = {
-    {TIME_STATUS_NP, 50},          {CURRENT_DATA_SET, 18}, {PARENT_DATA_SET, 32},
-    {TIME_PROPERTIES_DATA_SET, 4}, {PORT_DATA_SET, 26},    {CLOCK_DESCRIPTION, 3},
-    {TIME_STATUS_NP, 50},
-};
-
-struct round {
-    uint16_t first_sequence;
-    unsigned answered; /* a bit for each question */
-    bool is_malformed;
-    bool has_new_sync; /* one came in the middle */
-    struct data_sets heard;
-};
-
-static void write_request(uint8_t request[PTP_REQUEST_BYTES], uint8_t transport_specific,
-                          uint8_t domain, uint16_t sequence, uint16_t id)
-{
-    memset(request, 0, PTP_REQUEST_BYTES);
-    request[HEADER_TYPE] = (uint8_t)(transport_specific << 4 | TYPE_MANAGEMENT);
-    request[HEADER_VERSION] = 2;
-    put_big_endian(request + HEADER_LENGTH, 2, PTP_REQUEST_BYTES);
-    request[HEADER_DOMAIN] = domain;
-    put_big_endian(request + HEADER_SEQUENCE, 2, sequence);
-    request[HEADER_CONTROL] = 4;
-    request[HEADER_INTERVAL] = 0x7f;
-    memset(request + TARGET, 0xff, 10); /* every port; with no hops, so nothing is sent on */
-    put_big_endian(request + TLV_TYPE, 2, TLV_MANAGEMENT);
-    put_big_endian(request + TLV_LENGTH, 2, 2);
-    put_big_endian(request + MANAGEMENT_ID, 2, id);
-}
-
-static bool is_response(const uint8_t *reply, size_t bytes)
-{
-    return bytes >= DATA && (reply[HEADER_TYPE] & 0xf) == TYPE_MANAGEMENT &&
-           (reply[HEADER_VERSION] & 0xf) == 2 && (reply[ACTION] & 0xf) == ACTION_RESPONSE &&
-           get_big_endian(reply + TLV_TYPE, 2) == TLV_MANAGEMENT;
-}
-
-static bool hear_domain(void *context, const uint8_t *reply, size_t bytes)
-{
-    struct ptp4l_source *ptp4l = context;
-
-    if (!is_response(reply, bytes))
-        return true;
-    ptp4l->transport_specific = reply[HEADER_TYPE] >> 4;
-    ptp4l->domain = reply[HEADER_DOMAIN];
-    return false;
-}
-
-/* ptp4l is silent unless the domain is its own, and so is transportSpecific, which is 1 in gPTP. */
-static enum answer find_domain(struct ptp4l_source *ptp4l, const struct source_settings *settings)
-{
-    const size_t count = settings->has_ptp_domain ? 2 : 2 * (UINT8_MAX + 1);
-    uint8_t requests[2 * (UINT8_MAX + 1)][PTP_REQUEST_BYTES];
-
-    for (size_t i = 0; i < count; i++)
-        write_request(requests[i], i % 2, (uint8_t)(settings->ptp_domain + i / 2), ptp4l->sequence,
-                      TIME_STATUS_NP);
-    return ask_ptp4l(ptp4l->link, ptp4l->path, *requests, count, hear_domain, ptp4l);
-}
-
-/* A TimeInterval is nanoseconds times 2^16. This gives its size, rounded up. */
-static int64_t get_delay_ns(const uint8_t *bytes)
-{
-    const int64_t scaled = (int64_t)get_big_endian(bytes, 8);
-
-    return scaled == 0 ? 0 : llabs(scaled / 65536) + 1;
-}
-
-static void hear_time_status(struct round *round, const uint8_t *data)
-{
-    struct data_sets *heard = &round->heard;
-    const int64_t offset_ns = (int64_t)get_big_endian(data, 8),
-                  ingress_ns = (int64_t)get_big_endian(data + 8, 8);
-
-    round->has_new_sync = round->answered != 0 &&
-                          (ingress_ns != heard->ingress_ns || offset_ns != heard->master_offset_ns);
-    round->is_malformed |= ingress_ns < 0 || ingress_ns > LARGEST_TIME_NS ||
-                           offset_ns < -LARGEST_TIME_NS || offset_ns > LARGEST_TIME_NS;
-    heard->master_offset_ns = offset_ns;
-    heard->ingress_ns = ingress_ns;
-    heard->has_grandmaster = get_big_endian(data + 38, 4) != 0;
-}
-
-static void hear_port(struct data_sets *heard, const uint8_t *data)
-{
-    if (data[10] != PORT_SLAVE && data[10] != PORT_UNCALIBRATED)
-        return;
-    heard->port = (uint16_t)get_big_endian(data + 8, 2);
-    heard->port_state = data[10];
-    heard->log_announce_interval = (int8_t)data[20];
-    if (data[23] == DELAY_PEER_TO_PEER)
-        heard->path_delay_ns = get_delay_ns(data + 12);
-}
-
-/* The address comes after a text, and each has its length in front. */
-static void hear_description(struct data_sets *heard, const uint8_t *reply, size_t bytes)
-{
-    const size_t at = (size_t)DATA + 3 + reply[DATA + 2];
-
-    if (get_big_endian(reply + HEADER_SOURCE_PORT, 2) != heard->port ||
-        at + 2 + sizeof heard->address > bytes ||
-        get_big_endian(reply + at, 2) != sizeof heard->address)
-        return;
-    heard->has_address = true;
-    memcpy(heard->address, reply + at + 2, sizeof heard->address);
-}
-
-static bool hear(void *context, const uint8_t *reply, size_t bytes)
-{
-    struct round *round = context;
-    struct data_sets *heard = &round->heard;
-    const uint8_t *data = reply + DATA;
-
-    if (!is_response(reply, bytes))
-        return true;
-
-    const uint16_t number =
-        (uint16_t)(get_big_endian(reply + HEADER_SEQUENCE, 2) - round->first_sequence);
-    if (number >= COUNT_OF(questions) || bytes < DATA + questions[number].least_bytes ||
-        get_big_endian(reply + MANAGEMENT_ID, 2) != questions[number].id)
-        return true;
-    switch (questions[number].id) {
-    case TIME_STATUS_NP:
-        hear_time_status(round, data);
-        break;
-    case CURRENT_DATA_SET:
-        heard->steps_removed = (uint16_t)get_big_endian(data, 2);
-        heard->path_delay_ns = get_delay_ns(data + 10);
-        break;
-    case PARENT_DATA_SET:
-        heard->clock_class = data[19];
-        heard->clock_accuracy = data[20];
-        memcpy(heard->grandmaster, data + 24, sizeof heard->grandmaster);
-        break;
-    case TIME_PROPERTIES_DATA_SET:
-        heard->utc_offset_s = (int16_t)get_big_endian(data, 2);
-        heard->time_flags = data[2];
-        break;
-    case PORT_DATA_SET:
-        hear_port(heard, data);
-        break;
-    default:
-        hear_description(heard, reply, bytes);
-    }
-    round->answered |= 1u << number;
-    return number + 1u < COUNT_OF(questions);
-}
-
-static enum answer ask_round(struct ptp4l_source *ptp4l, struct round *round)
-{
-    uint8_t requests[COUNT_OF(questions)][PTP_REQUEST_BYTES];
-
-    *round = (struct round){.first_sequence = (uint16_t)(ptp4l->sequence + 1)};
-    for (size_t i = 0; i < COUNT_OF(questions); i++)
-        write_request(requests[i], ptp4l->transport_specific, ptp4l->domain, ++ptp4l->sequence,
-                      questions[i].id);
-
-    const enum answer answer =
-        ask_ptp4l(ptp4l->link, ptp4l->path, *requests, COUNT_OF(questions), hear, round);
-    const bool is_whole =
-        round->answered == (1u << COUNT_OF(questions)) - 1 && !round->is_malformed;
-    return answer == ANSWERED && !is_whole ? FAILED : answer;
-}
-
-/* Gives a round with no Sync in its middle. */
-static enum answer ask(struct ptp4l_source *ptp4l, const struct source_settings *settings,
-                       struct round *round)
-{
-    enum answer answer = ptp4l->is_reached ? ANSWERED : find_domain(ptp4l, settings);
-
-    for (int tries = 0; answer == ANSWERED && tries < 3; tries++) {
-        answer = ask_round(ptp4l, round);
-        if (answer == ANSWERED && !round->has_new_sync)
-            return ANSWERED;
-    }
-    return answer == ANSWERED ? FAILED : answer;
-}
 
 /* With software timestamps, timemaster has ptp4l hand each sample to chrony, and steer nothing. Its
  * port then never leaves UNCALIBRATED. */
 static bool may_stay_uncalibrated(const struct ptp4l_source *ptp4l)
 {
-    return strstr(ptp4l->path, "/timemaster/") && ptp4l->timestamping != HARDWARE_TIMESTAMPS;
+    return strstr(ptp4l->link.path, "/timemaster/") && ptp4l->timestamping != HARDWARE_TIMESTAMPS;
 }
 
 /* The first test that keeps these Syncs from saying anything of UTC. */
@@ -283,9 +55,9 @@ static bool has_same_claims(const struct data_sets *then, const struct data_sets
            (then->time_flags ^ now->time_flags) >> 2 == 0 && then->port == now->port;
 }
 
-/* The time from which a grandmaster may have been worse than ptp4l knew: its Announce has to pass
- * each clock on the way. */
-static int64_t untold_since_ns(const struct ptp4l_source *ptp4l)
+/* A grandmaster's Announce has to pass each clock on the way, so ptp4l learns late that it has got
+ * worse. The claims of the last round are certain only up to this raw time. */
+static int64_t claims_confirmed_until_ns(const struct ptp4l_source *ptp4l)
 {
     const int log_interval = (int)earlier_of(later_of(ptp4l->last.log_announce_interval, 0), 8);
 
@@ -490,7 +262,7 @@ static void take_round(struct ptp4l_source *ptp4l, const struct data_sets *heard
 
     if (failed != FASTCLOCK_DOUBT_NONE || !has_same_claims(&ptp4l->last, heard)) {
         if (measurement->raw_ns != 0)
-            report->retracts_after_ns = untold_since_ns(ptp4l);
+            report->retracts_after_ns = claims_confirmed_until_ns(ptp4l);
         *run = (struct ptp4l_run){0};
     }
     if (failed == FASTCLOCK_DOUBT_NONE)
@@ -513,36 +285,30 @@ static void take_round(struct ptp4l_source *ptp4l, const struct data_sets *heard
 
 void ptp4l_set_socket(struct ptp4l_source *ptp4l, size_t link, const char *path)
 {
-    if (strcmp(ptp4l->path, path) == 0)
+    if (strcmp(ptp4l->link.path, path) == 0)
         return;
-    ask_no_ptp4l(link);
-    *ptp4l = (struct ptp4l_source){.link = link};
-    snprintf(ptp4l->path, sizeof ptp4l->path, "%s", path);
+    close_ptp4l_link(link);
+    *ptp4l = (struct ptp4l_source){.link.number = link};
+    snprintf(ptp4l->link.path, sizeof ptp4l->link.path, "%s", path);
 }
 
 enum answer ptp4l_report(struct ptp4l_source *ptp4l, const struct source_settings *settings,
                          struct source_report *report)
 {
-    struct round round;
+    struct data_sets heard;
+    const enum answer answer =
+        *ptp4l->link.path ? ptp_get_data_sets(&ptp4l->link, settings, &heard) : ABSENT;
 
-    if (!*ptp4l->path)
-        return ABSENT;
-
-    const int64_t raw_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
-    const enum answer answer = raw_ns < ptp4l->retry_ns ? FAILED : ask(ptp4l, settings, &round);
     ptp4l->due_ns = 0;
-    ptp4l->is_reached = answer == ANSWERED;
     if (answer != ANSWERED) {
         /* What answers next may be another ptp4l. */
         ptp4l->timestamping = EITHER_TIMESTAMPS;
         ptp4l->run = (struct ptp4l_run){0};
-        if (answer == FAILED && raw_ns >= ptp4l->retry_ns)
-            ptp4l->retry_ns = raw_ns + RETRY_INTERVAL_NS;
         return answer;
     }
 
     const struct clock_reading now = read_clocks();
     *report = empty_report(FASTCLOCK_TIME_SOURCE_PTP4L, &now);
-    take_round(ptp4l, &round.heard, report);
+    take_round(ptp4l, &heard, report);
     return ANSWERED;
 }

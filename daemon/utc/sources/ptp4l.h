@@ -3,26 +3,7 @@
 #ifndef FASTCLOCK_DAEMON_UTC_PTP4L_H
 #define FASTCLOCK_DAEMON_UTC_PTP4L_H
 
-#include "ask.h"
-
-/* What one round of questions has heard, in IEEE 1588's words. */
-struct data_sets {
-    int64_t ingress_ns, master_offset_ns; /* of the last Sync */
-    int64_t path_delay_ns;
-    bool has_grandmaster;
-    uint8_t grandmaster[8];
-    uint8_t clock_class, clock_accuracy;
-    uint16_t steps_removed;
-    int16_t utc_offset_s;
-    uint8_t time_flags;
-
-    /* Of the port that follows the grandmaster; zeros if none does. */
-    uint16_t port;
-    uint8_t port_state;
-    int8_t log_announce_interval;
-    bool has_address;
-    uint8_t address[6];
-};
+#include "ptp_management.h"
 
 /* A clock that a Sync's ingress may be on, as it was read in the last three rounds. */
 struct port_clock {
@@ -48,12 +29,7 @@ struct ptp4l_run {
 
 /* Starts as zeros. Its times are raw, but for the leap second's. */
 struct ptp4l_source {
-    size_t link;
-    char path[PTP_PATH_BYTES];
-    bool is_reached;
-    uint8_t transport_specific, domain;
-    uint16_t sequence;
-    int64_t retry_ns;
+    struct ptp_link link;
     enum timestamping timestamping; /* it cannot change while ptp4l runs */
 
     struct data_sets last;

@@ -7,6 +7,24 @@
 #define PATIENCE_NS (60 * NS_PER_S)
 #define SHORTEST_WAIT_NS (100 * NS_PER_MS)
 
+/* How long a source is left alone after it has answered, and after it has failed to. */
+static const struct source_kind {
+    enum fastclock_time_source source;
+    int64_t rest_ns, rest_after_failure_ns;
+} table[SOURCE_ROWS] = {
+    /* To find a silent ptp4l's domain again takes a burst of questions. */
+    {FASTCLOCK_TIME_SOURCE_PTP4L, 0, 3 * NS_PER_S},
+    {FASTCLOCK_TIME_SOURCE_PTP4L, 0, 3 * NS_PER_S},
+    {FASTCLOCK_TIME_SOURCE_PTP4L, 0, 3 * NS_PER_S},
+    {FASTCLOCK_TIME_SOURCE_PTP4L, 0, 3 * NS_PER_S},
+    /* ENA allows all of a host's programs 125 reads a second, and after one that fails it refuses
+     * everybody's for a while. */
+    [PHC_ROW] = {FASTCLOCK_TIME_SOURCE_PHC, 900 * NS_PER_MS, 4 * NS_PER_S},
+    [CHRONY_ROW] = {FASTCLOCK_TIME_SOURCE_CHRONY},
+    [TIMESYNCD_ROW] = {FASTCLOCK_TIME_SOURCE_TIMESYNCD},
+    [KERNEL_ROW] = {FASTCLOCK_TIME_SOURCE_KERNEL},
+};
+
 void sources_configure(struct sources *sources, const struct source_settings *settings)
 {
     const struct source_settings *old = &sources->settings;
@@ -17,11 +35,14 @@ void sources_configure(struct sources *sources, const struct source_settings *se
         settings->ptp_domain != old->ptp_domain ||
         strcmp(settings->ptp_socket, old->ptp_socket) != 0 ||
         strcmp(settings->phc_device, old->phc_device) != 0) {
-        ask_nobody();
+        close_all_links();
         memset(sources->ptp4ls, 0, sizeof sources->ptp4ls);
         sources->phc = (struct phc_source){0};
         sources->has_found_ptp4l = false;
-        sources->present = 0;
+    }
+    for (size_t row = 0; row < SOURCE_ROWS; row++) {
+        sources->rows[row].report.source = table[row].source;
+        sources->rows[row].due_ns = 0;
     }
     sources->settings = *settings;
     sources->search_due_ns = 0;
@@ -36,76 +57,73 @@ static bool may_use(const struct sources *sources, enum fastclock_time_source so
            sources->settings.wanted == source;
 }
 
-/* Of two answers, the one that shows more of a source. */
-static enum answer better_answer(enum answer one, enum answer other)
-{
-    return one == ANSWERED || other == ABSENT ? one : other;
-}
-
-static enum answer ask_ptp4ls(struct sources *sources, bool searches,
-                              struct source_reports *reports)
+static void find_ptp4ls(struct sources *sources)
 {
     char paths[MOST_PTP4LS][PTP_PATH_BYTES];
-    const size_t found = searches ? ask_for_ptp4l_sockets(sources->settings.ptp_socket, paths) : 0;
-    enum answer best = ABSENT;
+    const size_t found = ask_for_ptp4l_sockets(sources->settings.ptp_socket, paths);
 
     sources->has_found_ptp4l |= found > 0;
-    for (size_t i = 0; i < MOST_PTP4LS; i++) {
-        struct ptp4l_source *ptp4l = &sources->ptp4ls[i];
-        if (searches)
-            ptp4l_set_socket(ptp4l, i, i < found ? paths[i] : "");
-
-        const enum answer answer =
-            ptp4l_report(ptp4l, &sources->settings, &reports->each[reports->count]);
-        reports->count += answer == ANSWERED;
-        best = better_answer(best, answer);
-    }
-    return best;
+    for (size_t i = 0; i < MOST_PTP4LS; i++)
+        ptp4l_set_socket(&sources->ptp4ls[i], i, i < found ? paths[i] : "");
 }
 
-static enum answer ask_source(struct sources *sources, enum fastclock_time_source source,
-                              bool searches, struct source_reports *reports)
+static enum answer ask_row(struct sources *sources, size_t row, struct source_report *report)
 {
-    struct source_report *report = &reports->each[reports->count];
-
-    if (source == FASTCLOCK_TIME_SOURCE_PTP4L)
-        return ask_ptp4ls(sources, searches, reports);
-
-    const enum answer answer =
-        source == FASTCLOCK_TIME_SOURCE_PHC ? phc_report(&sources->phc, &sources->settings, report)
-        : source == FASTCLOCK_TIME_SOURCE_CHRONY ? chrony_report(&sources->chrony, report)
-                                                 : timesyncd_report(&sources->timesyncd, report);
-    reports->count += answer == ANSWERED;
-    return answer;
+    switch (row) {
+    case PHC_ROW:
+        return phc_report(&sources->phc, &sources->settings, report);
+    case CHRONY_ROW:
+        return chrony_report(&sources->chrony, report);
+    case TIMESYNCD_ROW:
+        return timesyncd_report(&sources->timesyncd, report);
+    default:
+        return ptp4l_report(&sources->ptp4ls[row], &sources->settings, report);
+    }
 }
 
-static enum answer ask_sources(struct sources *sources, int64_t raw_ns,
+/* A source that is being left alone keeps its last answer, and its report without the samples. */
+static void ask_if_due(struct sources *sources, size_t row, const struct clock_reading *now)
+{
+    struct source *source = &sources->rows[row];
+
+    if (now->raw_ns < source->due_ns) {
+        restart_report(&source->report, now);
+        return;
+    }
+    source->answer = ask_row(sources, row, &source->report);
+    source->due_ns = source->answer == ABSENT     ? sources->search_due_ns
+                     : source->answer == ANSWERED ? now->raw_ns + table[row].rest_ns
+                                                  : now->raw_ns + table[row].rest_after_failure_ns;
+}
+
+/* Asks all but the kernel. Gives ANSWERED if any has a report, or else FAILED if any is silent. */
+static enum answer ask_sources(struct sources *sources, const struct clock_reading *now,
                                struct source_reports *reports)
 {
-    static const enum fastclock_time_source order[] = {
-        FASTCLOCK_TIME_SOURCE_PTP4L, FASTCLOCK_TIME_SOURCE_PHC, FASTCLOCK_TIME_SOURCE_CHRONY,
-        FASTCLOCK_TIME_SOURCE_TIMESYNCD};
-    const bool searches = raw_ns >= sources->search_due_ns;
-    enum answer best = ABSENT;
+    bool is_any_silent = false;
 
-    if (searches)
-        sources->search_due_ns = raw_ns + SEARCH_INTERVAL_NS;
-    for (size_t i = 0; i < COUNT_OF(order); i++) {
-        const unsigned bit = 1u << order[i];
-        if (!may_use(sources, order[i]) || !(searches || sources->present & bit))
-            continue;
-
-        const enum answer answer = ask_source(sources, order[i], searches, reports);
-        sources->present = answer == ABSENT ? sources->present & ~bit : sources->present | bit;
-        best = better_answer(best, answer);
+    if (now->raw_ns >= sources->search_due_ns) {
+        sources->search_due_ns = now->raw_ns + SEARCH_INTERVAL_NS;
+        if (may_use(sources, FASTCLOCK_TIME_SOURCE_PTP4L))
+            find_ptp4ls(sources);
     }
-    return best;
+    for (size_t row = 0; row < KERNEL_ROW; row++) {
+        const struct source *source = &sources->rows[row];
+        if (!may_use(sources, table[row].source))
+            continue;
+        ask_if_due(sources, row, now);
+        if (source->answer == ANSWERED || source->answer == UNUSABLE)
+            reports->each[reports->count++] = source->report;
+        is_any_silent |= source->answer == FAILED;
+    }
+    return reports->count > 0 ? ANSWERED : is_any_silent ? FAILED : ABSENT;
 }
 
 /* Returns whether the kernel's bound stands in for the sources, none of which has answered. */
-static bool ask_kernel(struct sources *sources, enum answer answer, int64_t raw_ns,
-                       struct source_report *report)
+static bool ask_kernel(struct sources *sources, enum answer answer, int64_t raw_ns)
 {
+    struct source_report *report = &sources->rows[KERNEL_ROW].report;
+
     if (!may_use(sources, FASTCLOCK_TIME_SOURCE_KERNEL) ||
         (answer == FAILED && sources->last_source != FASTCLOCK_TIME_SOURCE_KERNEL &&
          raw_ns - sources->answered_at_ns <= PATIENCE_NS))
@@ -137,7 +155,7 @@ int64_t sources_report(struct sources *sources, struct source_reports *reports)
     struct source_report *first = reports->each;
 
     reports->count = 0;
-    const enum answer answer = ask_sources(sources, now.raw_ns, reports);
+    const enum answer answer = ask_sources(sources, &now, reports);
     if (answer == ANSWERED) {
         sources->answered_at_ns = now.raw_ns;
         sources->last_source = first->source;
@@ -145,7 +163,8 @@ int64_t sources_report(struct sources *sources, struct source_reports *reports)
         return wait_for_sync_ns(sources);
     }
     reports->count = 1;
-    if (ask_kernel(sources, answer, now.raw_ns, first)) {
+    if (ask_kernel(sources, answer, now.raw_ns)) {
+        *first = sources->rows[KERNEL_ROW].report;
         sources->last_source = FASTCLOCK_TIME_SOURCE_KERNEL;
     } else {
         *first = empty_report(sources->settings.wanted   ? sources->settings.wanted

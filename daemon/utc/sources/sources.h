@@ -12,13 +12,20 @@
 /* The usual wait between two rounds. */
 #define SOURCE_INTERVAL_NS NS_PER_S
 
+/* What is kept of one row of the table of sources. */
+struct source {
+    enum answer answer;          /* the last */
+    int64_t due_ns;              /* raw: it is not asked again before this */
+    struct source_report report; /* the last */
+};
+
 struct sources {
     struct source_settings settings;
-    unsigned present;                       /* a bit for each source that is asked in every round */
     enum fastclock_time_source last_source; /* of the first report, when there was last one */
     int64_t answered_at_ns; /* raw: when a source last answered, or else when we began */
     int64_t search_due_ns;
     bool has_found_ptp4l;
+    struct source rows[SOURCE_ROWS];
     struct ptp4l_source ptp4ls[MOST_PTP4LS];
     struct phc_source phc;
     struct chrony_source chrony;
