@@ -5,38 +5,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <wchar.h>
+#include <wctype.h>
 
 #include "ns.h"
 
-/* The length of the printable UTF-8 character at `text`, or 0. */
-static size_t printable_length(const unsigned char *text)
-{
-    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
-
-    if (text[0] < 0x80)
-        return text[0] >= ' ' && text[0] != 0x7f;
-    if (text[0] < 0xc0 || text[0] >= 0xf8)
-        return 0;
-
-    const size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
-    uint32_t code = text[0] & (0x7fu >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3fu);
-    }
-    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= least[length] && code <= 0x10ffff && !surrogate ? length : 0;
-}
+#define LAST_CODE_POINT 0x10ffff
 
 static const char *escape(const char *text, bool keep_ascii, char *out, size_t size)
 {
     size_t used = 0;
 
     while (*text && used + sizeof "\\xNN" <= size) {
-        const unsigned char *bytes = (const unsigned char *)text;
-        const size_t length = keep_ascii && *bytes < 0x80 ? 1 : printable_length(bytes);
-        if (length == 0) {
+        wchar_t code;
+        const size_t length = mbrtowc(&code, text, strnlen(text, 4), &(mbstate_t){0});
+        /* Not iswprint, which refuses every character that is newer than the C library. */
+        if (length > 4 || code > LAST_CODE_POINT ||
+            (iswcntrl((wint_t)code) && !(keep_ascii && length == 1))) {
             used += (size_t)snprintf(out + used, size - used, "\\x%02x", (unsigned char)*text++);
         } else {
             memcpy(out + used, text, length);

@@ -2,7 +2,15 @@
 #ifndef FASTCLOCK_COMMON_TEXT_H
 #define FASTCLOCK_COMMON_TEXT_H
 
+#include <locale.h>
+
 #include "ns.h"
+
+/* Call it first in main. Without it, the next two calls escape all that is not ASCII. */
+static inline void read_text_as_utf8(void)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+}
 
 /* Copies as much of `text` as fits, with control characters and bytes that are not UTF-8 written
  * as \xNN. What users name then cannot start a log line or steer a terminal. */

@@ -20,6 +20,7 @@ make_root() {
         package=$(dpkg-query --search "*$(realpath "$file" | sed 's|^/usr||')" | sed 's/:.*//;q')
         install -D -m 644 -t "$root/usr/share/doc/$package" "/usr/share/doc/$package/copyright"
     done
+    install -D -m 644 {,"$root"}/usr/lib/locale/C.utf8/LC_CTYPE
     mkdir -p "$root"/{etc/fastclock,run/fastclock}
     echo "fastclock:x:$user:$user::/:/nonexistent" >"$root/etc/passwd"
     echo "fastclock:x:$user:" >"$root/etc/group"

@@ -10,7 +10,7 @@
 #include <sysexits.h>
 #include <unistd.h>
 
-#include "common/ns.h"
+#include "common/text.h"
 #include "daemon/core/commit.h"
 #include "daemon/system/log.h"
 #include "daemon/system/scheduling.h"
@@ -152,6 +152,7 @@ static bool start(void)
 int main(int argc, char **argv)
 {
     reset_process();
+    read_text_as_utf8();
     housekeeping.options = options_parse(argc, argv);
     if (!options_settings(&housekeeping.options, &housekeeping.settings) ||
         !cpu_is_permitted(housekeeping.settings.cpu))

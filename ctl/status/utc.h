@@ -3,6 +3,7 @@
 #define FASTCLOCK_CTL_STATUS_UTC_H
 
 #include "common/text.h"
+#include "common/utc_text.h"
 #include "ctl/output.h"
 
 struct utc {

@@ -149,7 +149,10 @@ static void print_if_changed(const struct fastclock_reference *reference, struct
 
 static bool locale_is_utf8(void)
 {
-    return setlocale(LC_CTYPE, "") && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+    const bool is_utf8 = setlocale(LC_CTYPE, "") && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+
+    read_text_as_utf8();
+    return is_utf8;
 }
 
 static int run_watch(const struct arguments *arguments)

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <ini.h>
 #include <stdarg.h>
 #include <strings.h>
@@ -118,26 +119,26 @@ static int take_key(void *context, const char *section, const char *key, const c
     return fail(parser->error, parser->line, "unknown key '%s'; the keys are %s", key, copy);
 }
 
-/* Windows editors save as UTF-16, with a mark. Not iconv, whose modules a small system lacks.
+/* Windows editors save as UTF-16, with a mark. It is read as UCS-2, since iconv needs a module for
+ * UTF-16 that small systems lack. That drops an emoji, which only a comment would hold.
  * Returns the size in UTF-8, which is at most twice `size`. */
-static size_t to_utf8(const unsigned char *bytes, size_t size, unsigned char *out)
+static size_t to_utf8(const char *bytes, size_t size, char *out)
 {
-    const bool big_endian = size >= 2 && memcmp(bytes, "\xfe\xff", 2) == 0;
-    size_t used = 0;
+    const bool is_big_endian = size >= 2 && memcmp(bytes, "\xfe\xff", 2) == 0;
+    size_t room = 2 * size;
+    char *end = out;
 
-    if (size < 2 || size % 2 != 0 || (!big_endian && memcmp(bytes, "\xff\xfe", 2) != 0)) {
+    if (size < 2 || size % 2 != 0 || (!is_big_endian && memcmp(bytes, "\xff\xfe", 2) != 0)) {
         memcpy(out, bytes, size);
         return size;
     }
-    for (size_t i = 0; i < size; i += 2) {
-        const unsigned code = (unsigned)bytes[i + !big_endian] << 8 | bytes[i + big_endian];
-        const int followers = code < 0x80 ? 0 : code < 0x800 ? 1 : 2;
-        out[used++] =
-            (unsigned char)((followers ? 0xff80u >> followers : 0) | code >> 6 * followers);
-        for (int left = followers - 1; left >= 0; left--)
-            out[used++] = (unsigned char)(0x80 | (code >> 6 * left & 0x3f));
-    }
-    return used;
+
+    iconv_t converter = iconv_open("UTF-8//IGNORE", is_big_endian ? "UCS-2BE" : "UCS-2LE");
+    if ((intptr_t)converter == -1)
+        return size;
+    iconv(converter, (char **)&bytes, &size, &end, &room);
+    iconv_close(converter);
+    return (size_t)(end - out);
 }
 
 /* Text pasted from a web page brings these along, and no editor shows them. */
@@ -161,7 +162,7 @@ bool config_parse(const char *bytes, size_t size, struct settings *settings,
     AUTO_FREE char *text = calloc(2 * size + 1, 1);
     if (!text)
         return fail(error, 0, "out of memory");
-    if (to_utf8((const unsigned char *)bytes, size, (unsigned char *)text) != strlen(text))
+    if (to_utf8(bytes, size, text) != strlen(text))
         return fail(error, 0, "the file is not text; save it as UTF-8");
     blank_invisible_marks(text);
 

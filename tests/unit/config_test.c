@@ -47,6 +47,10 @@ TEST(a_file_as_people_save_it_means_the_same_as_a_clean_one)
     for (size_t i = 0; files[0][i]; i++)
         wide[2 + 2 * i] = files[0][i];
     expect_clean_meaning(wide, 2 + 2 * strlen(files[0]));
+    /* An emoji in a comment, and then a key that must still be read. */
+    memmove(wide + 10, wide + 2, 2 * strlen(files[0]));
+    memcpy(wide + 2, (const char[]){'#', 0, 0x3d, (char)0xd8, 0x00, (char)0xde, '\n', 0}, 8);
+    expect_clean_meaning(wide, 10 + 2 * strlen(files[0]));
 }
 
 TEST(an_empty_value_restores_the_default)
@@ -117,6 +121,7 @@ TEST(text_from_users_cannot_break_a_line_or_utf8)
 {
     char out[64];
 
+    read_text_as_utf8();
     assert_string_equal(printable_text("a\n\033[1m\u00e9\xff\xc2\x9b", out, sizeof out),
                         "a\\x0a\\x1b[1m\u00e9\\xff\\xc2\\x9b");
     assert_string_equal(utf8_text("a\n\xed\xa0\x80\xe2\x82", out, sizeof out),
