@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,10 +16,8 @@
 #include "common/text.h"
 #include "host/host.h"
 #include "scheduling.h"
-#include "wait.h"
 
-#define QUEUED_LINES 16
-#define FLUSH_TIMEOUT_NS NS_PER_S
+#define FLUSH_TIMEOUT_MS 1000
 
 /* An event gets a burst of lines, and earns one back at each interval. Beyond that, its lines are
  * held back, and go out as one summary when the next is earned. */
@@ -42,7 +42,6 @@ static const struct {
 };
 
 struct log_line {
-    bool filled; /* set by the thread that logs, once the rest is there; cleared by the writer */
     enum event event;
     int priority;
     char text[1024];
@@ -57,25 +56,23 @@ static struct allowance {
     struct log_line last_held;
 } allowances[EVENTS];
 
-/* A ring with many producers and one consumer. Line n is lines[n % QUEUED_LINES]. */
-static struct {
-    struct log_line lines[QUEUED_LINES];
-    uint64_t claimed;
-    uint64_t written;
-    uint64_t dropped;
-    bool has_writer;
-    bool is_closing, is_closed;
-    int wakeup;
-} queue;
+/* A pair of sockets carries the lines to the writer, and holds those that it has yet to take. */
+enum {
+    SENDING_END,
+    WRITERS_END
+};
+static int queue[2];
+static bool has_writer;
+static uint64_t dropped_lines;
 
 static void count_dropped_line(void)
 {
-    __atomic_fetch_add(&queue.dropped, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&dropped_lines, 1, __ATOMIC_RELAXED);
 }
 
 uint64_t log_dropped_lines(void)
 {
-    return FASTCLOCK_LOAD(queue.dropped);
+    return FASTCLOCK_LOAD(dropped_lines);
 }
 
 /* systemd.exec(5): the variable is inherited, so it counts only if it describes our own stderr. */
@@ -155,9 +152,9 @@ static void write_held_lines(enum event event, int64_t now_ns)
     allowance->held_lines = allowance->held_amount = 0;
 }
 
-/* Writes what each event may, or with `is_last` all that it has. Returns the time until more is
- * due. */
-static int64_t write_what_is_due(bool is_last)
+/* Writes what each event may, or with `is_last` all that it has. Returns the milliseconds until
+ * more is due, or -1 if nothing is held back. */
+static int write_what_is_due(bool is_last)
 {
     const int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC);
     int64_t timeout_ns = INT64_MAX;
@@ -171,10 +168,10 @@ static int64_t write_what_is_due(bool is_last)
         else
             timeout_ns = earlier_of(timeout_ns, wait_ns);
     }
-    return timeout_ns == INT64_MAX ? NO_TIMEOUT : timeout_ns;
+    return timeout_ns == INT64_MAX ? -1 : (int)(timeout_ns / NS_PER_MS + 1);
 }
 
-static void take_line(const struct log_line *line)
+static void hold_line(const struct log_line *line)
 {
     struct allowance *allowance = &allowances[line->event];
 
@@ -182,7 +179,6 @@ static void take_line(const struct log_line *line)
         allowance->held_since_ns = host_clock_ns(CLOCK_MONOTONIC);
     allowance->held_amount += line->details.amount;
     allowance->last_held = *line;
-    write_what_is_due(false);
 }
 
 static void report_dropped_lines(void)
@@ -199,37 +195,27 @@ static void report_dropped_lines(void)
         reported = dropped;
 }
 
+/* Runs until flush shuts the sending end, and closes its own end to say that it has finished. */
 static void *write_queued_lines(void *unused)
 {
+    struct pollfd lines = {.fd = queue[WRITERS_END], .events = POLLIN};
+    struct log_line line;
+
     take_ordinary_priority();
-    for (;;) {
-        const bool is_closing = FASTCLOCK_LOAD(queue.is_closing);
-        struct log_line *line = &queue.lines[queue.written % QUEUED_LINES];
-        if (!FASTCLOCK_LOAD(line->filled)) {
-            const int64_t timeout_ns = write_what_is_due(is_closing);
+    for (ssize_t bytes; (bytes = recv(lines.fd, &line, sizeof line, MSG_DONTWAIT)) != 0;) {
+        if (bytes > 0)
+            hold_line(&line);
+
+        const int timeout_ms = write_what_is_due(false);
+        if (bytes < 0) {
             report_dropped_lines();
-            FASTCLOCK_STORE(queue.is_closed, is_closing);
-            wakeup_wait(queue.wakeup, timeout_ns);
-            continue;
+            poll(&lines, 1, timeout_ms);
         }
-        take_line(line);
-        FASTCLOCK_STORE(line->filled, false);
-        FASTCLOCK_STORE(queue.written, queue.written + 1);
     }
+    write_what_is_due(true);
+    report_dropped_lines();
+    close(lines.fd);
     return unused;
-}
-
-/* Null if the queue is full. */
-static struct log_line *claim_line(void)
-{
-    uint64_t number = FASTCLOCK_LOAD(queue.claimed);
-
-    do {
-        if (number >= FASTCLOCK_LOAD(queue.written) + QUEUED_LINES)
-            return NULL;
-    } while (!__atomic_compare_exchange_n(&queue.claimed, &number, number + 1, false,
-                                          __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
-    return &queue.lines[number % QUEUED_LINES];
 }
 
 void log_add_field(struct log_details *details, const char *format, ...)
@@ -247,45 +233,34 @@ void log_add_field(struct log_details *details, const char *format, ...)
 void log_details(enum event event, int priority, const struct log_details *details,
                  const char *format, ...)
 {
-    struct log_line *line = queue.has_writer ? claim_line() : &queue.lines[0];
+    struct log_line line = {.event = event, .priority = priority};
     va_list arguments;
 
-    if (!line) {
-        count_dropped_line();
-        return;
-    }
-    line->event = event;
-    line->priority = priority;
-    line->details = details ? *details : (struct log_details){0};
+    if (details)
+        line.details = *details;
     va_start(arguments, format);
-    vsnprintf(line->text, sizeof line->text, format, arguments);
+    vsnprintf(line.text, sizeof line.text, format, arguments);
     va_end(arguments);
-    if (!queue.has_writer) {
-        write_line(line, "", 1);
-        return;
-    }
-    FASTCLOCK_STORE(line->filled, true);
-    wakeup_send(queue.wakeup);
+    if (!has_writer)
+        write_line(&line, "", 1);
+    else if (send(queue[SENDING_END], &line, sizeof line, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
+        count_dropped_line();
 }
 
 static void flush(void)
 {
-    const int64_t deadline_ns = host_clock_ns(CLOCK_MONOTONIC) + FLUSH_TIMEOUT_NS;
-
-    FASTCLOCK_STORE(queue.is_closing, true);
-    wakeup_send(queue.wakeup);
-    while (!FASTCLOCK_LOAD(queue.is_closed) && host_clock_ns(CLOCK_MONOTONIC) < deadline_ns)
-        nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS / 2}, NULL);
+    shutdown(queue[SENDING_END], SHUT_WR);
+    poll(&(struct pollfd){.fd = queue[SENDING_END], .events = POLLIN}, 1, FLUSH_TIMEOUT_MS);
 }
 
 int log_start_writer(const struct cpus *cpus, pthread_t *thread)
 {
-    queue.wakeup = wakeup_open();
-    const int error =
-        queue.wakeup < 0 ? errno : start_thread_on(cpus, thread, write_queued_lines, NULL);
+    const int error = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, queue) != 0
+                          ? errno
+                          : start_thread_on(cpus, thread, write_queued_lines, NULL);
 
-    queue.has_writer = error == 0;
-    if (queue.has_writer)
+    has_writer = error == 0;
+    if (has_writer)
         atexit(flush);
     return error;
 }

@@ -7,7 +7,7 @@ unit_tests = {
   'fitness': [[], [ctl_dep]],
   'format': [[], [client_static_dep, threads_dep]],
   'log': [['../../daemon/system/log.c', '../../daemon/system/scheduling.c', '../../host/affinity.c', '../../host/proc.c'],
-          [support_dep, systemd_dep, text_dep, threads_dep, uring_dep]],
+          [support_dep, systemd_dep, text_dep, threads_dep]],
   'ring': [[], [threads_dep]],
 }
 
