@@ -6,6 +6,7 @@
 #include <event2/bufferevent_struct.h>
 #include <event2/event.h>
 #include <event2/http.h>
+#include <event2/listener.h>
 #include <limits.h>
 #include <math.h>
 #include <netdb.h>
@@ -19,7 +20,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/cleanup.h"
 #include "ctl/command.h"
 #include "ctl/output.h"
 #include "host/host.h"
@@ -148,57 +148,52 @@ static bool replace_file(const char *path, bool json, const struct observation *
     return false;
 }
 
-static int listen_on(const struct sockaddr *address, socklen_t size)
+/* Not evhttp_bind_socket, which refuses [::1] on a host that has no other IPv6 address. Returns
+ * null, or the cause. */
+static const char *listen_on(struct event_base *loop, struct evhttp *server, const char *host,
+                             const char *port)
 {
-    AUTO_CLOSE int listener =
-        socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    struct addrinfo *found;
+    const int error =
+        getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
 
-    if (listener < 0)
-        return -1;
-    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
-    setsockopt(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, &(int){SILENCE_S}, sizeof(int));
-    if (bind(listener, address, size) != 0 || listen(listener, SOMAXCONN) != 0)
-        return -1;
-    return take_descriptor(&listener);
+    if (error)
+        return gai_strerror(error);
+
+    struct evconnlistener *listener =
+        evconnlistener_new_bind(loop, NULL, NULL, LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_EXEC,
+                                SOMAXCONN, found->ai_addr, (int)found->ai_addrlen);
+    freeaddrinfo(found);
+    if (!listener || !evhttp_bind_listener(server, listener))
+        return strerror(errno);
+    setsockopt(evconnlistener_get_fd(listener), IPPROTO_TCP, TCP_DEFER_ACCEPT, &(int){SILENCE_S},
+               sizeof(int));
+    return NULL;
 }
 
-/* Returns -1, with the cause said. */
-static int listen_as_told(const char *text)
+/* False, with the cause said. */
+static bool listen_as_told(struct event_base *loop, struct evhttp *server, const char *text)
 {
     const char *colon = strrchr(text, ':'), *port = colon ? colon + 1 : text;
     const bool has_brackets = colon && *text == '[' && colon[-1] == ']';
     const int host_bytes = colon ? (int)(colon - text) - 2 * has_brackets : 0;
     const long number = port[strspn(port, "0123456789")] ? 0 : strtol(port, NULL, 10);
     char host[NI_MAXHOST];
-    int listener;
 
     snprintf(host, sizeof host, "%.*s", host_bytes, text + has_brackets);
     if (number < 1 || number > UINT16_MAX || (strchr(host, ':') && !has_brackets))
         refuse("--listen '%s' is not allowed; use a port from 1 to 65535, or an address and a "
                "port, such as 127.0.0.1:9476 or [::1]:9476",
                text);
-    if (*host) {
-        struct addrinfo *found;
-        const int error =
-            getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-        if (error) {
-            complain("cannot listen on %s: %s", text, gai_strerror(error));
-            return -1;
-        }
-        listener = listen_on(found->ai_addr, found->ai_addrlen);
-        freeaddrinfo(found);
-    } else {
-        const struct sockaddr_in6 both = {.sin6_family = AF_INET6,
-                                          .sin6_port = htons((uint16_t)number)};
-        const struct sockaddr_in only_v4 = {.sin_family = AF_INET, .sin_port = both.sin6_port};
-        listener = listen_on((const struct sockaddr *)&both, sizeof both);
-        if (listener < 0 && errno == EAFNOSUPPORT)
-            listener = listen_on((const struct sockaddr *)&only_v4, sizeof only_v4);
-    }
-    if (listener < 0)
-        complain("cannot listen on %s%s: %s", colon ? "" : "port ", text, strerror(errno));
-    return listener;
+
+    const char *failure = listen_on(loop, server, *host ? host : "::", port);
+    /* A bare port means every address. IPv6's socket usually takes IPv4's too, and then this second
+     * one fails; it is for a host that has no IPv6, or has set bindv6only. */
+    if (!*host && (!failure || errno == EAFNOSUPPORT) && !listen_on(loop, server, "0.0.0.0", port))
+        failure = NULL;
+    if (failure)
+        complain("cannot listen on %s%s: %s", colon ? "" : "port ", text, failure);
+    return !failure;
 }
 
 static void answer(struct evhttp_request *request, void *segment_path)
@@ -260,17 +255,15 @@ static void stop(int number)
 /* Serves the metrics at every path, until SIGTERM or SIGINT. Returns an exit status. */
 static int serve_metrics(const char *address, const char *segment_path)
 {
-    const int listener = listen_as_told(address);
-
-    if (listener < 0)
-        return EXIT_FAILURE;
     signal(SIGPIPE, SIG_IGN);
     signal(SIGTERM, stop);
     signal(SIGINT, stop);
 
     struct event_base *loop = event_base_new();
     struct evhttp *server = loop ? evhttp_new(loop) : NULL;
-    if (server && evhttp_accept_socket(server, listener) == 0) {
+    if (server && !listen_as_told(loop, server, address))
+        return EXIT_FAILURE;
+    if (server) {
         evhttp_set_allowed_methods(server, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
         evhttp_set_timeout(server, PAUSE_S);
         evhttp_set_max_headers_size(server, LONGEST_REQUEST_BYTES);
