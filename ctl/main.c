@@ -1,13 +1,14 @@
 /* fastclockctl: splits the command line into a command, its options and its operands, and runs
  * that command. The help is here too. */
-#include <getopt.h>
-#include <limits.h>
+#include <argp.h>
 
 #include "command.h"
+#include "common/text.h"
 #include "output.h"
 
-#define MOST_OPTIONS 64
-#define HELP_COLUMN 24
+#define MOST_ROWS 96
+/* An option's key is this plus its row, which is beyond any short option's. */
+#define FIRST_KEY 256
 
 /* In the order of the help. The first is the default. */
 static const struct command *const commands[] = {
@@ -16,147 +17,133 @@ static const struct command *const commands[] = {
     &convert_command, &dump_command,    &run_command,
 };
 
-static const struct command_option common_options[] = {
-    {"segment", "PATH", "the segment (FASTCLOCK_SEGMENT, or " FASTCLOCK_DEFAULT_SEGMENT ")"},
-    {"help", NULL, "show this text; also -h, or the command help"},
-    {"version", NULL, "show the version"},
-    {0},
+enum {
+    SEGMENT_KEY = FIRST_KEY + 1,
+    VERSION_KEY,
+    COMMON_ROWS = 4
 };
 
-static void print_help_line(const char *prefix, const char *name, const char *rest,
-                            const char *help)
-{
-    const int width = printf("%s%s %s", prefix, name, rest ? rest : "");
+/* Options may stand on either side of the command, so argp gets every command's in one table. Each
+ * command's follow a heading, for the help. */
+static struct argp_option rows[MOST_ROWS] = {
+    {.doc = "With any command:", .group = -1},
+    {"segment", SEGMENT_KEY, "PATH",
+     .doc = "the segment (FASTCLOCK_SEGMENT, or " FASTCLOCK_DEFAULT_SEGMENT ")"},
+    {"version", VERSION_KEY, .doc = "show the version"},
+    {"help", 'h', .doc = "show this text, as the command help does"},
+};
 
-    if (width < HELP_COLUMN)
-        printf("%*s%s\n", HELP_COLUMN - width, "", help);
-    else
-        printf("\n%*s%s\n", HELP_COLUMN, "", help);
-}
+struct command_line {
+    const struct command *command;
+    struct arguments arguments;
+    size_t option_count;
+};
 
-static void print_options(const struct command_option *options)
+static void add_commands_rows(void)
 {
-    for (const struct command_option *option = options; option->name; option++)
-        print_help_line("  --", option->name, option->value, option->help);
-}
+    static char headings[COUNT_OF(commands)][160];
+    int row = COMMON_ROWS;
 
-static _Noreturn void show_help(void)
-{
-    puts("Usage: fastclockctl [--segment PATH] [COMMAND] [OPTION]...\n");
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        print_help_line("", commands[i]->name, commands[i]->operands_text, commands[i]->summary);
-        print_options(commands[i]->options);
+    for (int i = 0; i < (int)COUNT_OF(commands); i++) {
+        const struct command *command = commands[i];
+        snprintf(headings[i], sizeof headings[i], "%s%s%s: %s", command->name,
+                 command->operands_text ? " " : "",
+                 command->operands_text ? command->operands_text : "", command->summary);
+        rows[row++] = (struct argp_option){.doc = headings[i], .group = 1 + i};
+        for (const struct command_option *option = command->options; option->name; option++, row++)
+            rows[row] = (struct argp_option){option->name, FIRST_KEY + row, option->value,
+                                             .doc = option->help};
     }
-    puts("\nWith any command:");
-    print_options(common_options);
-    puts("\nExit status: 0 fast, fit or done; 1 on the kernel's clock, unfit or failed; 2 wrong "
-         "usage.");
+}
+
+static _Noreturn void show_help(const struct argp_state *state)
+{
+    argp_state_help(state, stdout, ARGP_HELP_STD_HELP & ~ARGP_HELP_EXIT_OK);
     exit(flush_output(EXIT_SUCCESS));
 }
 
-/* getopt_long's table. An option that several commands take is in it once. */
-static void add_options(struct option known[MOST_OPTIONS], const struct command_option *options)
-{
-    for (const struct command_option *option = options; option->name; option++) {
-        int i = 0;
-        while (known[i].name && strcmp(known[i].name, option->name) != 0)
-            i++;
-        /* getopt_long finds an abbreviation ambiguous only between options of different values. */
-        known[i] = (struct option){option->name, option->value ? required_argument : no_argument,
-                                   NULL, UCHAR_MAX + 1 + i};
-    }
-}
-
-static bool is_among(const struct command_option *options, const char *name)
-{
-    while (options->name && strcmp(options->name, name) != 0)
-        options++;
-    return options->name != NULL;
-}
-
-static const struct command *find_command(const char *name)
+static const struct command *find_command(const char *name, const struct argp_state *state)
 {
     if (strcmp(name, "help") == 0)
-        show_help();
+        show_help(state);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(name, commands[i]->name) == 0)
             return commands[i];
     refuse("unknown command '%s' (see --help)", name);
 }
 
-/* It has no name if the next word is no option. */
-static struct given_option next_option(int argc, char **argv, const struct option *known)
+static void take_word(struct command_line *line, const char *word, struct argp_state *state)
 {
-    const char *word = argv[optind];
-    int index = 0;
-    const int result = getopt_long(argc, argv, "+:h", known, &index);
-
-    if (result == -1)
-        return (struct given_option){0};
-    if (result == ':')
-        refuse("%s needs a value (see --help)", word);
-    if (result == '?')
-        refuse("unknown option '%s' (see --help)", word);
-    return (struct given_option){result == 'h' ? "help" : known[index].name, optarg ? optarg : ""};
+    if (!line->command) {
+        line->command = find_command(word, state);
+        return;
+    }
+    if (line->command->operands == NO_OPERAND || line->arguments.operands)
+        refuse("unexpected argument '%s' (see --help)", word);
+    line->arguments.operands = &state->argv[state->next - 1];
+    if (line->command->operands == PROGRAM_OPERANDS)
+        state->next = state->argc;
 }
 
-static void obey_common_option(const struct given_option *given)
+static error_t take_option(int key, char *value, struct argp_state *state)
 {
-    if (strcmp(given->name, "help") == 0)
-        show_help();
-    if (strcmp(given->name, "version") == 0) {
+    struct command_line *line = state->input;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->err_stream = NULL; /* so that wrong usage gets one line, and no hint after it */
+        return 0;
+    case ARGP_KEY_ARG:
+        take_word(line, value, state);
+        return 0;
+    case 'h':
+        show_help(state);
+    case VERSION_KEY:
         puts("fastclockctl " FASTCLOCK_VERSION);
         exit(flush_output(EXIT_SUCCESS));
+    case SEGMENT_KEY:
+        /* In the environment, so that the library and the program of `run` see it too. */
+        return setenv("FASTCLOCK_SEGMENT", value, 1);
+    default:
+        if (key < FIRST_KEY || key >= FIRST_KEY + MOST_ROWS)
+            return ARGP_ERR_UNKNOWN;
+        line->arguments.options[line->option_count++] =
+            (struct given_option){rows[key - FIRST_KEY].name, value ? value : ""};
+        return 0;
     }
-    /* In the environment, so that the library and the program of `run` see it too. */
-    if (strcmp(given->name, "segment") == 0)
-        setenv("FASTCLOCK_SEGMENT", given->value, 1);
 }
 
-/* Options may stand on either side of the command, so all commands' options are known at first.
- * This ends the process after wrong usage, --help or --version. */
-static const struct command *parse_command_line(int argc, char **argv, struct arguments *arguments)
+static void refuse_other_commands_options(const struct command *command,
+                                          const struct given_option *given)
 {
-    struct option known[MOST_OPTIONS] = {0};
-    struct given_option *given = calloc((size_t)argc + 1, sizeof *given);
-    const struct command *command = NULL;
-
-    if (!given)
-        abort();
-    *arguments = (struct arguments){.options = given};
-    add_options(known, common_options);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        add_options(known, commands[i]->options);
-
-    while (optind < argc &&
-           !(command && arguments->operands && command->operands == PROGRAM_OPERANDS)) {
-        *given = next_option(argc, argv, known);
-        if (given->name)
-            obey_common_option(given++);
-        else if (optind == argc)
-            break;
-        else if (!command)
-            command = find_command(argv[optind++]);
-        else if (command->operands != NO_OPERAND && !arguments->operands)
-            arguments->operands = &argv[optind++];
-        else
-            refuse("unexpected argument '%s' (see --help)", argv[optind]);
-    }
-    if (!command)
-        command = commands[0];
-    for (given = arguments->options; given->name; given++)
-        if (!is_among(common_options, given->name) && !is_among(command->options, given->name))
+    for (; given->name; given++) {
+        const struct command_option *option = command->options;
+        while (option->name && strcmp(option->name, given->name) != 0)
+            option++;
+        if (!option->name)
             refuse("%s does not take --%s (see --help)", command->name, given->name);
-
-    const char *path = secure_getenv("FASTCLOCK_SEGMENT");
-    arguments->segment_path = path ? path : FASTCLOCK_DEFAULT_SEGMENT;
-    return command;
+    }
 }
 
 int main(int argc, char **argv)
 {
-    static struct arguments arguments;
-    const struct command *command = parse_command_line(argc, argv, &arguments);
+    static const struct argp parser = {rows, take_option, "[COMMAND]",
+                                       "\vExit status: 0 fast, fit or done; 1 on the kernel's "
+                                       "clock, unfit or failed; 2 wrong usage."};
+    static struct command_line line;
 
-    return flush_output(command->run(&arguments));
+    read_text_as_utf8();
+    add_commands_rows();
+    line.arguments.options = calloc((size_t)argc + 1, sizeof *line.arguments.options);
+    if (!line.arguments.options)
+        abort();
+    argv[0] = "fastclockctl"; /* argp begins its messages with this */
+    if (argp_parse(&parser, argc, argv, ARGP_IN_ORDER | ARGP_NO_HELP, NULL, &line) != 0)
+        return EXIT_USAGE;
+
+    const struct command *command = line.command ? line.command : commands[0];
+    const char *path = secure_getenv("FASTCLOCK_SEGMENT");
+    refuse_other_commands_options(command, line.arguments.options);
+    line.arguments.segment_path = path ? path : FASTCLOCK_DEFAULT_SEGMENT;
+    return flush_output(command->run(&line.arguments));
 }

@@ -1,7 +1,7 @@
 #include "options.h"
 
+#include <argp.h>
 #include <errno.h>
-#include <getopt.h>
 #include <stdlib.h>
 
 #include "common/text.h"
@@ -15,29 +15,6 @@ enum {
     OPTION_CHECK_CONFIG,
     OPTION_VERSION
 };
-
-static const char usage[] =
-    "Usage: fastclockd [OPTION]...\n"
-    "Publishes the kernel's time in shared memory, for programs to read from the CPU's counter.\n"
-    "\n"
-    "  --segment PATH          where to publish (" FASTCLOCK_DEFAULT_SEGMENT ")\n"
-    "  --config FILE           settings (" DEFAULT_CONFIG ", if present)\n"
-    "  --check-config [FILE]   try the settings, print them and exit\n"
-    "  -h, --help              show this text\n"
-    "  --version               show the version\n"
-    "\n"
-    "These override the configuration file:\n"
-    "  --cpu N                 the CPU to run on (auto: an allowed one that is not isolated)\n"
-    "  --counter POLICY        auto, force or off (auto)\n"
-    "  --epoch TIME            the longest epoch, 2ms to 100ms (16ms)\n"
-    "  --coarse-interval TIME  the coarse clocks' tick, 100us to 100ms (off)\n"
-    "  --history TIME          how long counter values stay convertible, 1s to 1h (1min)\n"
-    "  --max-drift RATE        how far the oscillator can wander, for true time (auto)\n"
-    "  --source-error TIME     the error that the time daemon's own bound leaves out (off)\n"
-    "  --time-source NAME      auto, ptp4l, phc, chrony, timesyncd, kernel or off (auto)\n"
-    "  --ptp-socket PATH       ptp4l's read-only socket (auto)\n"
-    "  --ptp-domain N          its domain, 0 to 255 (auto)\n"
-    "  --phc-device PATH       a cloud's hardware clock (auto: AWS's, if it is there)\n";
 
 #define refuse(...)             \
     do {                        \
@@ -63,58 +40,71 @@ static void take_setting(struct options *options, enum setting setting, const ch
     options->flags[setting] = value;
 }
 
+static error_t take_option(int key, char *value, struct argp_state *state)
+{
+    struct options *options = state->input;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->err_stream = NULL; /* so that wrong usage gets one line, and no hint after it */
+        return 0;
+    case OPTION_SEGMENT:
+        if (!*value)
+            refuse("--segment needs a path");
+        options->segment_path = value;
+        return 0;
+    case OPTION_CHECK_CONFIG:
+        options->check_config = true;
+        options->config_path = value ? value : options->config_path;
+        return 0;
+    case ARGP_KEY_ARG:
+        if (!options->check_config || options->config_path)
+            refuse("unexpected argument '%s' (see --help)", value);
+        /* fall through */
+    case OPTION_CONFIG:
+        options->config_path = value;
+        return 0;
+    case OPTION_VERSION:
+        puts("fastclockd " FASTCLOCK_VERSION);
+        exit_after_output();
+    case 'h':
+        argp_state_help(state, stdout, ARGP_HELP_STD_HELP & ~ARGP_HELP_EXIT_OK);
+        exit_after_output();
+    default:
+        if (key < OPTION_SETTING || key >= OPTION_SETTING + SETTINGS)
+            return ARGP_ERR_UNKNOWN;
+        take_setting(options, (enum setting)(key - OPTION_SETTING), value);
+        return 0;
+    }
+}
+
 struct options options_parse(int argc, char **argv)
 {
-    struct option known[SETTINGS + 6] = {
-        [SETTINGS] = {"segment", required_argument, NULL, OPTION_SEGMENT},
-        {"config", required_argument, NULL, OPTION_CONFIG},
-        {"check-config", optional_argument, NULL, OPTION_CHECK_CONFIG},
-        {"version", no_argument, NULL, OPTION_VERSION},
-        {"help", no_argument, NULL, 'h'},
+    enum {
+        OWN_ROWS = 6
     };
+    struct argp_option known[OWN_ROWS + SETTINGS + 1] = {
+        {"segment", OPTION_SEGMENT, "PATH", 0, "where to publish (" FASTCLOCK_DEFAULT_SEGMENT ")"},
+        {"config", OPTION_CONFIG, "FILE", 0, "settings (" DEFAULT_CONFIG ", if present)"},
+        {"check-config", OPTION_CHECK_CONFIG, "FILE", OPTION_ARG_OPTIONAL,
+         "try the settings, print them and exit"},
+        {"help", 'h', .doc = "show this text"},
+        {"version", OPTION_VERSION, .doc = "show the version"},
+        {.doc = "These override the configuration file:"},
+    };
+    const struct argp parser = {known, take_option,
+                                .doc = "Publishes the kernel's time in shared memory, for programs "
+                                       "to read from the CPU's counter."};
     struct options options = {.segment_path = secure_getenv("FASTCLOCK_SEGMENT")};
-    int option;
 
     if (!options.segment_path || !*options.segment_path)
         options.segment_path = FASTCLOCK_DEFAULT_SEGMENT;
     for (int i = 0; i < SETTINGS; i++)
-        known[i] =
-            (struct option){setting_names[i].flag, required_argument, NULL, OPTION_SETTING + i};
-
-    while ((option = getopt_long(argc, argv, ":h", known, NULL)) != -1) {
-        switch (option) {
-        case OPTION_SEGMENT:
-            options.segment_path = optarg;
-            break;
-        case OPTION_CHECK_CONFIG:
-            options.check_config = true;
-            options.config_path = optarg ? optarg : options.config_path;
-            break;
-        case OPTION_CONFIG:
-            options.config_path = optarg;
-            break;
-        case OPTION_VERSION:
-            puts("fastclockd " FASTCLOCK_VERSION);
-            exit_after_output();
-        case 'h':
-            fputs(usage, stdout);
-            exit_after_output();
-        case ':':
-            refuse("%s needs a value (see --help)", argv[optind - 1]);
-        case '?':
-            if (optopt > 0 && optopt < OPTION_SETTING)
-                refuse("unknown option '-%c' (see --help)", optopt);
-            refuse("unknown option '%s' (see --help)", argv[optind - 1]);
-        default:
-            take_setting(&options, (enum setting)(option - OPTION_SETTING), optarg);
-        }
-    }
-    if (options.check_config && !options.config_path && optind < argc)
-        options.config_path = argv[optind++];
-    if (optind < argc)
-        refuse("unexpected argument '%s' (see --help)", argv[optind]);
-    if (!*options.segment_path)
-        refuse("--segment needs a path");
+        known[OWN_ROWS + i] = (struct argp_option){setting_names[i].flag, OPTION_SETTING + i,
+                                                   "VALUE", .doc = setting_names[i].allowed};
+    argv[0] = "fastclockd"; /* argp begins its messages with this */
+    if (argp_parse(&parser, argc, argv, ARGP_NO_HELP, NULL, &options) != 0)
+        exit(EXIT_USAGE);
     return options;
 }
 

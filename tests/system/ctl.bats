@@ -60,7 +60,7 @@ patched_copy() {
 
 @test "wrong usage exits 2" {
     refuses 2 "unknown command 'stats'" "$CTL" stats
-    refuses 2 "unknown option '--nope'" "$CTL" status --nope
+    refuses 2 "unrecognized option '--nope'" "$CTL" status --nope
     refuses 2 "unexpected argument 'extra'" "$CTL" status extra
     refuses 2 'status does not take --count' "$CTL" status --count 1
     refuses 2 "--interval '5' is not allowed" "$CTL" watch --interval 5

@@ -34,9 +34,9 @@
     open_readers "$READERS" 2 1
     inode=$(stat -c %i "$FASTCLOCK_SEGMENT")
 
-    refuses 2 "unknown option '--nope'" "$FASTCLOCKD" --nope
-    refuses 2 "unknown option '-x'" "$FASTCLOCKD" -xy
-    refuses 2 '--cpu needs a value' "$FASTCLOCKD" --cpu
+    refuses 2 "unrecognized option '--nope'" "$FASTCLOCKD" --nope
+    refuses 2 "invalid option -- 'x'" "$FASTCLOCKD" -xy
+    refuses 2 "'--cpu' requires an argument" "$FASTCLOCKD" --cpu
     refuses 2 "unexpected argument 'a\\x0ab'" "$FASTCLOCKD" $'a\nb'
     refuses 2 "--epoch '7' is not allowed; use a time from 2ms" "$FASTCLOCKD" --epoch 7
     refuses 78 'cannot pin to CPU 1023: this process may use' "$FASTCLOCKD" --cpu 1023
