@@ -13,18 +13,18 @@ in_module() {
     (cd "$SOURCE/bindings/go" && "$@")
 }
 
-@test "its tests pass under the race detector" {
+@test "the module's tests pass under the race detector" {
     export FASTCLOCK_FAKE_TIME_DAEMON=$BUILD/tests/libfake_time_daemon.so
     FASTCLOCKD=$FASTCLOCKD in_module go test -vet=off -race -count=1 -v >said
     lacks -e '--- SKIP' <said
 }
 
-@test "its real reads give the conformance vectors' answers, also when they are interrupted" {
+@test "the module's real reads give the conformance vectors' answers, also when they are interrupted" {
     FASTCLOCK_VECTORS=$BATS_FILE_TMPDIR/vectors in_module go test -vet=off -tags fastclock_simulation -count=1 -v >said
     grep -e '--- PASS: TestEveryKindOfRead' said
 }
 
-@test "both pass on arm64, under emulation" {
+@test "the module's tests and the conformance vectors pass on arm64, under emulation" {
     unset FASTCLOCKD
     export FASTCLOCK_VECTORS=$BATS_FILE_TMPDIR/vectors GOARCH=arm64
     in_module go test -vet=off -exec qemu-aarch64 -count=1
@@ -82,7 +82,7 @@ add_adapters() {
     go build
 }
 
-@test "it installs from the modules that are packaged here, and so do the adapters" {
+@test "the module installs from the modules that are packaged here, and so do the adapters" {
     GOPROXY=file://$PACKAGES/go,$(go env GOPROXY)
     export GOPROXY
     build_example latest
@@ -138,7 +138,7 @@ END
     [[ $before == disabled* && $after != disabled* ]]
 }
 
-@test "it installs from a git URL, and so do the adapters" {
+@test "the module installs from a git URL, and so do the adapters" {
     make_upstream "$UPSTREAM"
     export GIT_CONFIG_GLOBAL=$PWD/.gitconfig GIT_ALLOW_PROTOCOL=file:https
     git config --global "url.file://$UPSTREAM.insteadOf" https://git.example.com/fastclock

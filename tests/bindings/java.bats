@@ -44,7 +44,7 @@ need_jdk_25() {
     rmdir temporary
 }
 
-@test "its key for the kernel's time is the C library's, with no segment and with a dead daemon's" {
+@test "the jar's key for the kernel's time is the C library's, with no segment and with a dead daemon's" {
     java -cp "$CLASSES" FallbackKeyCheck
     start_daemon
     eventually json_is_dumped '.timeline.floor_ns > 0 and all(.slots[]; .state == "published")'
@@ -68,7 +68,7 @@ need_jdk_25() {
     stays_right "$JAVA_25" --enable-native-access=ALL-UNNAMED
 }
 
-@test "it is a named module, which JDK 25 runs without a warning once it is given native access" {
+@test "the jar is a named module, which JDK 25 runs without a warning once it is given native access" {
     start_daemon
     as_module=(--module-path "$JAR" --add-modules fastclock -cp "$BATS_FILE_TMPDIR" Hello)
     eventually says fast java "${as_module[@]}"
@@ -138,7 +138,7 @@ END
     grep ' 300 tests successful' said
 }
 
-@test "its text is java.time's" {
+@test "the jar's text is java.time's" {
     java -cp "$CLASSES" Rfc3339Check
 }
 
@@ -147,7 +147,7 @@ END
     eventually says 'fast fast' java -cp "$BATS_FILE_TMPDIR" TwoLoaders "$JAR"
 }
 
-@test "its libraries are for both architectures, and load under old glibc and musl" {
+@test "the jar's libraries are for both architectures, and load under old glibc and musl" {
     unzip -q "$JAR" 'fastclock/native/*'
     readelf --file-header fastclock/native/Linux-aarch64/*.so | grep AArch64
     readelf --file-header fastclock/native/Linux-amd64/*.so | grep X86-64

@@ -10,12 +10,12 @@ setup_file() {
     "$PYTHON" -m pip install --no-index "$PACKAGES"/fastclock-*-abi3-*.whl
 }
 
-@test "it installs from the abi3 wheel that is built here" {
+@test "the package installs from the abi3 wheel that is built here" {
     example hello.py docs/python.md
     is_fast_only_with_a_daemon "$PYTHON" hello.py
 }
 
-@test "and from a git URL" {
+@test "the package installs from a git URL" {
     make_upstream "$UPSTREAM"
     python3 -m venv venv
     venv/bin/pip install "git+file://$UPSTREAM#subdirectory=bindings/python"
@@ -23,7 +23,7 @@ setup_file() {
     is_fast_only_with_a_daemon venv/bin/python hello.py
 }
 
-@test "it installs on free-threaded 3.14, leaves the GIL off, and imports in a subinterpreter" {
+@test "the package installs on free-threaded 3.14, leaves the GIL off, and imports in a subinterpreter" {
     command -v micromamba >/dev/null || skip 'needs micromamba, to fetch that Python'
     "$SOURCE/scripts/fetch.sh" conda python python-freethreading=3.14
     "$SOURCE/build-dev/conda/python/bin/python" -m venv venv
@@ -38,7 +38,7 @@ def write(day): return {fastclock.rfc3339(day * 86400 * 10**9) for _ in range(20
 assert [len(texts) for texts in futures.ThreadPoolExecutor(4).map(write, range(4))] == [1] * 4'
 }
 
-@test "its tests pass with no daemon, and with one" {
+@test "the package's tests pass with no daemon, and with one" {
     FASTCLOCK_EXPECT=segment_missing "$PYTHON" -B "$SOURCE/tests/bindings/python_test.py"
     start_synchronized_daemon --coarse-interval 1ms
     FASTCLOCK_EXPECT=fast "$PYTHON" -B "$SOURCE/tests/bindings/python_test.py"
@@ -68,7 +68,7 @@ END
     [[ $("$PYTHON" converting.py | xargs) == '[2027-01-01T00:00:00.000000000 NaT]' ]]
 }
 
-@test "its types are found, and are those of the extension" {
+@test "the package's types are found, and are those of the extension" {
     example hello.py docs/python.md
     "$PYTHON" -m mypy --strict hello.py
     "$PYTHON" -m mypy.stubtest fastclock

@@ -9,7 +9,7 @@ need_target() {
         skip "Rust has no standard library for $1 here; rustup target add $1 installs it"
 }
 
-@test "its tests pass with no daemon, with one, and with one that ticks" {
+@test "the crate's tests pass with no daemon, with one, and with one that ticks" {
     FASTCLOCK_EXPECT=segment_missing cargo test "${CRATE[@]}"
     for tick in off 1ms; do
         start_synchronized_daemon --coarse-interval "$tick"
@@ -18,25 +18,25 @@ need_target() {
     done
 }
 
-@test "and with musl" {
+@test "the crate's tests pass with musl" {
     need_target "$(uname -m)-unknown-linux-musl"
     start_synchronized_daemon
     FASTCLOCK_EXPECT=fast cargo test "${CRATE[@]}" --tests --target "$(uname -m)-unknown-linux-musl"
 }
 
-@test "and on arm64, under emulation" {
+@test "the crate's tests pass on arm64, under emulation" {
     need_target aarch64-unknown-linux-gnu
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu'
     cargo test "${CRATE[@]}" --tests --target aarch64-unknown-linux-gnu
 }
 
-@test "and on the standard clocks, as off Linux" {
+@test "the crate's tests pass on the standard clocks, as off Linux" {
     FASTCLOCK_EXPECT=unsupported RUSTFLAGS='--cfg fastclock_portable' CARGO_TARGET_DIR=$CARGO_TARGET_DIR/portable \
         cargo test "${CRATE[@]}" --tests
 }
 
-@test "it compiles for Windows" {
+@test "the crate compiles for Windows" {
     need_target x86_64-pc-windows-gnu
     cargo check "${CRATE[@]}" --target x86_64-pc-windows-gnu
 }
@@ -59,7 +59,7 @@ build_example() {
     is_fast_only_with_a_daemon "$CARGO_TARGET_DIR/debug/hello"
 }
 
-@test "it installs from the crate that is packaged here" {
+@test "the crate installs from the crate that is packaged here" {
     "$SOURCE/scripts/bindings.sh" "$PACKAGES" rust
     tar -xf "$PACKAGES"/*.crate -C "$PACKAGES"
     build_example --path "$PACKAGES"/fastclock-*/
@@ -131,7 +131,7 @@ END
     is_fast_only_with_a_daemon cargo run --quiet --release
 }
 
-@test "it installs from a git URL" {
+@test "the crate installs from a git URL" {
     make_upstream "$UPSTREAM"
     build_example --git "file://$UPSTREAM"
 }

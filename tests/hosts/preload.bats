@@ -75,18 +75,18 @@ END
     with_no_missed_epoch is_served java -ea Now
 }
 
-@test "it leaves no descriptor open" {
+@test "the preload library leaves no descriptor open" {
     start_daemon
     [[ $("$CTL" run ls /proc/self/fd) == "$(ls /proc/self/fd)" ]]
     "$CTL" run grep -q "$FASTCLOCK_SEGMENT" /proc/self/maps
 }
 
-@test "it works beside a program that links the library itself" {
+@test "the preload library works beside a program that links the library itself" {
     start_daemon
     [[ $("$CTL" run "$PROBE") == fast* ]]
 }
 
-@test "it works in either order beside allocators, sanitizers and other wrappers" {
+@test "the preload library works in either order beside allocators, sanitizers and other wrappers" {
     start_daemon
     for other in "$SPY" libjemalloc.so.2 "$(gcc -print-file-name=libasan.so)"; do
         for order in "$other:$PRELOAD" "$PRELOAD:$other"; do
@@ -150,7 +150,7 @@ END
     done
 }
 
-@test "it costs no locked memory for a long history" {
+@test "the preload library costs no locked memory for a long history" {
     start_daemon --history 10min --epoch 2ms
     # Root's capability would lift the limit.
     locked=(prlimit --memlock=8388608 setpriv --bounding-set -ipc_lock --inh-caps -ipc_lock)

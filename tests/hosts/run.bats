@@ -48,7 +48,7 @@ reports_savings() {
         and (.choices.mixed.saves_ms - 0.18 * .call_ns.libc + 0.12 * .call_ns.plain + 0.06 * .call_ns.ordered | fabs) < 0.05' report
 }
 
-@test "its savings are the calls times the difference in cost" {
+@test "the report's savings are the calls times the difference in cost" {
     start_daemon
     with_no_missed_epoch reports_savings
     with_no_missed_epoch sh -c "'$CTL' run --report '$CALLER' 100 2>&1 | grep '^[*] ordered .* nothing'"
@@ -159,7 +159,7 @@ are_in_state() {
     kill $!
 }
 
-@test "and SIGKILL leaves no orphan and no file" {
+@test "SIGKILL to the tool leaves no orphan and no file" {
     # shellcheck disable=SC2016
     "$CTL" run --quiet --report sh -c 'echo $$ $FASTCLOCK_CALL_COUNTS >started; exec sleep 60' 3>&- &
     eventually test -s started
@@ -187,7 +187,7 @@ are_in_state() {
     strings "$PRELOAD" | lacks FASTCLOCK_CALL_COUNTS
 }
 
-@test "it says when there is no daemon, and otherwise nothing" {
+@test "run says when there is no daemon, and otherwise nothing" {
     compile_hello
     warns 'see fastclockctl status' ./hello
     start_daemon

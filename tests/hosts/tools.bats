@@ -50,7 +50,7 @@ is_clean_under() {
     done
 }
 
-@test "and within a lease, when that is turned on after the first read, under the preload library too" {
+@test "faketime that begins after the first read is followed within a lease, under the preload library too" {
     start_daemon --coarse-interval 1ms
     gcc "-I$SOURCE/include" "$SOURCE/tests/hosts/late_faketime.c" "$BUILD/client/libfastclock-client.a" -o late
     faketime=$(faketime -f +0 printenv LD_PRELOAD)

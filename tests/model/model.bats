@@ -52,8 +52,8 @@ restore_fails_without() {
 }
 
 @test "wherever a restore falls, time neither goes back nor stands for over a lease" { MODEL=client holds -DRESTORE; }
-@test "it leaps if the inline read does not check the lease" { restore_fails_without LEASE kernel; }
-@test "it leaps if the clocks are compared before the time is taken" { restore_fails_without PROOF_LAST kernel; }
-@test "it leaps if a lease is dated after its proof" { restore_fails_without EARLY_DATE kernel; }
-@test "it leaps if the floor is the segment's time" { restore_fails_without LEASE_END kernel; }
-@test "it goes back with no floor" { restore_fails_without RESTORE_FLOOR least; }
+@test "a restored process leaps if the inline read does not check the lease" { restore_fails_without LEASE kernel; }
+@test "a restored process leaps if the clocks are compared before the time is taken" { restore_fails_without PROOF_LAST kernel; }
+@test "a restored process leaps if a lease is dated after its proof" { restore_fails_without EARLY_DATE kernel; }
+@test "a restored process leaps if the floor is the segment's time" { restore_fails_without LEASE_END kernel; }
+@test "a restored process goes back with no floor" { restore_fails_without RESTORE_FLOOR least; }

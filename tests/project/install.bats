@@ -44,7 +44,7 @@ compile() {
     is_tiny example
 }
 
-@test "it builds through CMake's find_package, shared and static" {
+@test "a program builds through CMake's find_package, shared and static" {
     example hello.c README.md
     example CMakeLists.txt docs/using.md
     unset LD_LIBRARY_PATH
@@ -59,7 +59,7 @@ compile() {
     run ! cmake -B build
 }
 
-@test "and through FetchContent from a git URL, where it is fast with nothing installed" {
+@test "a program builds through FetchContent from a git URL, and is fast with nothing installed" {
     make_upstream upstream
     cp "$SOURCE/tests/system/probe.c" hello.c
     example CMakeLists.txt docs/using.md
@@ -77,7 +77,7 @@ compile() {
     is_tiny build/hello
 }
 
-@test "it builds as a Meson subproject from a git URL, with nothing but libc" {
+@test "a program builds as a Meson subproject from a git URL, with nothing but libc" {
     make_upstream upstream
     mkdir subprojects
     example hello.c README.md

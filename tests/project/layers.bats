@@ -48,7 +48,7 @@ strays() {
     is_silent strays "$SOURCE"
 }
 
-@test "that check finds one that does" {
+@test "the check of folders finds a forbidden include and an unlisted folder" {
     cp -r "${FOLDERS[@]/#/$SOURCE/}" .
     echo '#include "daemon/core/servo.h"' >>client/system.c
     echo '#include "../mailbox.h"' >>daemon/core/servo.c
@@ -72,7 +72,7 @@ has_no_circle() {
     has_no_circle "$BUILD"/{common,host,ctl}/*.p/*.o
 }
 
-@test "that check finds a circle" {
+@test "the check of calls finds a circle" {
     for pair in 'a b' 'b c' 'c a'; do
         echo "void ${pair#* }(void); void ${pair% *}(void) { ${pair#* }(); }" | gcc -xc -c - -o "${pair% *}.o"
     done

@@ -37,7 +37,7 @@ is_served() {
     calls_reaching_musl | json_is '. < 30000'
 }
 
-@test "and serves its reads from the segment" {
+@test "the preload library serves musl's reads from the segment" {
     musl-gcc -shared -fPIC -xc - -o counter.so <<'END'
 #include <stdio.h>
 #include <sys/syscall.h>

@@ -47,7 +47,7 @@ static void claim_no_error(uint8_t *reply)
         memset(reply + SOURCE_ERROR_BYTE, 0, 4);
 }
 
-TEST(so_does_a_sample_that_claims_to_have_no_error)
+TEST(a_sample_that_claims_to_have_no_error_fails_the_round)
 {
     begin(CHRONY);
     model.before_reply = claim_no_error;
@@ -70,7 +70,7 @@ TEST(a_round_with_a_step_in_it_gives_no_measurement)
     assert_int_equal(report.count, 0);
 }
 
-TEST(nor_does_an_exchange_that_timesyncd_took_for_a_spike)
+TEST(an_exchange_that_timesyncd_took_for_a_spike_gives_no_measurement)
 {
     begin(TIMESYNCD);
     for (int is_spike = 0; is_spike <= 1; is_spike++) {

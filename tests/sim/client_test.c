@@ -45,12 +45,12 @@ TEST(a_child_forked_after_a_step_that_is_not_published_yet_does_not_go_back)
     fork_after(step_forward);
 }
 
-TEST(nor_after_a_change_of_tai)
+TEST(a_child_forked_after_a_change_of_tai_does_not_go_back)
 {
     fork_after(change_tai);
 }
 
-TEST(nor_after_a_resume)
+TEST(a_child_forked_after_a_resume_does_not_go_back)
 {
     fork_after(resume);
 }
@@ -81,13 +81,13 @@ TEST(clients_move_to_a_segment_that_was_made_again)
     replace_segment((struct setup){0}, true);
 }
 
-TEST(their_coarse_clocks_do_not_go_back_with_epochs_shorter_than_the_kernels_jiffy)
+TEST(clients_coarse_clocks_do_not_go_back_with_epochs_shorter_than_the_kernels_jiffy)
 {
     replace_segment((struct setup){.epoch_ns = 2 * NS_PER_MS, .coarse_interval_ns = NS_PER_MS},
                     false);
 }
 
-TEST(nor_with_the_counter_off)
+TEST(clients_coarse_clocks_do_not_go_back_on_a_new_segment_with_the_counter_off)
 {
     replace_segment((struct setup){.policy = POLICY_OFF, .coarse_interval_ns = NS_PER_MS}, true);
 }

@@ -57,7 +57,7 @@ TEST(what_the_clock_has_gained_since_the_last_look_is_added)
     expect_near(error_given((struct time_daemon_state){.max_error_us = 1001}), 21001);
 }
 
-TEST(so_is_what_the_kernel_has_yet_to_slew)
+TEST(what_the_kernel_has_yet_to_slew_is_added_to_the_error)
 {
     begin();
     expect_near(

@@ -34,7 +34,7 @@ static void restore(int64_t gap_ns)
     checkpoint_and_restore(client, earlier_of(gap_ns, 4 * NS_PER_S));
 }
 
-TEST(restored_on_the_same_boot_it_never_goes_back_and_is_soon_on_its_own_clocks)
+TEST(a_process_restored_on_the_same_boot_never_goes_back_and_is_soon_on_its_own_clocks)
 {
     try_each(restore);
 }
@@ -55,7 +55,7 @@ static void restore_at_a_higher_uptime(int64_t by_ns)
     restore_after_reboot(client, same_uptime_ns() + by_ns);
 }
 
-TEST(and_after_a_reboot)
+TEST(a_process_restored_after_a_reboot_never_goes_back_and_is_soon_on_its_own_clocks)
 {
     try_each(restore_at_a_lower_uptime);
     try_each(restore_at_a_higher_uptime);
@@ -76,7 +76,7 @@ static void enter_namespace_of_boottime(int64_t by_ns)
     enter_time_namespace(client, 0, by_ns);
 }
 
-TEST(it_follows_a_time_namespace_that_it_enters)
+TEST(a_process_follows_a_time_namespace_that_it_enters)
 {
     try_each(enter_later_namespace);
     try_each(enter_earlier_namespace);
@@ -93,7 +93,7 @@ static void fake_every_clock_back(int64_t by_ns)
     fake_clocks(client, -by_ns, -by_ns);
 }
 
-TEST(it_follows_a_clock_that_is_faked_late)
+TEST(a_process_follows_a_clock_that_is_faked_late)
 {
     try_each(fake_the_wall_clock);
     try_each(fake_every_clock_back);
@@ -237,7 +237,7 @@ TEST(the_floor_covers_the_whole_of_the_last_slot_that_began_within_the_lease)
     }
 }
 
-TEST(and_the_times_that_were_given_while_a_short_freeze_looked_like_a_step)
+TEST(the_floor_covers_the_times_given_while_a_short_freeze_looked_like_a_step)
 {
     begin_alone((struct setup){0});
     run_for(2 * NS_PER_S);
@@ -307,7 +307,7 @@ TEST(a_renewal_gives_no_time_if_another_thread_has_left_meanwhile)
     assert_false(fastclock_renew_lease_quickly(reader_of(client), FASTCLOCK_MONOTONIC, &ns));
 }
 
-TEST(nor_from_a_slot_whose_damage_matches_that_of_boottimes_offset)
+TEST(a_renewal_gives_no_time_from_a_slot_whose_damage_matches_that_of_boottimes_offset)
 {
     for (int64_t by_ns = -NS_PER_HOUR; by_ns <= NS_PER_HOUR; by_ns += 2 * NS_PER_HOUR) {
         int64_t ns;

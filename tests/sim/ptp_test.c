@@ -48,7 +48,7 @@ static void expect_no_contradiction(void)
     assert_int_equal(machine.segment->report.contradictions, 0);
 }
 
-TEST(with_nothing_set_it_is_known_within_5_s_of_the_lock_and_then_under_25_us_wide)
+TEST(with_nothing_set_true_time_is_known_within_5_s_of_the_lock_and_then_under_25_us_wide)
 {
     for (uint64_t seed = 0; seed < 6; seed++) {
         /* The system clock is far out, as it is for minutes after a cold boot. */
@@ -171,7 +171,7 @@ TEST(a_grandmaster_that_lacks_a_claim_gives_no_interval_and_the_reason_names_it)
     expect_state_after(SECONDS(20), FASTCLOCK_SYNC_SYNCHRONIZED);
 }
 
-TEST(one_that_falls_is_wrong_only_until_that_is_told_and_then_the_interval_runs_free)
+TEST(a_grandmaster_that_falls_misleads_only_until_it_announces_that)
 {
     for (size_t i = 0; i < COUNT_OF(failings); i++) {
         begin_locked(i);
@@ -188,7 +188,7 @@ TEST(one_that_falls_is_wrong_only_until_that_is_told_and_then_the_interval_runs_
 }
 
 /* The first wrong Sync contradicts the interval, so it is the second that would be believed. */
-TEST(one_that_leaps_as_it_falls_leaves_nothing_to_run_free_from)
+TEST(a_grandmaster_that_drifts_fast_as_it_falls_leaves_nothing_to_run_free_from)
 {
     begin_locked(0);
     ptp.claims.clock_class = 248;
@@ -199,7 +199,7 @@ TEST(one_that_leaps_as_it_falls_leaves_nothing_to_run_free_from)
     expect_doubt_after(SECONDS(30), FASTCLOCK_DOUBT_CLOCK_CLASS);
 }
 
-TEST(it_runs_free_when_the_grandmaster_ptp4l_or_the_device_is_lost_and_the_card_drifts)
+TEST(true_time_runs_free_when_the_grandmaster_ptp4l_or_the_device_is_lost_and_the_card_drifts)
 {
     for (int loss = 0; loss < 5; loss++) {
         begin_locked((uint64_t)loss);
@@ -220,7 +220,7 @@ TEST(it_runs_free_when_the_grandmaster_ptp4l_or_the_device_is_lost_and_the_card_
     }
 }
 
-TEST(it_holds_through_a_new_grandmaster_a_restart_and_a_step_of_the_system_clock)
+TEST(true_time_holds_through_a_new_grandmaster_a_restart_and_a_step_of_the_system_clock)
 {
     begin_locked(0);
     ptp.claims.identity = 2;
@@ -239,7 +239,7 @@ TEST(it_holds_through_a_new_grandmaster_a_restart_and_a_step_of_the_system_clock
     expect_no_contradiction();
 }
 
-TEST(it_holds_on_a_path_that_is_all_one_way)
+TEST(true_time_holds_on_a_path_that_is_all_one_way)
 {
     for (int direction = -1; direction <= 1; direction += 2) {
         begin_network((struct setup){.max_drift = 1e-7}, NO_TIME_DAEMON, 0);
@@ -253,7 +253,7 @@ TEST(it_holds_on_a_path_that_is_all_one_way)
     }
 }
 
-TEST(it_holds_through_steps_of_the_hardware_clock_and_syncs_that_queue)
+TEST(true_time_holds_through_steps_of_the_hardware_clock_and_syncs_that_queue)
 {
     for (uint64_t seed = 0; seed < 12; seed++) {
         begin_locked(seed);
@@ -280,7 +280,7 @@ static void step_after_the_sync(uint8_t *reply, size_t *bytes)
     ptp.before_reply = reply[53] == 1 ? NULL : ptp.before_reply;
 }
 
-TEST(and_through_a_step_between_a_sync_and_the_reading_that_dates_it)
+TEST(true_time_holds_through_a_step_between_a_sync_and_the_reading_that_dates_it)
 {
     begin_locked(0);
     ptp.before_reply = step_after_the_sync;
@@ -288,7 +288,7 @@ TEST(and_through_a_step_between_a_sync_and_the_reading_that_dates_it)
     expect_no_contradiction();
 }
 
-TEST(it_holds_through_a_leap_second_that_is_told_early_or_late)
+TEST(true_time_holds_through_a_leap_second_that_is_told_early_or_late)
 {
     for (int trial = 0; trial < 8; trial++) {
         begin_network((struct setup){.realtime_ns = 20000 * NS_PER_DAY - SECONDS(60),
@@ -402,7 +402,7 @@ TEST(beside_chrony_the_narrower_source_is_named_and_the_other_takes_over)
     assert_int_equal(truth()->reference.doubt, FASTCLOCK_DOUBT_CLOCK_CLASS);
 }
 
-TEST(while_the_two_disagree_it_stays_unknown)
+TEST(true_time_stays_unknown_while_ptp4l_and_chrony_disagree)
 {
     begin_network((struct setup){0}, CHRONY, 0);
     start_and_settle();
@@ -452,7 +452,7 @@ TEST(enas_clock_is_found_with_its_error_and_read_sparingly)
     expect_no_contradiction();
 }
 
-TEST(one_that_cannot_be_read_leaves_the_kernel_its_place)
+TEST(a_cloud_clock_that_cannot_be_read_leaves_the_kernel_as_the_source)
 {
     begin_cloud((struct setup){0}, "ena-ptp-05", MICROSECONDS(25));
     ptp.cloud_fails = true;
@@ -460,7 +460,7 @@ TEST(one_that_cannot_be_read_leaves_the_kernel_its_place)
     assert_int_equal(truth()->source, FASTCLOCK_TIME_SOURCE_KERNEL);
 }
 
-TEST(a_hypervisors_needs_both_settings_and_any_other_is_refused_by_name)
+TEST(a_hypervisors_clock_needs_both_settings_and_any_other_is_refused_by_name)
 {
     const char *const names[] = {"KVM virtual PTP", "hyperv", "mlx5_ptp"};
     char text[REFERENCE_TEXT_BYTES];

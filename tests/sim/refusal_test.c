@@ -28,7 +28,7 @@ static void expect_to_run_free_until_it_follows_again(int64_t after_ns)
     expect_state_after(3 * MINUTE_NS, FASTCLOCK_SYNC_SYNCHRONIZED);
 }
 
-TEST(one_that_it_begins_to_refuse_leaves_the_interval_running_free)
+TEST(a_server_that_chrony_begins_to_refuse_leaves_the_interval_running_free)
 {
     for (enum refusal refusal = NOT_SELECTABLE; refusal < REFUSALS; refusal++) {
         begin_known((struct setup){0}, CHRONY);
@@ -38,7 +38,7 @@ TEST(one_that_it_begins_to_refuse_leaves_the_interval_running_free)
 }
 
 /* The last update is then about as recent as the sample that was refused. */
-TEST(also_when_it_polls_every_two_seconds)
+TEST(a_refused_server_leaves_the_interval_running_free_at_polls_of_two_seconds)
 {
     for (uint64_t seed = 0; seed < 4; seed++) {
         begin_known((struct setup){.seed = seed}, CHRONY);
@@ -66,7 +66,7 @@ TEST(the_end_of_a_slew_widens_chronys_samples_and_is_no_refusal)
 
 /* chrony can go on calling such servers selectable, while it waits to change from one to another.
  */
-TEST(nor_are_servers_that_have_fallen_silent_refused)
+TEST(servers_that_have_fallen_silent_are_not_taken_for_refused)
 {
     begin_world((struct setup){0}, CHRONY, 0);
     model.refusal = WAITS_FOR_SOURCES;
@@ -78,7 +78,7 @@ TEST(nor_are_servers_that_have_fallen_silent_refused)
 /* timesyncd keeps no reply that is beyond RootDistanceMaxSec=, or from an unsynchronised server.
  * ntpd tells the kernel nothing under noselect, minsane, stepout, `disable ntp`, `disable kernel`
  * or -x. */
-TEST(so_does_one_that_timesyncd_or_ntpd_refuses)
+TEST(a_server_that_timesyncd_or_ntpd_refuses_leaves_the_interval_running_free)
 {
     for (enum time_daemon daemon = TIMESYNCD; daemon <= NTPD; daemon++) {
         begin_world((struct setup){0}, daemon, 0);
@@ -99,7 +99,7 @@ TEST(an_ntpd_that_follows_the_hosts_own_clock_knows_nothing_of_utc)
     assert_true(machine.time_daemon.max_error_us < 100000);
 }
 
-TEST(it_holds_while_another_program_slews_a_clock_that_the_time_daemon_leaves_alone)
+TEST(true_time_holds_while_another_program_slews_a_clock_that_the_time_daemon_leaves_alone)
 {
     for (int trial = 0; trial < 8; trial++) {
         begin_known((struct setup){.seed = (uint64_t)trial}, trial % 2 ? CHRONY : TIMESYNCD);
@@ -135,7 +135,7 @@ TEST(a_reference_clock_gives_no_interval_until_source_error_states_its_error)
     assert_between(mean_width_over(MINUTE_NS), 800 * NS_PER_US, 1400 * NS_PER_US);
 }
 
-TEST(nor_does_ntpd_rs)
+TEST(ntpd_rs_gives_no_interval_until_source_error_states_its_error)
 {
     begin_world((struct setup){0}, NTPD_RS, 0);
     model.lie_ns = 3 * NS_PER_MS;

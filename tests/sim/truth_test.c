@@ -47,7 +47,7 @@ TEST(time_daemons_may_come_go_and_change_and_one_that_is_named_is_the_only_one)
     expect_doubt_after(2 * MINUTE_NS, FASTCLOCK_DOUBT_NO_ANSWER);
 }
 
-TEST(it_is_about_as_wide_as_one_sample_and_never_free_running_on_a_healthy_host)
+TEST(true_time_is_about_as_wide_as_one_sample_and_never_free_running_on_a_healthy_host)
 {
     for (enum time_daemon daemon = CHRONY; daemon <= TIMESYNCD; daemon++) {
         begin_world((struct setup){0}, daemon, 0);
@@ -59,7 +59,7 @@ TEST(it_is_about_as_wide_as_one_sample_and_never_free_running_on_a_healthy_host)
     }
 }
 
-TEST(nor_with_ntpds_long_gaps)
+TEST(ntpds_long_gaps_do_not_make_true_time_run_free)
 {
     begin_known((struct setup){0}, NTPD);
     world.poll_ns = 64 * NS_PER_S;
@@ -203,7 +203,7 @@ TEST(the_hold_off_is_eight_of_the_longest_gaps_even_for_a_successor)
     assert_int_equal(world.known_reads, 0);
 }
 
-TEST(but_gaps_that_grow_afterwards_do_not_bring_it_back)
+TEST(gaps_that_grow_after_a_disturbance_do_not_lengthen_its_hold_off)
 {
     begin_known((struct setup){0}, NTPD);
     live_for(10 * MINUTE_NS);
@@ -228,7 +228,7 @@ TEST(an_rtc_that_the_kernel_sets_to_realtime_is_no_pause)
     expect_known_throughout(10 * NS_PER_S);
 }
 
-TEST(but_one_that_jumps_together_with_realtime_is)
+TEST(an_rtc_that_jumps_together_with_realtime_is_a_pause)
 {
     begin_known((struct setup){.has_rtc = true}, CHRONY);
     sim.kernel_sets_rtc = true;
@@ -238,7 +238,7 @@ TEST(but_one_that_jumps_together_with_realtime_is)
     expect_state_after(4 * NS_PER_S, FASTCLOCK_SYNC_UNKNOWN);
 }
 
-TEST(and_so_is_one_that_catches_up_with_realtime_though_the_kernel_does_not_set_it)
+TEST(an_rtc_that_catches_up_with_realtime_is_a_pause_if_the_kernel_does_not_set_it)
 {
     begin_known((struct setup){.has_rtc = true}, CHRONY);
     machine.rtc_offset_ns = true_ns(FASTCLOCK_REALTIME) - machine.now_ns - 5 * NS_PER_S;
@@ -280,7 +280,7 @@ TEST(a_first_daemon_takes_nothing_from_before_a_step_that_it_could_not_see)
     }
 }
 
-TEST(it_holds_when_the_oscillator_changes_within_max_drift_and_the_time_daemon_lags)
+TEST(true_time_holds_when_the_oscillator_changes_within_max_drift_and_the_time_daemon_lags)
 {
     for (int trial = 0; trial < 4; trial++) {
         const double change_ppm = trial / 2 ? -50 : 14;
@@ -485,7 +485,7 @@ TEST(no_interval_lives_through_a_leap_second_whatever_the_time_daemon_does_about
     }
 }
 
-TEST(nor_if_either_daemon_stops_just_before_it)
+TEST(no_interval_lives_through_a_leap_second_if_either_daemon_stops_just_before_it)
 {
     for (int64_t after_ms = 0; after_ms < 7000; after_ms += 450) {
         begin_before_leap(CHRONY, true, 1);
@@ -550,7 +550,7 @@ static bool both_bounds_are_rewritten(void)
     return true;
 }
 
-TEST(and_its_reader_is_frozen_anywhere)
+TEST(an_interval_holds_though_its_reader_is_frozen_at_any_instruction)
 {
     for (enum counter_policy policy = POLICY_AUTO; policy <= POLICY_OFF; policy += POLICY_OFF) {
         begin_known((struct setup){.policy = policy}, CHRONY);
@@ -619,7 +619,7 @@ TEST(random_mixtures_always_hold_the_truth)
     assert_between(known_reads, reads / 4, reads * 9 / 10);
 }
 
-TEST(it_holds_and_stays_known_when_the_segment_is_zeroed)
+TEST(true_time_holds_and_stays_known_when_the_segment_is_zeroed)
 {
     begin_known((struct setup){0}, CHRONY);
     world.has_servers = false;

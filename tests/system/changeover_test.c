@@ -55,7 +55,7 @@ PROCESS_TEST(no_clock_goes_back_and_no_deleted_file_is_kept)
     change_over_many_times("--epoch=2ms", 120);
 }
 
-PROCESS_TEST(nor_with_the_counter_off)
+PROCESS_TEST(no_clock_goes_back_and_no_deleted_file_is_kept_with_the_counter_off)
 {
     change_over_many_times("--counter=off", 40);
 }
@@ -99,7 +99,7 @@ PROCESS_TEST(an_idle_clients_next_status_is_about_the_new_segment)
                 status.reason == FASTCLOCK_REASON_CALIBRATING);
 }
 
-PROCESS_TEST(its_next_conversion_has_the_values_from_before_and_after)
+PROCESS_TEST(a_clients_next_conversion_has_the_values_from_before_and_after)
 {
     uint64_t counters[STAMPS];
     int64_t ns[STAMPS];

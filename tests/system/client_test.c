@@ -179,14 +179,14 @@ PROCESS_TEST(a_time_namespace_gets_its_own_time_though_its_offset_is_a_microseco
     in_child(read_namespaces_time);
 }
 
-PROCESS_TEST(so_does_one_that_moves_only_boottime)
+PROCESS_TEST(a_time_namespace_that_moves_only_boottime_gets_its_own_time)
 {
     assert_true(daemon_start(&host, NULL));
     make_time_namespace("boottime 1000 0\n");
     in_child(read_namespaces_time);
 }
 
-PROCESS_TEST(so_does_a_child_forked_into_one_after_attaching)
+PROCESS_TEST(a_child_forked_into_a_time_namespace_after_attaching_gets_its_own_time)
 {
     start_and_attach("--coarse-interval=1ms");
     while (!is_ticking())

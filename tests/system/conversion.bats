@@ -100,7 +100,7 @@ all_convert() {
     all_convert
 }
 
-@test "it rotates at a size, keeps that many files, and the folder converts" {
+@test "the recorder rotates at a size, keeps that many files, and the folder converts" {
     start_daemon --history 1s
     mkdir kept
     "$MAKE" 15 1 >kept/saved
@@ -117,7 +117,7 @@ all_convert() {
     [[ $(grep 'passing over' said) == *'kept/saved.2: it holds no whole block of calibration' && $(cat said) != *empty* ]]
 }
 
-@test "it waits for a daemon, and outlives a new segment and a deleted file" {
+@test "the recorder waits for a daemon, and outlives a new segment and a deleted file" {
     start_recorder
     eventually grep 'nothing to record' said
     start_daemon --history 4s
@@ -176,7 +176,7 @@ all_convert() {
     "$CTL" convert --calibration saved --list | grep '^  hole from 20'
 }
 
-@test "so does one that falls behind before its first save" {
+@test "a recorder that falls behind before its first save says so, and fails" {
     start_daemon --history 1s
     "$CTL" record --once --output saved
     prlimit "--fsize=$(stat -c %s saved):unlimited" "$CTL" record --output saved 2> >(cat >said) 3>&- &
@@ -190,7 +190,7 @@ all_convert() {
     [[ $code == 1 ]]
 }
 
-@test "so does one that is started again after more than History=" {
+@test "a recorder that is started again after more than History= says so, and fails" {
     start_daemon --history 1s
     "$CTL" record --once --output saved
     outlast_history
@@ -208,7 +208,7 @@ all_convert() {
     [[ $output == *'a hole of '*"the daemon's history does not have it" ]]
 }
 
-@test "it reads only the end of a large file, and carries on from there" {
+@test "the recorder reads only the end of a large file, and carries on from there" {
     start_daemon
     "$CTL" record --once --output recent
     "$MAKE" 15 1 >saved
@@ -225,14 +225,14 @@ all_convert() {
         $("$CTL" convert --calibration recent --list --json | grep -o '"end_counter": *[0-9]*' | tr -cd 0-9) ]]
 }
 
-@test "one that has saved nothing fails too" {
+@test "a recorder that has saved nothing fails" {
     start_recorder
     eventually grep 'nothing to record' said
     stop_recorder || code=$?
     [[ $code == 1 ]]
 }
 
-@test "it carries on after zeros that a crash has left, and keeps them" {
+@test "the recorder carries on after zeros that a crash has left, and keeps them" {
     start_daemon
     stamps 20
     head -c 10000 /dev/zero >saved
@@ -241,7 +241,7 @@ all_convert() {
     all_convert
 }
 
-@test "it writes over nobody's file, and beside no other recorder" {
+@test "the recorder writes over nobody's file, and beside no other recorder" {
     echo 'my notes' >notes
     refuses 1 'no whole block of calibration' "$CTL" record --output notes
     [[ $(cat notes) == 'my notes' ]]
@@ -293,7 +293,7 @@ all_convert() {
     [[ $stderr == *"line 1: '12x'"*'line 3'*rounded*'line 4'*'64 bits'*'\x1b[2J'*'too long'*'unknown, the first on line 7'* ]]
 }
 
-@test "it answers each line of a pipe at once" {
+@test "convert answers each line of a pipe at once" {
     "$MAKE" 2 0 >saved
     open_readers "$CTL" convert --calibration saved
     echo "$FIRST" >&8

@@ -206,7 +206,7 @@ ask_in_packets() {
     kill $!
 }
 
-@test "it listens on one IPv6 address" {
+@test "the metrics server listens on one IPv6 address" {
     grep -qs '^0*1 ' /proc/net/if_inet6 || skip 'this machine has no IPv6 loopback'
     port=$(free_ports 1)
     "$CTL" metrics --listen "[::1]:$port" 3>&- &
@@ -215,7 +215,7 @@ ask_in_packets() {
     kill $!
 }
 
-@test "it drops a client that stops in the middle of a request, and one that sends it a byte at a time" {
+@test "the metrics server drops a client that stops in the middle of a request, and one that sends it a byte at a time" {
     port=$(free_ports 1)
     "$CTL" metrics --listen "127.0.0.1:$port" 3>&- &
     eventually scrape "$port"
@@ -249,7 +249,7 @@ ask_in_packets() {
     refuses 2 "--width '5' is not allowed" "$CTL" wait-sync --width 5
 }
 
-@test "with one, they show it apart from the distance from the kernel, and wait-sync waits for it" {
+@test "the commands show a bound on UTC apart from the distance from the kernel, and wait-sync waits for it" {
     "$CTL" wait-sync --width 1s --timeout 20s 3>&- &
     waiter=$!
     start_synchronized_daemon

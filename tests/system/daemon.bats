@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/common.bash
 . "$SOURCE/tests/support/common.bash"
 
-@test "it pins itself, says what it does, and exits 0 when asked" {
+@test "the daemon pins itself, says what it does, and exits 0 when asked" {
     cpu=$(affinity self | grep -oE '[0-9]+$')
     start_daemon --cpu "$cpu"
     [[ $(affinity "$DAEMON") == "$cpu" ]]
@@ -53,7 +53,7 @@
     eventually status_is ".daemon.pid == $DAEMON and .events.restarts == 0"
 }
 
-@test "it starts over a dead daemon's lock, and reuses the segment" {
+@test "the daemon starts over a dead daemon's lock, and reuses the segment" {
     start_daemon
     inode=$(stat -c %i "$FASTCLOCK_SEGMENT")
     kill_daemon
@@ -119,7 +119,7 @@ is_as_made() {
     close_readers
 }
 
-@test "so is a change of its owner or group" {
+@test "a change of the segment's owner or group is logged and mended" {
     ((EUID == 0)) || skip 'needs root'
     start_daemon
     for owner in 61001:0 0:61001; do
@@ -150,7 +150,7 @@ is_as_made() {
     stop_daemon
 }
 
-@test "it tells systemd that it is ready only when clients are fast, and feeds the watchdog" {
+@test "the daemon tells systemd that it is ready only when clients are fast, and feeds the watchdog" {
     python3 "$SOURCE/tests/system/notify.py" "$FASTCLOCK_SEGMENT" 0 "$FASTCLOCKD"
 }
 
@@ -170,7 +170,7 @@ is_as_made() {
     "$CTL" dump --json | json_is ".report.events.missed_epochs == $logged"
 }
 
-@test "it stops feeding the watchdog once its housekeeping thread has hung" {
+@test "the daemon stops feeding the watchdog once its housekeeping thread has hung" {
     # A reload makes room for the history, and this never returns from that.
     gcc -shared -fPIC -xc - -o hang.so <<'END'
 #include <unistd.h>

@@ -76,7 +76,7 @@ static void damage_header(int round)
     await_new_file();
 }
 
-PROCESS_TEST(it_makes_the_segment_again_when_any_field_of_the_header_is_overwritten)
+PROCESS_TEST(the_daemon_makes_the_segment_again_when_any_field_of_the_header_is_overwritten)
 {
     in_each_round(damage_header);
 }
@@ -91,7 +91,7 @@ static void damage_the_rest(int round)
     sleep_ms(100);
 }
 
-PROCESS_TEST(it_lives_through_any_bytes_after_the_header_and_serves_again)
+PROCESS_TEST(the_daemon_lives_through_any_bytes_after_the_header_and_serves_again)
 {
     in_each_round(damage_the_rest);
 }
@@ -111,13 +111,13 @@ static void change_size(int round)
     assert_int_equal(left.coarse.owner, 0);
 }
 
-PROCESS_TEST(it_makes_the_segment_again_when_its_size_is_changed)
+PROCESS_TEST(the_daemon_makes_the_segment_again_when_its_size_is_changed)
 {
     in_each_round(change_size);
 }
 
 /* The size is then right again, but the daemon's mapping is no longer of the file. */
-PROCESS_TEST(and_when_it_was_cut_short_for_a_moment)
+PROCESS_TEST(the_daemon_makes_the_segment_again_when_it_was_cut_short_for_a_moment)
 {
     start();
     descriptor = open(host.segment_path, O_RDWR | O_CLOEXEC);

@@ -15,7 +15,7 @@ is_fast_with() {
     eventually nothing_waits_for_io
 }
 
-@test "it runs on the CPU that it is told to, whatever affinity it inherits" {
+@test "the daemon runs on the CPU that it is told to, whatever affinity it inherits" {
     need_two_cpus
     launch taskset -c 0 "$FASTCLOCKD" --config /dev/null --cpu 1
     [[ $(affinity "$DAEMON") == 1 ]]
@@ -85,7 +85,7 @@ start_with_stuck_log() {
     eventually grep -aE 'dropped [0-9]+ lines' "$LOG"
 }
 
-@test "nor does it keep the daemon from stopping" {
+@test "a log that nobody reads does not keep the daemon from stopping" {
     start_with_stuck_log
     stop_daemon
     status_is '.daemon.pid == 0'
@@ -110,7 +110,7 @@ start_with_stuck_log() {
     "$CTL" dump --json | json_is '.coarse.owner == 0 and .coarse.time_ns.monotonic == 0'
 }
 
-@test "it registers rseq where libc has not, and says so where the kernel refuses" {
+@test "the daemon registers rseq where libc has not, and says so where the kernel refuses" {
     GLIBC_TUNABLES=glibc.pthread.rseq=0 start_daemon
     run ! logged rseq
     stop_daemon
@@ -149,7 +149,7 @@ open("locked", "w"); time.sleep(100)' "$FASTCLOCK_SEGMENT" 3>&- &
     is_fast_with "$DAEMON"
 }
 
-@test "it gives way to a daemon that has made the directory anew" {
+@test "the daemon gives way to a daemon that has made the directory anew" {
     FASTCLOCK_SEGMENT=$DIRECTORY/run/clock
     start_daemon
     first=$DAEMON
@@ -183,7 +183,7 @@ on_clocksources() {
     done
 }
 
-@test "it waits for a kernel that is still on tsc-early" {
+@test "the daemon waits for a kernel that is still on tsc-early" {
     need_namespaces
     [[ $(uname -m) == x86_64 ]] || skip 'tsc-early is x86'"'"'s'
     on_clocksources tsc-early 'tsc-early hpet' "$FASTCLOCKD" --config /dev/null 2>"$LOG" 3>&- &

@@ -38,7 +38,7 @@ PROCESS_TEST(the_first_read_after_a_lease_has_the_time_of_a_namespace_that_was_e
     await_reason(FASTCLOCK_REASON_CLOCKS_DISAGREE);
 }
 
-PROCESS_TEST(so_has_the_first_coarse_read)
+PROCESS_TEST(the_first_coarse_read_after_a_lease_has_the_time_of_a_namespace_that_was_entered)
 {
     start_ticking();
     enter_time_namespace("monotonic 1000 0\n");

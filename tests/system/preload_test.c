@@ -155,7 +155,7 @@ static void read_in_handler(int number)
     handler_ns = kernel_ns(CLOCK_MONOTONIC);
 }
 
-TEST(it_works_in_a_signal_handler_and_a_forked_child)
+TEST(the_preload_library_works_in_a_signal_handler_and_a_forked_child)
 {
     const int64_t before_ns = kernel_ns(CLOCK_MONOTONIC);
     int status = 1;

@@ -167,7 +167,7 @@ PROCESS_TEST(status_measures_a_line_that_is_ahead_whatever_the_daemon_claims)
     expect_status_to_see(5 * NS_PER_MS);
 }
 
-PROCESS_TEST(and_one_that_is_behind)
+PROCESS_TEST(status_measures_a_line_that_is_behind_whatever_the_daemon_claims)
 {
     expect_status_to_see(-5 * NS_PER_MS);
 }

@@ -158,7 +158,7 @@ stays_fast_and_unknown() {
     done
 }
 
-@test "nor do ptp4l's" {
+@test "ptp4l's late and malformed answers give nothing and delay no slot" {
     for manner in late nonsense; do
         start_ptp4l "$manner"
         start_daemon --ptp-socket "$DIRECTORY/ptp4lro"

@@ -58,7 +58,7 @@ PROCESS_TEST(every_clock_gives_the_tests_time_with_no_daemon)
     drive_every_clock();
 }
 
-PROCESS_TEST(and_with_a_ticking_one_which_serves_again_afterwards)
+PROCESS_TEST(every_clock_gives_the_tests_time_with_a_ticking_daemon_which_serves_again_afterwards)
 {
     start_and_attach("--coarse-interval=1ms");
     while (!is_ticking())

@@ -59,7 +59,7 @@ static void expect_stated_bound_round_realtime(void)
     }
 }
 
-PROCESS_TEST(it_holds_the_time_daemons_bound_from_the_inline_read_with_no_adjtimex)
+PROCESS_TEST(true_time_holds_the_time_daemons_bound_from_the_inline_read_with_no_adjtimex)
 {
     struct fastclock_interval interval;
 
@@ -72,7 +72,7 @@ PROCESS_TEST(it_holds_the_time_daemons_bound_from_the_inline_read_with_no_adjtim
         fastclock_true_time(&interval);
 }
 
-PROCESS_TEST(and_on_the_kernels_clock)
+PROCESS_TEST(true_time_holds_the_time_daemons_bound_on_the_kernels_clock)
 {
     start_synchronized("--counter=off");
     expect_stated_bound_round_realtime();

@@ -24,7 +24,7 @@ static struct fastclock_stretch any_stretch(void)
         cycle_last, up_to(UINT64_C(1) << (28 + up_to(33))), (int64_t)up_to(UINT64_C(1) << 61) - 5};
 }
 
-TEST(it_stops_at_the_first_stranger_and_agrees_until_then)
+TEST(the_vector_path_stops_at_the_first_value_outside_its_stretch_and_agrees_until_then)
 {
     for (int trial = 0; trial < 30000; trial++) {
         const struct fastclock_stretch line = any_stretch();

@@ -13,7 +13,7 @@
     fastclockctl run -- grep -q /run/fastclock/clock /proc/self/maps
 }
 
-@test "it runs as its own user, with no capability and a filter" {
+@test "the daemon runs as its own user, with no capability and a filter" {
     pid=$(daemon_pid)
     [[ $(stat -c %U "/proc/$pid") == fastclock ]]
     grep -E '^CapEff:\s+0+$' "/proc/$pid/status"

@@ -36,7 +36,7 @@ is_narrow() {
     is_narrow 'short polls' 600 1.5
 }
 
-@test "and at most 3 times once they have grown to 1,024 s" {
+@test "the interval is at most 3 times chronyc's once polls have grown to 1,024 s" {
     until [[ $(longest_poll_s) == 1024 ]]; do
         (($("$TRUTH" left) > 2400))
         sleep 200

@@ -133,7 +133,7 @@ play_daemonset() {
     grep -x 'fastclock_daemon_up 1' <&7
 }
 
-@test "its daemon is replaced, with new settings, under a running client" {
+@test "the container's daemon is replaced, with new settings, under a running client" {
     open_readers podman run --rm --interactive --name client --volume /run/fastclock:/run/fastclock:ro \
         localhost/app /vmtest/readers 1 20
     PATIENCE_S=100 eventually readers_are fast

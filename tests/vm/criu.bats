@@ -12,7 +12,7 @@ setup_file() {
     restore_all_and_check
 }
 
-@test "they are checkpointed again, for the next boot" {
+@test "the programs are checkpointed again, for the next boot" {
     checkpoint_all
     printf '%s\n' '[Clock]' History=20min >/etc/fastclock/fastclockd.conf
     sync

@@ -23,7 +23,7 @@ SOURCES=/sys/devices/system/clocksource/clocksource0
     [[ $output == *"moves only once a jiffy"* ]]
 }
 
-@test "it follows the kernel again once that has a real clocksource" {
+@test "the daemon follows the kernel again once that has a real clocksource" {
     "$UPSET" clocksource hpet
     eventually readers_are fast
 }

@@ -17,7 +17,7 @@ setup_file() {
     journal_has reference 'grandmaster 020000.fffe.000002, class 6'
 }
 
-@test "it shows how far the system clock is from UTC, with phc2sys right, 37 s off, or dead" {
+@test "true time shows how far the system clock is from UTC, with phc2sys right, 37 s off, or dead" {
     start_phc2sys -w
     comes_to '.utc.max_error_ns < 5e4'
     "$CTL" status | grep -E 'within [0-9.]+ us of UTC'
@@ -87,7 +87,7 @@ END
 }
 
 # With this, the kernel's bound from phc2sys would be taken if it were offered.
-@test "it runs free when the grandmaster is lost, or ptp4l is killed, and the card drifts" {
+@test "true time runs free when the grandmaster is lost, or ptp4l is killed, and the card drifts" {
     configure "${SETTINGS[@]}" SourceError=1us
     start_phc2sys -w
     narrows
@@ -105,7 +105,7 @@ END
     narrows
 }
 
-@test "and when the grandmaster sends a wrong UTC offset that it flags as invalid" {
+@test "true time runs free when the grandmaster sends a wrong UTC offset that it flags as invalid" {
     claim 's/Offset 38/Offset 36/; s/Valid 1/Valid 0/'
     stays_known 'with an invalid offset' 40
     "$CTL" status | grep '^PTP: .* does not claim currentUtcOffsetValid'
@@ -113,7 +113,7 @@ END
     narrows
 }
 
-@test "and when it falls to class 248, and drifts" {
+@test "true time runs free when the grandmaster falls to class 248, and drifts" {
     sleep 20
     "$TRUTH" excuse 1
     claim 's/clockClass 6/clockClass 248/'

@@ -15,7 +15,7 @@ setup_file() {
     is_within 'on Linux 6.1' 100 40000
 }
 
-@test "and holds through a step of the hardware clock" {
+@test "true time holds through a step of the hardware clock" {
     phc_ctl -q near adj 0.0005 >/dev/null
     stays_known 'through a step' 40
 }

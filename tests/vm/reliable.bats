@@ -36,7 +36,7 @@ is_preloaded() {
     done
 }
 
-@test "so are small changes of rate, by a measure that a stale snapshot fails" {
+@test "small changes of rate are followed, by a measure that a stale snapshot fails" {
     for ppm in 1 50 -450; do
         noting "$UPSET" trim "$ppm"
     done
@@ -105,7 +105,7 @@ misses_few_epochs_under_load() {
     ((missed * 10 < epochs))
 }
 
-@test "it keeps publishing under 4 busy processes a core, which at idle priority it would not" {
+@test "the daemon keeps publishing under 4 busy processes a core, which at idle priority it would not" {
     misses_few_epochs_under_load
     mkdir /run/systemd/system/fastclockd.service.d
     printf '[Service]\nWatchdogSec=0\n' >/run/systemd/system/fastclockd.service.d/patient.conf
@@ -129,7 +129,7 @@ misses_few_epochs_under_load() {
     eventually status_is ".daemon.cpu == 1 and .daemon.pid == $pid"
 }
 
-@test "nor for longer if it is killed meanwhile" {
+@test "the coarse clocks stop for no longer if the daemon is killed under a real-time loop" {
     stood_ms=$(/vmtest/hog 1 3 "$(daemon_pid)")
     note "they stood for $stood_ms ms"
     ((stood_ms <= 250))

@@ -96,7 +96,7 @@ fn is_real() -> bool {
 }
 
 #[test]
-fn it_keeps_the_rules_that_every_language_shares() {
+fn the_test_clock_keeps_the_rules_that_every_language_shares() {
     let _alone = alone();
     keeps_the_rules(TestClock::start_now);
     keeps_the_rules(TestClock::for_thread);
