@@ -1,6 +1,6 @@
 project(
   'fastclock', 'c',
-  version: '0.4.0',
+  version: '0.5.0',
   meson_version: '>= 0.61',
   # Without dpkg-dev, Meson's own libdir on Debian is lib64, where neither pkg-config nor the loader looks.
   default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=debugoptimized', 'warning_level=2', 'libdir=lib'],

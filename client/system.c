@@ -72,7 +72,8 @@ void fastclock_use_vdso(void)
 
 #if FASTCLOCK_HAS_COUNTER
 
-/* Copied once, because programs change their environment and some write their title over it. */
+/* The path is copied once, because programs change their environment and some write their title
+ * over it. */
 static const char *segment_path(void)
 {
     static char copy[PATH_MAX];

@@ -49,7 +49,7 @@ spec:
       initContainers:
         # The kubelet makes the folder for root, and fsGroup does not apply to a hostPath.
         - name: own-the-folder
-          image: localhost/fastclock:0.4.0
+          image: localhost/fastclock:0.5.0
           command: [chown, --recursive, "60906:60906", /run/fastclock]
           securityContext:
             runAsUser: 0
@@ -63,7 +63,7 @@ spec:
             - {name: segment, mountPath: /run/fastclock}
       containers:
         - name: daemon
-          image: localhost/fastclock:0.4.0
+          image: localhost/fastclock:0.5.0
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -87,7 +87,7 @@ spec:
             - {name: segment, mountPath: /run/fastclock}
             - {name: configuration, mountPath: /etc/fastclock, readOnly: true}
         - name: metrics
-          image: localhost/fastclock:0.4.0
+          image: localhost/fastclock:0.5.0
           command: [fastclockctl, metrics, --listen, "9476"]
           ports:
             - {name: metrics, containerPort: 9476}

@@ -128,7 +128,8 @@ static void refuse_other_commands_options(const struct command *command,
 int main(int argc, char **argv)
 {
     static const struct argp parser = {rows, take_option, "[COMMAND]",
-                                       "\vExit status: 0 fast, fit or done; 1 on the kernel's "
+                                       "Inspects fastclock, and converts counter values.\vExit "
+                                       "status: 0 fast, fit or done; 1 on the kernel's "
                                        "clock, unfit or failed; 2 wrong usage."};
     static struct command_line line;
 

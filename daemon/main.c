@@ -21,7 +21,7 @@
 #include "mailbox.h"
 #include "main_loop.h"
 
-/* The kernel's default. A parent's can be longer than an epoch. */
+/* The kernel's default. The slack inherited from a parent can be longer than an epoch. */
 #define TIMER_SLACK_NS 50000ul
 
 /* Static, because the other threads run on while the process exits. */
@@ -114,8 +114,8 @@ static int open_wakeups(void)
     return 0;
 }
 
-/* Its slots would hold times that no process outside shares, and the next daemon would have to
- * carry on from them. */
+/* A daemon in a time namespace would publish times that no process outside shares, and the next
+ * daemon would have to carry on from them. */
 static bool has_hosts_clocks(void)
 {
     if (housekeeping.settings.policy == POLICY_FORCE || !time_namespace_has_offset())

@@ -17,9 +17,9 @@
 /* The version of this header; fastclock_version gives the library's. A test checks that every build
  * file and package says the same. */
 #define FASTCLOCK_VERSION_MAJOR 0
-#define FASTCLOCK_VERSION_MINOR 4
+#define FASTCLOCK_VERSION_MINOR 5
 #define FASTCLOCK_VERSION_PATCH 0
-#define FASTCLOCK_VERSION "0.4.0"
+#define FASTCLOCK_VERSION "0.5.0"
 
 /* The library compiles this header once more with this redefined, which gives every inline call a
  * real symbol for other languages. */

@@ -10,7 +10,7 @@ CPU's counter, with the same result in every process.}
 %global _lto_cflags %{nil}
 
 Name:           fastclock
-Version:        0.4.0
+Version:        0.5.0
 Release:        1%{?dist}
 Summary:        Shared CPU counter clock: daemon and tool
 License:        LicenseRef-All-Rights-Reserved
@@ -142,6 +142,9 @@ fi
 %{_libdir}/jni
 
 %changelog
+* Wed Dec 30 2026 fastclock maintainers <maintainers@fastclock.example> - 0.5.0-1
+- The changes and upgrade steps are in debian/changelog.
+
 * Tue Dec 29 2026 fastclock maintainers <maintainers@fastclock.example> - 0.4.0-1
 - The changes and upgrade steps are in debian/changelog.
 

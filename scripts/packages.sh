@@ -19,11 +19,12 @@ fuzz=("${run[@]}" clang libclang-rt-dev)
 package=("${run[@]}" "${toolchains[@]}" build-essential debhelper dpkg-dev fakeroot git jq rpm rpmlint scdoc)
 bench=("${run[@]}" "${toolchains[@]}" g++ gnuplot-nox libabsl-dev libbenchmark-dev libspdlog-dev git time)
 vmtest=("${package[@]}" cpio debian-archive-keyring e2fsprogs jq kmod libcmocka-dev g++-aarch64-linux-gnu qemu-{efi-aarch64,user,utils} qemu-system-{arm,x86})
-test=(
-    "${fuzz[@]}" "${package[@]}" "${bench[@]}"
-    abigail-tools bats binutils bsdutils checkstyle clang-format clang-tidy cmake faketime flake8 git
-    jq libcap2-bin libcmocka-dev libjemalloc2 lintian make musl-tools mount mypy openssl procps python3
-    libgtest-dev python3-{numpy,pytest,pytest-xdist,structlog} shellcheck spin strace systemd valgrind xxd
+test=("${run[@]}" bats g++ jq libcmocka-dev mount procps python3 strace)
+ci=(
+    "${test[@]}" "${fuzz[@]}" "${package[@]}" "${bench[@]}"
+    abigail-tools binutils bsdutils checkstyle clang-format clang-tidy cmake faketime flake8
+    libcap2-bin libgtest-dev libjemalloc2 lintian make musl-tools mypy openssl
+    python3-{numpy,pytest,pytest-xdist,structlog} shellcheck spin systemd valgrind xxd
     g++-aarch64-linux-gnu gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-user
 )
 
@@ -35,6 +36,7 @@ package) wanted=("${package[@]}") ;;
 bench) wanted=("${bench[@]}") ;;
 vmtest) wanted=("${vmtest[@]}") ;;
 test) wanted=("${test[@]}") ;;
+ci) wanted=("${ci[@]}") ;;
 *) die "no task is called $2" ;;
 esac
 mapfile -t wanted < <(printf '%s\n' "${wanted[@]}" | sort -u)

@@ -1,17 +1,20 @@
 #!/usr/bin/env bash
-# test.sh [STAGE]...: runs those stages or all, whatever becomes of each, and leaves their TAP in
-# build-dev/results/.
+# test.sh test|ci [STAGE]...: runs that task's stages, or only those named, whatever becomes of each. It
+# leaves their TAP in build-dev/results/TASK/.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
+task=$1
+shift
+folder=$WORK/results/$task
+
 # A whole run has these lanes going at once, to keep both cores of a small machine busy. Each lane is
 # a niceness and its stages. Stages that only compute give way to those that wait on real daemons.
-lanes=(
-    '0 native sanitize musl old-libc arm64'
-    '2 bindings'
-    '12 model package project'
-    '15 fuzz generic lint'
-)
+if [[ $task == test ]]; then
+    lanes=('0 daemon' '0 client' '10 unit sim')
+else
+    lanes=('0 tool hosts sanitize musl old-libc arm64' '2 bindings' '12 model package project' '15 fuzz generic lint')
+fi
 
 # A test that dies without a word must count as a failure too.
 meson_test() {
@@ -22,25 +25,24 @@ meson_test() {
     return "$status"
 }
 
-# native_suites SUITE...: on the build that several stages share, which the first of them makes.
-native_suites() {
-    {
-        flock 9 && scripts/fetch.sh promtool && scripts/fetch.sh jars && scripts/release.sh build &&
-            build test -Dtests=true -Dbench=true -Djava=enabled -Dman=enabled -Dwerror=true
-    } 9>"$WORK/test.lock" && meson_test "${@/#/--suite=}"
+# run_suite: the Meson suite of the stage's name, on the task's own build, which its first stage makes.
+run_suite() {
+    { flock 9 && "build_for_$task"; } 9>"$WORK/$task.lock" && meson_test "--suite=$stage"
 }
 
-stage_native() { native_suites unit sim system hosts; }
-stage_bindings() { native_suites bindings; }
-stage_project() { native_suites project; }
-stage_package() { native_suites package; }
-stage_model() { native_suites model; }
-stage_lint() { native_suites lint; }
+build_for_test() {
+    build test -Dtests=true -Djava=disabled -Dman=disabled -Dwerror=true
+}
+
+build_for_ci() {
+    scripts/fetch.sh promtool && scripts/fetch.sh jars && scripts/release.sh build &&
+        build ci -Dtests=true -Dbench=true -Djava=enabled -Dman=enabled -Dwerror=true
+}
 
 stage_sanitize() {
     build sanitize -Dtests=true -Djava=disabled -Dman=disabled -Dwerror=true \
         -Db_sanitize=address,undefined -Dc_args=-fno-sanitize-recover=all &&
-        meson_test --suite unit --suite sim --suite system
+        meson_test --suite={unit,sim,client,daemon,tool}
 }
 
 # run_bats NAME: one of the files in tests/project that a stage runs on its own build.
@@ -85,12 +87,13 @@ stage_fuzz() {
 }
 
 run_stage() {
-    local stage=$1 results=$WORK/results/$1.tap
+    local stage=$1 results=$folder/$1.tap runner=stage_$1
     local TIMEFORMAT="== $stage took %0R s, and %0U + %0S s of CPU time"
 
+    declare -F "$runner" >/dev/null || runner=run_suite
     : >"$results"
     echo "== $stage"
-    time { "stage_$stage" || grep -v '# SKIP' "$results" | grep -c '^not ok' >/dev/null ||
+    time { "$runner" || grep -v '# SKIP' "$results" | grep -c '^not ok' >/dev/null ||
         echo "not ok - $stage" >>"$results"; }
 }
 
@@ -98,26 +101,26 @@ run_stage() {
 run_lane() {
     renice "$1" "$BASHPID" >/dev/null 2>&1 || true # refused if we are nicer than that already
     for name in "${@:2}"; do
-        run_stage "$name" >"$WORK/results/$name.log" 2>&1
-        cat "$WORK/results/$name.log"
+        run_stage "$name" >"$folder/$name.log" 2>&1
+        cat "$folder/$name.log"
     done
 }
 
 for name in "$@"; do
-    declare -F "stage_$name" >/dev/null || die "no stage is called $name"
+    [[ $name == [a-z]* && " ${lanes[*]} " == *" $name "* ]] || die "./dev $task has no stage called $name (see ./dev help)"
 done
 
-scripts/packages.sh install test
+scripts/packages.sh install "$task"
 # The packages' own tools, not whichever others come first on this user's path.
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin:$PATH
-rm -rf "$WORK/results"
-mkdir -p "$WORK/results"
+rm -rf "$folder"
+mkdir -p "$folder"
 if (($# > 0)); then
     for name in "$@"; do
         run_stage "$name"
     done
 else
-    echo "Running every stage. Each one's output follows when it ends, and is in build-dev/results/."
+    echo "Running every stage. Each one's output follows when it ends, and is in build-dev/results/$task/."
     # Without job control, the lanes and all that they test would start with SIGINT ignored.
     set -m
     trap 'for lane in $(jobs -pr); do kill -- "-$lane"; done' EXIT
@@ -128,4 +131,4 @@ else
     set +m
     wait
 fi
-scripts/totals.sh "$WORK"/results/*.tap
+scripts/totals.sh "$folder"/*.tap

@@ -56,7 +56,7 @@ results=$WORK/results/vm.tap
 mkdir -p "$WORK/results"
 echo 'not ok - the guests could not be made' >"$results"
 
-# packages_in FOLDER FORMAT...: makes them, unless they were made from this very source, as by ./dev test.
+# packages_in FOLDER FORMAT...: makes them, unless they were made from this very source, as by ./dev ci.
 packages_in() {
     [[ -f $1/made && $(cat "$1/made") == "$(source_checksum) ${*:2}" ]] || scripts/package.sh "$@" >/dev/null
 }

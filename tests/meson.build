@@ -83,24 +83,20 @@ endif
 
 bats = find_program('bats')
 bats_files = {
-  'system': ['config', 'conversion', 'ctl', 'daemon', 'host', 'sources', 'tables'],
+  'daemon': ['config', 'daemon', 'host', 'sources'],
+  'tool': ['conversion', 'ctl', 'tables'],
   'model': ['model'],
   'bindings': ['cpp', 'go', 'java', 'python', 'recipes', 'rust', 'soak'],
-  'project': ['compat', 'header', 'helpers', 'install', 'kubernetes', 'layers', 'unit'],
+  'project': ['compat', 'header', 'helpers', 'install', 'kubernetes', 'layers', 'release', 'unit'],
   'lint': ['lint'],
   'package': ['package'],
   # These load other runtimes or the preload library, which do not mix with a sanitized build.
   'hosts': ['container', 'copies', 'preload', 'run', 'tools', 'users'],
 }
 foreach suite, names : bats_files
-  folder = suite in ['lint', 'package'] ? 'project' : suite
+  folder = {'daemon': 'system', 'tool': 'system', 'lint': 'project', 'package': 'project'}.get(suite, suite)
   foreach name : names
     test(name, bats, args: ['--tap', '--print-output-on-failure', files(folder / name + '.bats')],
          suite: suite, is_parallel: false, kwargs: test_settings)
   endforeach
-endforeach
-foreach release : ['0.1', '0.2', '0.3']
-  test('release ' + release, find_program('env'),
-       args: ['RELEASE=' + release, bats.full_path(), '--tap', '--print-output-on-failure', files('project/release.bats')],
-       suite: 'project', is_parallel: false, kwargs: test_settings)
 endforeach

@@ -1,6 +1,6 @@
 # The client library alone, for FetchContent or add_subdirectory. It needs only libc.
 cmake_minimum_required(VERSION 3.14)
-project(fastclock VERSION 0.4.0 LANGUAGES C)
+project(fastclock VERSION 0.5.0 LANGUAGES C)
 
 get_filename_component(fastclock_root "${CMAKE_CURRENT_LIST_DIR}/../.." ABSOLUTE)
 find_package(Threads REQUIRED)

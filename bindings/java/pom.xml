@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>fastclock</groupId>
   <artifactId>fastclock</artifactId>
-  <version>0.4.0</version>
+  <version>0.5.0</version>
   <description>The kernel's time at the cost of a counter read, the same in every process</description>
 
   <properties>

@@ -89,7 +89,7 @@ int64_t fastclock_full_coarse_read_ns(struct reader *reader, enum fastclock_cloc
 
     fastclock_set_opening(reader, gate, FASTCLOCK_GATE_TICK,
                           source == FROM_TICK && may_open(gate) ? FASTCLOCK_GATE_TICK : 0);
-    /* The last test fails under a faked clock, which must be asked every time. */
+    /* Cache only if libc and the vDSO agree; under libfaketime they differ. */
     if (source == FROM_KERNEL && !(gate & GATE_TEST_CLOCK) &&
         ns == vdso_clock_ns(coarse_clock_id(clock)))
         cache_fallback(reader, sum, COARSE, clock, ns);

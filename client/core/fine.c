@@ -46,7 +46,7 @@ static int64_t fine_time_in_state(struct reader *reader, uint64_t gate, enum fas
     if (floor_ns != 0)
         clamp->monotonic_ns = later_of(clamp->monotonic_ns, floor_ns);
     reading->is_kernels = clamp->state == CLAMP_NONE && clamp->monotonic_ns == kernel_monotonic_ns;
-    /* Another boot's offsets say nothing of our other clocks. */
+    /* After a restore the segment may be another boot's, so ask the kernel. */
     reading->ns = clock == FASTCLOCK_MONOTONIC || shows_joined_boot(reader)
                       ? on_clock(segment, clamp, clock, kernel_monotonic_ns, kernel_ns)
                       : kernel_ns;

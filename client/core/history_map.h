@@ -31,7 +31,7 @@ static inline void end_mapping(struct reader *reader)
     FASTCLOCK_STORE(reader->is_mapping, false);
 }
 
-/* Call it with the lock. */
+/* Whether the window shows that file. Call it with the mapping lock. */
 static inline bool is_in_window(const struct reader *reader, const struct opened_file *file)
 {
     return state_of(load_gate(reader)) != DETACHED && reader->window_file.device == file->device &&
@@ -56,8 +56,8 @@ static inline const struct fastclock_segment *mapped_history(const struct reader
     return map && FASTCLOCK_LOAD(map->bytes) >= bytes ? FASTCLOCK_LOAD(map->segment) : NULL;
 }
 
-/* The same, but it maps the file if need be. It waits a little for another thread that is mapping
- * a file. */
+/* Like mapped_history, but it maps the file if need be. It waits a little for another thread that
+ * is mapping a file. */
 const struct fastclock_segment *fastclock_map_history(struct reader *reader, size_t bytes);
 
 /* Maps enough addresses for any growth of the history. Call it with the mapping lock. */

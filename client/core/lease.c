@@ -8,7 +8,7 @@
 #define BACKDATING_NS (200 * NS_PER_MS)
 /* A slot that begins within the lease can give a time this much later. */
 #define LONGEST_SLOT_NS (150 * NS_PER_MS)
-/* A younger lease is left as it is, since every thread has its cache line. */
+/* A younger lease is not renewed, since the store would evict it from every thread's cache. */
 #define LEAST_AGE_NS (100 * NS_PER_MS)
 /* A running daemon wakes four times a second at the least. */
 #define LONGEST_SILENCE_NS (300 * NS_PER_MS)
@@ -60,8 +60,8 @@ static bool may_be_unpublished_step(struct reader *reader, uint64_t gate, int64_
         FASTCLOCK_LOAD(segment_of(reader)->timeline.offset_ns[FASTCLOCK_REALTIME]);
     const int64_t now_ns = system_clock_ns(CLOCK_MONOTONIC);
 
-    /* Our monotonic has moved if it is before the heartbeat, or if by it alone the daemon is
-     * silent. */
+    /* This process's monotonic clock has been moved if it is before the heartbeat, or if the
+     * heartbeat looks old by monotonic but fresh by realtime. */
     if (now_ns < heartbeat_ns ||
         (!is_recent(heartbeat_ns, now_ns) &&
          is_recent(heartbeat_ns, ns_minus(system_clock_ns(CLOCK_REALTIME), offset_ns))))
@@ -111,7 +111,8 @@ bool fastclock_renew_lease(struct reader *reader, uint64_t gate, int64_t taken_n
 }
 
 /* One read of the kernel's boottime checks that clock's offset, and the slot against the kernel.
- * Damage to both could cancel out, so the slot is also held to the coarse monotonic time. */
+ * A corrupt slot and a corrupt offset could hide each other, so the slot is also compared with the
+ * coarse monotonic time. */
 bool fastclock_renew_lease_quickly(struct reader *reader, enum fastclock_clock clock, int64_t *ns)
 {
     const struct fastclock_segment *segment = segment_of(reader);
@@ -138,7 +139,7 @@ bool fastclock_renew_lease_quickly(struct reader *reader, enum fastclock_clock c
     return load_gate(reader) == gate;
 }
 
-/* It reads no clock, since the process may have forbidden itself the counter. */
+/* This must read no clock, since the process may have forbidden itself the counter. */
 void fastclock_end_lease_after_fork(struct reader *reader)
 {
     const uint64_t gate = load_gate(reader);

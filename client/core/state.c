@@ -118,8 +118,8 @@ uint64_t fastclock_settled_gate(struct reader *reader)
     }
 }
 
-/* The kernel's own clock has gone back by over a second only if this process was given another. To
- * stand still for that long would be worse than to follow it, so the floor is dropped. */
+/* A floor is over a second ahead of the kernel only if this process was given other clocks. To
+ * stand still for that long would be worse than to follow them, so such a floor is dropped. */
 int64_t fastclock_floor_ns(struct reader *reader, enum resolution resolution, int64_t kernel_ns)
 {
     int64_t floor_ns = FASTCLOCK_LOAD(reader->floor_ns[resolution]);

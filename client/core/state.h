@@ -67,7 +67,8 @@ static inline bool state_is_unchanged(const struct reader *reader, uint64_t gate
     return ((load_gate(reader) ^ gate) & ~GATE_OPENINGS) == 0;
 }
 
-/* Closes the gate too. False if another thread has changed the state since `gate` was loaded. */
+/* A change of state closes the gate too. False if another thread has changed the state since `gate`
+ * was loaded. */
 bool fastclock_change_state(struct reader *reader, uint64_t gate, enum reader_state state);
 
 /* Sets one of the openings to `value`, or closes it with 0, unless the state has changed. */

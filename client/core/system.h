@@ -32,7 +32,7 @@ static inline int64_t vdso_clock_ns(clockid_t clock_id)
 /* An ordered read. */
 uint64_t fastclock_system_counter(void);
 
-/* For under a second. A signal may cut it short. */
+/* Sleeps for `ns`, which must be under a second. A signal may cut it short. */
 void fastclock_system_sleep(int64_t ns);
 
 struct opened_file {

@@ -8,7 +8,7 @@
 #define LONGEST_GAP_NS (2048 * NS_PER_S)
 /* Two of the usual polls of 64 s, so that a time daemon which restarts does not raise an alert. */
 #define USUAL_GRACE_NS (130 * NS_PER_S)
-/* So the older of the two checkpoints is at least this old. */
+/* Save the anchor this often, so that a retraction can go back 8 s. */
 #define CHECKPOINT_INTERVAL_NS (8 * NS_PER_S)
 /* The kernel makes its leap up to a second after UTC's. */
 #define LEAP_MARGIN_NS (2 * NS_PER_S)

@@ -274,7 +274,7 @@ saver or a calibration.
 	*FASTCLOCK_REASON_UNKNOWN_FLAG*; the others are still obeyed.
 
 *fastclock_version*()
-	The version of the library that is running, such as "0.4.0". The header's own
+	The version of the library that is running, such as "0.5.0". The header's own
 	is *FASTCLOCK_VERSION*. For *#if*, its numbers are *FASTCLOCK_VERSION_MAJOR*,
 	*FASTCLOCK_VERSION_MINOR* and *FASTCLOCK_VERSION_PATCH*; headers before 0.4
 	define none of them.

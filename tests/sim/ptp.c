@@ -235,7 +235,7 @@ bool ask_phc(int clock, unsigned reads, struct phc_reading *reading)
     reading->ns = clock == CLOUD_CLOCK
                       ? utc_now_ns() + ptp.cloud_offset_ns
                       : tai_ns() + (clock == 0 ? llround(ptp.phc_offset_ns) : SIBLING_OFFSET_NS);
-    machine.now_ns += random_between(&machine.random, 200, 400);
+    machine.now_ns += random_between(&machine.random, 200, 400) + ptp.cloud_latency_ns;
     reading->blur_ns = (host_clock_ns(CLOCK_MONOTONIC_RAW) - before_ns) / 2 + 1;
     reading->raw_ns = before_ns + reading->blur_ns;
     ptp.cloud_reads += clock == CLOUD_CLOCK ? reads : 0;

@@ -58,6 +58,7 @@ struct ptp_model {
     /* A cloud's clock. */
     const char *cloud; /* its name; null if there is none */
     int64_t stated_error_ns, cloud_offset_ns, cloud_reads;
+    int64_t cloud_latency_ns; /* from when it takes its time to when the read returns */
     bool cloud_fails;
 };
 

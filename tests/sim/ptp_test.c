@@ -239,6 +239,45 @@ TEST(true_time_holds_through_a_new_grandmaster_a_restart_and_a_step_of_the_syste
     expect_no_contradiction();
 }
 
+/* Class 7 still passes every test, so only the change itself shows that the Syncs are suspect. */
+TEST(a_grandmaster_that_enters_holdover_has_its_last_syncs_taken_back)
+{
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        begin_locked(seed);
+        live_for(random_between(&machine.random, 0, SECONDS(8)));
+        ptp.claims.clock_class = 7;
+        ptp.claims.clock_accuracy = 0x29;
+        ptp.wrong_ppm = 25;
+        world.excused_until_ns = machine.now_ns + ANNOUNCE_INTERVAL_NS + SECONDS(11) / 10;
+        while (truth()->reference.clock_class != 7)
+            live_for(NS_PER_MS);
+        world.excused_until_ns = 0;
+        expect_ptp4l_after(SECONDS(20));
+        expect_no_contradiction();
+    }
+}
+
+/* Such a ptp4l notes each Sync's ingress, but keeps the offset that it last worked out. */
+// NOLINTNEXTLINE(readability-non-const-parameter): the hook's type
+static void keep_an_old_offset(uint8_t *reply, size_t *bytes)
+{
+    if (reply[52] == 0xc0 && *bytes > 0)
+        put_big_endian(reply + PTP_REQUEST_BYTES, 8, 0);
+}
+
+TEST(an_uncalibrated_ports_sync_is_not_taken_with_the_offset_of_an_earlier_one)
+{
+    begin_network((struct setup){0}, NO_TIME_DAEMON, NS_PER_MS);
+    ptp.uses_software = ptp.steers_nothing = ptp.has_no_phc = true;
+    ptp.socket = "/run/timemaster/ptp4lro.0.socket";
+    ptp.before_reply = keep_an_old_offset;
+    start_ptp4l();
+    live_for(SECONDS(30));
+    assert_int_equal(world.known_reads, 0);
+    ptp.before_reply = NULL;
+    expect_ptp4l_after(SECONDS(30));
+}
+
 TEST(true_time_holds_on_a_path_that_is_all_one_way)
 {
     for (int direction = -1; direction <= 1; direction += 2) {
@@ -450,6 +489,14 @@ TEST(enas_clock_is_found_with_its_error_and_read_sparingly)
     ptp.stated_error_ns = 2 * NS_PER_MS;
     expect_state_after(SECONDS(6), FASTCLOCK_SYNC_SYNCHRONIZED);
     expect_no_contradiction();
+}
+
+TEST(a_slow_read_of_a_cloud_clock_counts_in_its_error)
+{
+    begin_cloud((struct setup){.max_drift = 1e-7}, "ena-ptp-05", MICROSECONDS(1));
+    ptp.cloud_latency_ns = MICROSECONDS(200);
+    live_for(SECONDS(60));
+    assert_between(mean_width_over(SECONDS(10)), MICROSECONDS(200), MICROSECONDS(220));
 }
 
 TEST(a_cloud_clock_that_cannot_be_read_leaves_the_kernel_as_the_source)

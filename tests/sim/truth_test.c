@@ -496,6 +496,9 @@ TEST(no_interval_lives_through_a_leap_second_if_either_daemon_stops_just_before_
         live_for(2 * NS_PER_S);
         start_daemon();
         live_for(20 * NS_PER_S);
+        if (after_ms % 4)
+            start_time_daemon(CHRONY);
+        expect_state_after(3 * MINUTE_NS, FASTCLOCK_SYNC_SYNCHRONIZED);
     }
 }
 

@@ -6,7 +6,7 @@ process_dep = declare_dependency(
 # Under emulation the others would test the emulator's namespaces and robust futexes.
 foreach name : ['agreement', 'segment'] + (meson.is_cross_build() ? [] : ['changeover', 'client', 'damage', 'lease', 'test_clock', 'timers'])
   test(name, executable(name + '_test', name + '_test.c', dependencies: process_dep),
-       suite: 'system', is_parallel: false, depends: client,
+       suite: 'client', is_parallel: false, depends: client,
        kwargs: test_settings)
 endforeach
 
@@ -20,7 +20,7 @@ endif
 
 if not meson.is_cross_build()
   test('true_time', executable('true_time_test', 'true_time_test.c', dependencies: process_dep),
-       suite: 'system', is_parallel: false, kwargs: test_settings)
+       suite: 'client', is_parallel: false, kwargs: test_settings)
 endif
 executable('stamps', 'stamps.c', dependencies: [support_dep, client_dep])
 executable('awkward', 'awkward.c', dependencies: threads_dep)

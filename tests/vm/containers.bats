@@ -112,7 +112,7 @@ serves_by_mount_and_cdi() {
 }
 
 @test "a cpuset of one CPU gets a warning" {
-    docker run --rm --cpuset-cpus 0 localhost/fastclock:0.4.0 fastclockctl check | grep '^warn cores .*1 CPUs go unchecked'
+    docker run --rm --cpuset-cpus 0 localhost/fastclock:0.5.0 fastclockctl check | grep '^warn cores .*1 CPUs go unchecked'
     systemctl stop docker.socket docker containerd
 }
 
@@ -140,7 +140,7 @@ play_daemonset() {
     # shellcheck disable=SC2016
     fastclockctl clients --json | json_is --arg id "$(podman inspect --format '{{.Id}}' client)" \
         'any(.clients[]; .container == $id[:12] and .name == "readers")'
-    run -1 podman run --rm --volume /run/fastclock:/run/fastclock localhost/fastclock:0.4.0
+    run -1 podman run --rm --volume /run/fastclock:/run/fastclock localhost/fastclock:0.5.0
     [[ $output == *'another fastclockd is publishing'* ]]
 
     sed 's/History=1min/Epoch=100ms/' /vmtest/daemonset.yaml >changed.yaml

@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>fastclock</groupId>
   <artifactId>fastclock-log4j</artifactId>
-  <version>0.4.0</version>
+  <version>0.5.0</version>
   <description>fastclock's clock and text for Log4j2</description>
 
   <properties>

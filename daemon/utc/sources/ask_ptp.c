@@ -265,8 +265,8 @@ static bool read_once(int descriptor, struct phc_reading *reading)
     return before_ns > 0 && after_ns >= before_ns;
 }
 
-/* It is opened each time. A descriptor that was kept would hold on to the number of a device that
- * has gone, and that would come back under another name. */
+/* The device is opened for each call. A descriptor that was kept would hold on to the number of a
+ * device that has gone, and that would come back under another name. */
 bool ask_phc(int clock, unsigned reads, struct phc_reading *reading)
 {
     char path[32];

@@ -221,7 +221,7 @@ static struct measurement measure(const struct source_data *source, const struct
      * its values at the two ends, or within the fastest slew of them. */
     const int64_t blur_ns =
         (round->first.after.raw_ns - look->raw_ns) / 8 + round->first.before.blur_ns;
-    /* Its numbers have 24 bits. */
+    /* chrony sends its numbers with only 24 significant bits. */
     const double rounding_s = ldexp(fabs(look->correction_s) + fabs(offset_s) + error_s, -22);
 
     return (struct measurement){

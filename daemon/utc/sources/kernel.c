@@ -40,7 +40,7 @@ static const struct kernel_look *look_before_update(const struct kernel_source *
     if (growth_us < 0 || growth_us % GROWTH_US != 0 ||
         now->state.estimated_error_us != last->estimated_error_us)
         return &kernel->last;
-    /* It has written the same figure again, if that has failed to grow. */
+    /* If the bound has failed to grow, the time daemon has written the same figure again. */
     if (growth_us == 0 &&
         now->before.raw_ns - kernel->last_change.after.raw_ns > LONGEST_WITHOUT_GROWTH_NS)
         return &kernel->last_change;

@@ -7,7 +7,8 @@ static bool is_ena(const char *name)
     return strncmp(name, "ena-ptp-", strlen("ena-ptp-")) == 0;
 }
 
-/* By its driver's name for it. A network card's clock may be on TAI, on UTC or on nothing. */
+/* Goes by the driver's name for the clock. A network card's clock may be on TAI, on UTC or on
+ * nothing. */
 static bool is_on_utc(const char *name)
 {
     return is_ena(name) || strcmp(name, "KVM virtual PTP") == 0 || strcmp(name, "hyperv") == 0;

@@ -46,7 +46,7 @@ void sources_configure(struct sources *sources, const struct source_settings *se
     }
     sources->settings = *settings;
     sources->search_due_ns = 0;
-    /* So that its old bound is taken again, under the new settings. */
+    /* Forget the kernel's bound, so that it is taken again under the new settings. */
     sources->last_source = FASTCLOCK_TIME_SOURCE_NONE;
     sources->kernel.has_looked = false;
 }
@@ -128,7 +128,8 @@ static bool ask_kernel(struct sources *sources, enum answer answer, int64_t raw_
         (answer == FAILED && sources->last_source != FASTCLOCK_TIME_SOURCE_KERNEL &&
          raw_ns - sources->answered_at_ns <= PATIENCE_NS))
         return false;
-    /* What a time daemon that we could ask has left there is no better than its answers. */
+    /* A bound that is already in the kernel is not taken if it is from a time daemon that we could
+     * ask, since it is no better than that daemon's answers were. */
     kernel_report(&sources->kernel, sources->last_source == FASTCLOCK_TIME_SOURCE_NONE, report);
     /* phc2sys goes on writing to the kernel after ptp4l has died, while its clock drifts. So where
      * ptp4l has been, only a time daemon that states a bound of its own can take over. */
@@ -136,7 +137,7 @@ static bool ask_kernel(struct sources *sources, enum answer answer, int64_t raw_
            (report->trouble == FASTCLOCK_DOUBT_NONE && !report->states_no_error);
 }
 
-/* Just after the next Sync, if ptp4l has them, since a sample widens as it ages. */
+/* A sample widens as it ages, so the next round is timed to come just after ptp4l's next Sync. */
 static int64_t wait_for_sync_ns(const struct sources *sources)
 {
     for (size_t i = 0; i < MOST_PTP4LS; i++) {

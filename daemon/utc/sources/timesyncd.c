@@ -1,6 +1,7 @@
 #include "timesyncd.h"
 
-/* It slews offsets of up to 0.4 s, and the kernel takes up to a quarter of one in a second. */
+/* timesyncd slews offsets of up to 0.4 s, and the kernel takes up to a quarter of one in a second.
+ */
 #define LARGEST_SHARE_NS (100 * NS_PER_MS)
 /* Each of the four times is cut to a microsecond, and the server's two figures to 15 µs. */
 #define ROUNDING_NS (30 * NS_PER_US)
@@ -48,7 +49,7 @@ static struct measurement measure(const struct ntp_exchange *exchange,
         .utc_ns = ns_plus(now->realtime_ns, offset_ns / 2),
         .error_ns = llabs(offset_ns) / 2 + (out_ns + back_ns) / 2 + root_distance_ns +
                     precision_ns + ROUNDING_NS + now->blur_ns,
-        /* By realtime, which its own step may have put back by the offset. */
+        /* The age is by realtime, which timesyncd's own step may have put back by the offset. */
         .age_ns = later_of(now->realtime_ns - (int64_t)exchange->sent_us * NS_PER_US, 0) +
                   llabs(offset_ns) + round_trip_ns(exchange),
     };
