@@ -31,22 +31,16 @@
 extern "C" {
 #endif
 
-/* The time, from a plain counter read. Unlike clock_gettime's, it can be a microsecond earlier than
- * a time that another thread has just handed over, so compare these only within one thread. */
+/* A plain read does not wait for the instructions before it. It can be a microsecond earlier than a
+ * time that another thread has just handed over, or than the end of work that is waiting for
+ * memory. An ordered read waits, as clock_gettime's does, and costs about twice as much.
+ *
+ * The wall clocks are plain, unless the name says ordered. The clocks that are there to be
+ * subtracted are ordered, unless the name says plain. */
 
 FASTCLOCK_INLINE int64_t fastclock_realtime_ns(void)
 {
     return fastclock_read(FASTCLOCK_REALTIME, false);
-}
-
-FASTCLOCK_INLINE int64_t fastclock_monotonic_ns(void)
-{
-    return fastclock_read(FASTCLOCK_MONOTONIC, false);
-}
-
-FASTCLOCK_INLINE int64_t fastclock_boottime_ns(void)
-{
-    return fastclock_read(FASTCLOCK_BOOTTIME, false);
 }
 
 FASTCLOCK_INLINE int64_t fastclock_tai_ns(void)
@@ -54,8 +48,25 @@ FASTCLOCK_INLINE int64_t fastclock_tai_ns(void)
     return fastclock_read(FASTCLOCK_TAI, false);
 }
 
-/* The time, not earlier than the instructions before it, as clock_gettime's is. These can be
- * compared across threads and processes. */
+FASTCLOCK_INLINE int64_t fastclock_monotonic_ns(void)
+{
+    return fastclock_read(FASTCLOCK_MONOTONIC, true);
+}
+
+FASTCLOCK_INLINE int64_t fastclock_boottime_ns(void)
+{
+    return fastclock_read(FASTCLOCK_BOOTTIME, true);
+}
+
+FASTCLOCK_INLINE int64_t fastclock_monotonic_plain_ns(void)
+{
+    return fastclock_read(FASTCLOCK_MONOTONIC, false);
+}
+
+FASTCLOCK_INLINE int64_t fastclock_boottime_plain_ns(void)
+{
+    return fastclock_read(FASTCLOCK_BOOTTIME, false);
+}
 
 FASTCLOCK_INLINE int64_t fastclock_realtime_ordered_ns(void)
 {
@@ -112,7 +123,7 @@ FASTCLOCK_INLINE enum fastclock_sync fastclock_true_time(struct fastclock_interv
  * `timeout_ns` has passed. It sleeps, and waits out an unknown state; a signal does not end it. */
 FASTCLOCK_EXPORT bool fastclock_wait_until_past(int64_t realtime_ns, int64_t timeout_ns);
 
-/* A wall-clock start and a duration that clock steps do not touch, from two counter reads. */
+/* A wall-clock start and a duration that clock steps do not touch, from two ordered reads. */
 struct fastclock_span {
     int64_t start_realtime_ns;
     int64_t start_monotonic_ns;
@@ -124,7 +135,7 @@ FASTCLOCK_INLINE void fastclock_span_start(struct fastclock_span *span)
     int64_t realtime_ns, monotonic_ns;
 
     if (FASTCLOCK_UNLIKELY(!fastclock_window_read(&fastclock_process_window, FASTCLOCK_REALTIME,
-                                                  false, &realtime_ns, &monotonic_ns))) {
+                                                  true, &realtime_ns, &monotonic_ns))) {
         realtime_ns = fastclock_missed_ns(FASTCLOCK_REALTIME);
         monotonic_ns = fastclock_missed_ns(FASTCLOCK_MONOTONIC);
     }
@@ -134,20 +145,30 @@ FASTCLOCK_INLINE void fastclock_span_start(struct fastclock_span *span)
 
 FASTCLOCK_INLINE int64_t fastclock_span_elapsed_ns(const struct fastclock_span *span)
 {
-    return fastclock_read(FASTCLOCK_MONOTONIC, false) - span->start_monotonic_ns;
+    return fastclock_read(FASTCLOCK_MONOTONIC, true) - span->start_monotonic_ns;
 }
 
-/* A stopwatch: subtract two readings and convert. Use the ordered form round short code.
+/* Returns the time elapsed, and starts the span again at that same instant. Stages that follow each
+ * other then cost one read each, and add up to the whole exactly. */
+FASTCLOCK_INLINE int64_t fastclock_span_lap(struct fastclock_span *span)
+{
+    const int64_t start_ns = span->start_monotonic_ns;
+
+    fastclock_span_start(span);
+    return span->start_monotonic_ns - start_ns;
+}
+
+/* A stopwatch: subtract two readings and convert. Both forms are ordered.
  *
  * A tick is a monotonic nanosecond, not a counter cycle. It costs the same, and it is the one unit
  * that stays true when the kernel slews, the counter is reset or the host changes under a guest. */
 
 FASTCLOCK_INLINE int64_t fastclock_ticks(void)
 {
-    return fastclock_read(FASTCLOCK_MONOTONIC, false);
+    return fastclock_read(FASTCLOCK_MONOTONIC, true);
 }
 
-/* Fenced on both sides, so that the timed code can neither start before it nor end after it. */
+/* For a few instructions: it also keeps those after it from starting before the read. */
 FASTCLOCK_INLINE int64_t fastclock_ticks_ordered(void)
 {
     const int64_t ticks = fastclock_read(FASTCLOCK_MONOTONIC, true);
@@ -169,7 +190,7 @@ FASTCLOCK_INLINE int64_t fastclock_ns_to_ticks(int64_t ns)
     return ns;
 }
 
-/* One thread's private copy of the clock's parameters. It is no faster than a plain read.
+/* One thread's private copy of the clock's parameters. It is no faster than the reads above.
  * Its error grows with its age, and it sees a step only when refreshed. It refreshes itself when
  * it is 0.5 s old. Its monotonic time never goes back, and its realtime only after a step. */
 struct fastclock_snapshot {
@@ -200,18 +221,26 @@ FASTCLOCK_HELPER bool fastclock_snapshot_advance(struct fastclock_snapshot *snap
     return true;
 }
 
-FASTCLOCK_INLINE int64_t fastclock_snapshot_monotonic_ns(struct fastclock_snapshot *snapshot)
+/* Not for programs: the monotonic time at `counter`, which the caller has just read. */
+FASTCLOCK_HELPER int64_t fastclock_snapshot_at(struct fastclock_snapshot *snapshot,
+                                               uint64_t counter)
 {
-    uint64_t low;
-
-    if (FASTCLOCK_UNLIKELY(!fastclock_snapshot_advance(snapshot, fastclock_arch_counter(&low))))
+    if (FASTCLOCK_UNLIKELY(!fastclock_snapshot_advance(snapshot, counter)))
         fastclock_snapshot_refresh(snapshot);
     return snapshot->latest_ns;
 }
 
+FASTCLOCK_INLINE int64_t fastclock_snapshot_monotonic_ns(struct fastclock_snapshot *snapshot)
+{
+    uint64_t low;
+
+    return fastclock_snapshot_at(snapshot, fastclock_arch_ordered_counter(&low));
+}
+
 FASTCLOCK_INLINE int64_t fastclock_snapshot_realtime_ns(struct fastclock_snapshot *snapshot)
 {
-    const int64_t monotonic_ns = fastclock_snapshot_monotonic_ns(snapshot);
+    uint64_t low;
+    const int64_t monotonic_ns = fastclock_snapshot_at(snapshot, fastclock_arch_counter(&low));
 
     return fastclock_add(monotonic_ns, FASTCLOCK_CAST(uint64_t, snapshot->realtime_offset_ns));
 }
@@ -295,7 +324,8 @@ enum fastclock_reason {
     FASTCLOCK_REASON_COUNTER_OFF,
     FASTCLOCK_REASON_COUNTER_UNFIT,
     FASTCLOCK_REASON_TEST_CLOCK,
-    FASTCLOCK_REASON_UNKNOWN_FLAG
+    FASTCLOCK_REASON_UNKNOWN_FLAG,
+    FASTCLOCK_REASON_PROGRAM_CLOCK
 };
 
 struct fastclock_status_info {
@@ -323,8 +353,8 @@ FASTCLOCK_EXPORT const char *fastclock_reason_text(enum fastclock_reason reason)
 /* After this, no other call opens or maps a file. For a program about to forbid system calls. */
 #define FASTCLOCK_ATTACH_NO_RETRY 1u
 
-/* Does the first call's work now. Returns 0 (FASTCLOCK_REASON_FAST) or why reads are not fast.
- * Given a flag that this library does not know, it obeys the others and returns
+/* Looks for the segment now, even where a read would not. Returns 0 (FASTCLOCK_REASON_FAST) or why
+ * reads are not fast. Given a flag that this library does not know, it obeys the others and returns
  * FASTCLOCK_REASON_UNKNOWN_FLAG. */
 FASTCLOCK_EXPORT enum fastclock_reason fastclock_attach(unsigned flags);
 

@@ -109,9 +109,21 @@ public:
         return system_clock::time_point(std::chrono::nanoseconds(span_.start_realtime_ns));
     }
 
+    // The same instant on the monotonic clock, which perf and ftrace can use too.
+    steady_clock::time_point steady_start() const noexcept
+    {
+        return steady_clock::time_point(std::chrono::nanoseconds(span_.start_monotonic_ns));
+    }
+
     std::chrono::nanoseconds elapsed() const noexcept
     {
         return std::chrono::nanoseconds(fastclock_span_elapsed_ns(&span_));
+    }
+
+    // Returns the time elapsed, and starts again at that same instant.
+    std::chrono::nanoseconds lap() noexcept
+    {
+        return std::chrono::nanoseconds(fastclock_span_lap(&span_));
     }
 
 private:

@@ -39,17 +39,19 @@ END
 
 @test "the fast path has no call, no lock and no loop" {
     for call in realtime_ns monotonic_ns tai_ns boottime_ns realtime_ordered_ns monotonic_ordered_ns \
-        realtime_coarse_ns monotonic_coarse_ns ticks_ordered tai_ordered_ns boottime_ordered_ns; do
+        realtime_coarse_ns monotonic_coarse_ns ticks_ordered tai_ordered_ns boottime_ordered_ns \
+        monotonic_plain_ns boottime_plain_ns; do
         echo "int64_t read_$call(void) { return fastclock_$call(); }"
     done >reads.c
     echo 'void read_span(void *span) { fastclock_span_start(span); }
         int64_t read_elapsed(void *span) { return fastclock_span_elapsed_ns(span); }
+        int64_t read_lap(void *span) { return fastclock_span_lap(span); }
         int64_t read_snapshot(void *snapshot) { return fastclock_snapshot_realtime_ns(snapshot); }
         int read_true_time(void *interval) { return fastclock_true_time(interval); }' >>reads.c
     for compiler in gcc clang aarch64-linux-gnu-gcc; do
         "$compiler" -O2 "-I$SOURCE/include" -include fastclock.h -c reads.c
         "$("$compiler" -print-prog-name=objdump)" -dr --no-show-raw-insn reads.o |
-            python3 "$BATS_TEST_DIRNAME/fast_path.py" 15
+            python3 "$BATS_TEST_DIRNAME/fast_path.py" 18
     done
 }
 
@@ -57,6 +59,16 @@ END
     echo 'int64_t read_ordered(void) { return fastclock_monotonic_ordered_ns(); }' |
         aarch64-linux-gnu-gcc -O2 "-I$SOURCE/include" -include fastclock.h -xc -c - -o read.o
     [[ $(aarch64-linux-gnu-objdump -d --no-show-raw-insn read.o | cut -f 2 | xargs) == *' dmb isb mrs eor add ldr dmb '* ]]
+}
+
+@test "a wall clock is plain and a duration is ordered, unless the call's name says otherwise" {
+    for pair in {realtime,tai,monotonic_plain,boottime_plain}_ns\(\):0 'snapshot_realtime_ns(p):0' \
+        {monotonic,boottime,{realtime,tai,monotonic,boottime}_ordered}_ns\(\):1 'ticks():1' \
+        {span_start,span_elapsed_ns,span_lap,snapshot_monotonic_ns}\(p\):1; do
+        echo "void f(void *p) { fastclock_${pair%:*}; }" |
+            aarch64-linux-gnu-gcc -O2 "-I$SOURCE/include" -include fastclock.h -xc -S - -o read.s
+        [[ $(grep -c isb read.s) == "${pair#*:}" ]]
+    done
 }
 
 @test "C++'s ordered clocks have the barrier, and its plain one has none" {

@@ -4,7 +4,7 @@ process_dep = declare_dependency(
 )
 
 # Under emulation the others would test the emulator's namespaces and robust futexes.
-foreach name : ['agreement', 'segment'] + (meson.is_cross_build() ? [] : ['changeover', 'client', 'damage', 'lease', 'test_clock', 'timers'])
+foreach name : ['agreement', 'segment'] + (meson.is_cross_build() ? [] : ['changeover', 'client', 'damage', 'duration', 'lease', 'test_clock', 'timers'])
   test(name, executable(name + '_test', name + '_test.c', dependencies: process_dep),
        suite: 'client', is_parallel: false, depends: client,
        kwargs: test_settings)
