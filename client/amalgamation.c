@@ -29,6 +29,7 @@
 #include "format.c"
 #include "gettime.c"
 #include "lifetime.c"
+#include "next_gettime.c"
 #include "process.c"
 #include "system.c"
 #include "testing.c"

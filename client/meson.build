@@ -9,7 +9,7 @@ convert_sources = files(
   'calibration/saver.c', 'convert/convert.c', 'convert/history.c', 'convert/vector.c',
 )
 # What the preload library needs too.
-client_sources = [reader_sources, files('calls.c', 'gettime.c', 'process.c', 'system.c')]
+client_sources = [reader_sources, files('calls.c', 'gettime.c', 'next_gettime.c', 'process.c', 'system.c')]
 
 # With a file for each feature and a section for each function, a linker can leave out whatever a
 # program does not call.

@@ -16,4 +16,9 @@ fastclock_preload_beneath(fastclock_gettime_function *function);
  * without the loader's help. */
 void fastclock_use_vdso(void);
 
+/* Whether the program itself defines that clock_gettime, as a deterministic simulator does. Such a
+ * function gives real time until a thread begins to simulate, so no comparison of clocks could
+ * tell. */
+bool fastclock_is_programs_own(fastclock_gettime_function *function);
+
 #endif

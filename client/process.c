@@ -8,7 +8,7 @@
 struct fastclock_window fastclock_process_window;
 struct reader fastclock_process_reader = {
     .window = &fastclock_process_window,
-#ifdef ATTACH_ONLY_ON_REQUEST
+#ifdef ATTACH_ONLY_AT_LOAD
     .no_retry = true,
 #endif
 };

@@ -1,14 +1,12 @@
-/* The counter, the kernel's own clock_gettime, and the segment's file.
+/* The counter, and the segment's file.
  *
  * This runs inside a program's first read: perhaps in a signal handler, in an allocator, or under a
  * library that wraps open or mmap and reads the clock there. Hence bare system calls, which also
  * are no cancellation points. */
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -31,68 +29,21 @@ void fastclock_system_sleep(int64_t ns)
     errno = saved_errno;
 }
 
-#ifdef __x86_64__
-#define VDSO_GETTIME "__vdso_clock_gettime"
-#else
-#define VDSO_GETTIME "__kernel_clock_gettime"
-#endif
-
-/* On these architectures the kernel maps the whole image, its section headers too, and links it at
- * address 0. */
-static fastclock_gettime_function *find_vdso_gettime(void)
-{
-    // NOLINTBEGIN(performance-no-int-to-ptr)
-    const char *image = FASTCLOCK_HAS_COUNTER ? (const char *)getauxval(AT_SYSINFO_EHDR) : NULL;
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)image;
-
-    if (!image)
-        return NULL;
-
-    const Elf64_Shdr *sections = (const Elf64_Shdr *)(image + header->e_shoff);
-    for (const Elf64_Shdr *table = sections; table < sections + header->e_shnum; table++) {
-        if (table->sh_type != SHT_DYNSYM || table->sh_addr != table->sh_offset)
-            continue;
-        const Elf64_Sym *symbols = (const Elf64_Sym *)(image + table->sh_offset);
-        const char *names = image + sections[table->sh_link].sh_offset;
-        for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++)
-            if (strcmp(names + symbols[i].st_name, VDSO_GETTIME) == 0)
-                return (fastclock_gettime_function *)(uintptr_t)(image + symbols[i].st_value);
-    }
-    return NULL;
-    // NOLINTEND(performance-no-int-to-ptr)
-}
-
-void fastclock_use_vdso(void)
-{
-    fastclock_gettime_function *function = find_vdso_gettime();
-
-    if (function)
-        FASTCLOCK_STORE(fastclock_system_vdso_gettime, function);
-}
-
 #if FASTCLOCK_HAS_COUNTER
 
 /* The path is copied once, because programs change their environment and some write their title
- * over it. */
-static const char *segment_path(void)
+ * over it. One that is too long is cut to a length that the kernel still refuses. */
+static char *segment_path(void)
 {
-    static char copy[PATH_MAX];
-    static const char *settled;
-    static bool claimed;
+    static char copy[PATH_MAX + 1];
+    static bool is_copied;
 
-    const char *path = FASTCLOCK_LOAD(settled);
-    if (path)
-        return path;
-    path = secure_getenv("FASTCLOCK_SEGMENT");
-    if (!path)
-        path = FASTCLOCK_DEFAULT_SEGMENT;
-
-    const size_t length = strlen(path);
-    if (length < sizeof copy && !__atomic_exchange_n(&claimed, true, __ATOMIC_RELAXED)) {
-        memcpy(copy, path, length + 1);
-        FASTCLOCK_STORE(settled, copy);
+    if (!is_copied) {
+        const char *path = secure_getenv("FASTCLOCK_SEGMENT");
+        strncpy(copy, path ? path : FASTCLOCK_DEFAULT_SEGMENT, PATH_MAX);
+        is_copied = true;
     }
-    return path;
+    return copy;
 }
 
 static enum fastclock_reason reason_for_errno(void)
@@ -153,6 +104,8 @@ enum fastclock_reason fastclock_system_open(struct opened_file *file)
 
     if (!*path)
         return FASTCLOCK_REASON_DISABLED;
+    if (fastclock_is_programs_own(FASTCLOCK_LOAD(fastclock_system_gettime)))
+        return FASTCLOCK_REASON_PROGRAM_CLOCK;
 
     /* O_NONBLOCK: opening a FIFO would otherwise wait for a writer. */
     file->descriptor =
@@ -168,6 +121,26 @@ enum fastclock_reason fastclock_system_open(struct opened_file *file)
 void fastclock_system_close(const struct opened_file *file)
 {
     syscall(SYS_close, file->descriptor);
+}
+
+/* It opens the folder, so that a filter which allows the first look allows this too. */
+bool fastclock_system_has_folder(void)
+{
+    static char folder[PATH_MAX + 1];
+    const int saved_errno = errno;
+    char *slash = strrchr(strcpy(folder, segment_path()), '/'); // NOLINT(*strcpy): of one size
+
+    if (!slash)
+        return true;
+    slash[1] = '\0';
+
+    const long descriptor = syscall(SYS_openat, AT_FDCWD, folder, O_PATH | O_CLOEXEC, 0);
+    const bool is_missing =
+        descriptor < 0 && reason_for_errno() == FASTCLOCK_REASON_SEGMENT_MISSING;
+    if (descriptor >= 0)
+        syscall(SYS_close, descriptor);
+    errno = saved_errno;
+    return !is_missing;
 }
 
 /* Read-only: the file, or with none, zeros. In place of what is at `address`, if that is given.
@@ -241,6 +214,11 @@ enum fastclock_reason fastclock_system_open(struct opened_file *file)
 }
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+
+bool fastclock_system_has_folder(void)
+{
+    return false;
+}
 
 void fastclock_system_close(const struct opened_file *file)
 {

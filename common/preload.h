@@ -15,24 +15,24 @@ enum reads {
     READS_PLAIN,
     READS_MIXED,
     READS_ORDERED,
+    READS_AUTO, /* ordered where the kernel's own call is slow, and libc's elsewhere */
     READS_CHOICES
 };
 
 static inline const char *reads_name(enum reads reads)
 {
-    static const char *const names[READS_CHOICES] = {"plain", "mixed", "ordered"};
+    static const char *const names[READS_CHOICES] = {"plain", "mixed", "ordered", "auto"};
 
     return names[reads];
 }
 
-/* The default keeps libc's order. A program's stderr is not the library's to write on, so a
- * misspelt word gets that too. */
+/* A program's stderr is not the library's to write on, so a misspelt word gets the default. */
 static inline enum reads reads_in_force(void)
 {
     const char *word = getenv(READS_VARIABLE);
     enum reads reads = READS_PLAIN;
 
-    while (reads != READS_ORDERED && !(word && strcasecmp(word, reads_name(reads)) == 0))
+    while (reads != READS_AUTO && !(word && strcasecmp(word, reads_name(reads)) == 0))
         reads++;
     return reads;
 }
@@ -41,7 +41,14 @@ static inline enum reads reads_in_force(void)
 static inline bool reads_are_ordered(enum reads reads, enum fastclock_clock clock)
 {
     return reads == READS_MIXED ? clock == FASTCLOCK_MONOTONIC || clock == FASTCLOCK_BOOTTIME
-                                : reads == READS_ORDERED;
+                                : reads != READS_PLAIN;
+}
+
+/* Where the kernel's call is fast, an ordered read saves too little for the risk that a timed wait
+ * ends early while the kernel changes its rate. `segment` is zeros if there is none. */
+static inline bool reads_are_served(enum reads reads, const struct fastclock_segment *segment)
+{
+    return reads != READS_AUTO || FASTCLOCK_LOAD(segment->report.kernel_call_is_slow);
 }
 
 /* Names the file in which every process under `fastclockctl run --report` counts its calls. */

@@ -24,7 +24,7 @@ _fastclockctl() {
     --format) words='jsonl ftrace binary' ;;
     --separator) words='tab space' ;;
     --interval) words='100ms 250ms 1s' ;;
-    --reads) words='plain ordered mixed' ;;
+    --reads) words='auto ordered mixed plain' ;;
     *)
         case $command in
         '') words+=' --json status check clocks clients watch metrics wait-sync record convert dump run help' ;;

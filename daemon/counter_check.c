@@ -14,6 +14,8 @@ bool counter_check_run(struct counter_check *check, enum counter_policy policy, 
                strcmp(survey.available, check->survey.available) != 0) {
         host_compare_cores(&check->cores);
         check->cores_compared = true;
+    } else if (before.fitness.verdict == FASTCLOCK_VERDICT_CORE_UNANSWERED) {
+        host_compare_unanswered_cores(&check->cores);
     }
     check->survey = survey;
 
@@ -21,6 +23,7 @@ bool counter_check_run(struct counter_check *check, enum counter_policy policy, 
     parameters->jumps_checked = jumps;
     parameters->can_tick = survey.has_counter && !survey_shows_jiffies(&survey);
     return strcmp(parameters->fitness.reason, before.fitness.reason) != 0 ||
+           parameters->fitness.kernel_call_is_slow != before.fitness.kernel_call_is_slow ||
            parameters->jumps_checked != before.jumps_checked ||
            parameters->can_tick != before.can_tick;
 }

@@ -68,7 +68,8 @@ static bool await_answer(const struct probe *probe, int round)
     return true;
 }
 
-static void compare_with(int cpu, bool is_real_time, struct core_comparison *comparison)
+/* False if that core does not answer. */
+static bool compare_with(int cpu, bool is_real_time, struct core_comparison *comparison)
 {
     /* The other counter minus ours lies between these. */
     int64_t least = INT64_MIN, most = INT64_MAX;
@@ -78,10 +79,8 @@ static void compare_with(int cpu, bool is_real_time, struct core_comparison *com
     pthread_t prober;
 
     sem_init(&probe.may_exit, 0, 0);
-    if (start_thread_on(&away, &prober, answer, &probe) != 0) {
-        comparison->unanswered++;
-        return;
-    }
+    if (start_thread_on(&away, &prober, answer, &probe) != 0)
+        return false;
     for (int round = 1; round <= ROUNDS; round++) {
         const uint64_t before = host_counter();
         fastclock_arch_order();
@@ -98,10 +97,8 @@ static void compare_with(int cpu, bool is_real_time, struct core_comparison *com
     sem_post(&probe.may_exit);
     pthread_join(prober, NULL);
 
-    if (most == INT64_MAX) {
-        comparison->unanswered++;
-        return;
-    }
+    if (most == INT64_MAX)
+        return false;
     comparison->compared++;
     if (least > 0 || most < 0) {
         comparison->skewed_cpu = cpu;
@@ -109,28 +106,49 @@ static void compare_with(int cpu, bool is_real_time, struct core_comparison *com
     } else if ((uint64_t)later_of(most, -least) > comparison->widest_cycles) {
         comparison->widest_cycles = (uint64_t)later_of(most, -least);
     }
+    return true;
 }
 
 /* At real-time priority where that is allowed, so that ordinary work keeps no prober out. */
-void host_compare_cores(struct core_comparison *comparison)
+static void compare_each(struct cpus wanted, struct core_comparison *comparison)
 {
-    const struct cpus usual = own_cpus(), permitted = permitted_cpus();
+    const struct cpus usual = own_cpus();
     const bool is_raised =
         sched_getscheduler(0) == SCHED_OTHER &&
         sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1}) == 0;
+    const int last_home_cpu = comparison->home_cpu;
 
-    *comparison = (struct core_comparison){
-        .forbidden = (int)sysconf(_SC_NPROCESSORS_ONLN) - count_cpus(&permitted),
-        .home_cpu = sched_getcpu(),
-        .skewed_cpu = -1,
-    };
+    comparison->home_cpu = sched_getcpu();
+    /* If this thread has moved to a core that is still to be compared, it compares its last one. */
+    if (last_home_cpu >= 0 && has_cpu(&wanted, comparison->home_cpu))
+        add_cpu(&wanted, last_home_cpu);
+    comparison->unanswered_cpus = (struct cpus){0};
 
     const struct cpus home = only_cpu(comparison->home_cpu);
     if (confine_thread(pthread_self(), &home) == 0)
-        for (int cpu = -1; comparison->skewed_cpu < 0 && (cpu = next_cpu(&permitted, cpu)) >= 0;)
-            if (cpu != comparison->home_cpu)
-                compare_with(cpu, is_raised, comparison);
+        for (int cpu = -1; comparison->skewed_cpu < 0 && (cpu = next_cpu(&wanted, cpu)) >= 0;)
+            if (cpu != comparison->home_cpu && !compare_with(cpu, is_raised, comparison))
+                add_cpu(&comparison->unanswered_cpus, cpu);
+    comparison->unanswered = count_cpus(&comparison->unanswered_cpus);
+    comparison->first_unanswered_cpu = next_cpu(&comparison->unanswered_cpus, -1);
     confine_thread(pthread_self(), &usual);
     if (is_raised)
         sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+}
+
+void host_compare_cores(struct core_comparison *comparison)
+{
+    const struct cpus permitted = permitted_cpus();
+
+    *comparison = (struct core_comparison){
+        .forbidden = (int)sysconf(_SC_NPROCESSORS_ONLN) - count_cpus(&permitted),
+        .home_cpu = -1,
+        .skewed_cpu = -1,
+    };
+    compare_each(permitted, comparison);
+}
+
+void host_compare_unanswered_cores(struct core_comparison *comparison)
+{
+    compare_each(comparison->unanswered_cpus, comparison);
 }

@@ -60,8 +60,8 @@ bool survey_shows_jiffies(const struct survey *survey)
            is_one_of(survey->current, strlen(survey->current), "jiffies refined-jiffies");
 }
 
-struct fitness fitness_judge(enum counter_policy policy, const struct survey *survey,
-                             const struct core_comparison *cores)
+static struct fitness judge_counter(enum counter_policy policy, const struct survey *survey,
+                                    const struct core_comparison *cores)
 {
     if (policy == POLICY_OFF)
         return verdict(FASTCLOCK_VERDICT_OFF, "Counter=off is set; set Counter=auto to use it");
@@ -87,6 +87,14 @@ struct fitness fitness_judge(enum counter_policy policy, const struct survey *su
     if (strcmp(survey->current, survey->counter_name) == 0)
         return verdict(FASTCLOCK_VERDICT_CLOCKSOURCE, "%s is the kernel's own clocksource",
                        survey->counter_name);
+    /* A kernel that runs on another clocksource does not vouch that the cores agree. */
+    if (survey->invariant && survey_trusts_counter(survey) && cores->unanswered > 0 &&
+        policy != POLICY_FORCE)
+        return verdict(
+            FASTCLOCK_VERDICT_CORE_UNANSWERED,
+            "CPU %d is too busy to have its counter compared, and the kernel runs on %s; "
+            "let that CPU idle for a moment, or set Counter=force",
+            cores->first_unanswered_cpu, survey->current);
     if (survey->invariant && survey_trusts_counter(survey))
         return verdict(FASTCLOCK_VERDICT_INVARIANT,
                        "the kernel runs on %s, but %s is invariant and still trusted",
@@ -111,4 +119,18 @@ struct fitness fitness_judge(enum counter_policy policy, const struct survey *su
                    "the CPU does not say that %s is invariant and the kernel runs on %s; give a "
                    "guest the invtsc flag, or set Counter=force",
                    survey->counter_name, survey->current);
+}
+
+/* With these clocksources each call reads a device or traps to the hypervisor. A name that is not
+ * known counts as fast, so that the preload library then leaves the calls alone. */
+#define SLOW_CLOCKSOURCES "hpet acpi_pm pit hyperv_clocksource_msr"
+
+struct fitness fitness_judge(enum counter_policy policy, const struct survey *survey,
+                             const struct core_comparison *cores)
+{
+    struct fitness fitness = judge_counter(policy, survey, cores);
+
+    fitness.kernel_call_is_slow =
+        is_one_of(survey->current, strlen(survey->current), SLOW_CLOCKSOURCES);
+    return fitness;
 }

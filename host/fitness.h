@@ -13,6 +13,7 @@ enum counter_policy {
 struct fitness {
     enum fastclock_verdict verdict;
     bool usable;
+    bool kernel_call_is_slow;            /* so the preload library serves calls by default */
     char reason[FASTCLOCK_REASON_BYTES]; /* with what to do about it, where anything can be done */
 };
 

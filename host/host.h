@@ -3,6 +3,7 @@
 #ifndef FASTCLOCK_HOST_HOST_H
 #define FASTCLOCK_HOST_HOST_H
 
+#include "affinity.h"
 #include "common/ns.h"
 
 /* An ordered read. */
@@ -57,12 +58,16 @@ struct core_comparison {
     int unanswered; /* cores too busy to */
     int forbidden;  /* online cores outside the caller's cpuset */
     int home_cpu;
+    int first_unanswered_cpu;
     int skewed_cpu;         /* -1 if none */
     int64_t skew_cycles;    /* the least that it differs by */
     uint64_t widest_cycles; /* a skew below this can go unseen */
+    struct cpus unanswered_cpus;
 };
 
 /* Runs a thread on every other core in turn, for about 0.1 ms each. */
 void host_compare_cores(struct core_comparison *comparison);
+/* Asks those that did not answer once more, and leaves the others in peace. */
+void host_compare_unanswered_cores(struct core_comparison *comparison);
 
 #endif

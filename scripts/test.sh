@@ -66,7 +66,7 @@ stage_old-libc() {
         echo 'ok - old-libc # SKIP needs micromamba, to fetch glibc 2.28' | tee -a "$results"
         return
     fi
-    scripts/old-libc.sh &&
+    scripts/old-libc.sh && build run -Djava=disabled -Dman=disabled &&
         build old-libc --native-file "$WORK/old-libc.ini" -Ddebug=false -Djava=disabled -Dman=disabled -Dwerror=true &&
         run_bats old-libc
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sort"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -228,5 +229,111 @@ func TestTAIAndBoottimeAreTheKernels(t *testing.T) {
 		if before, ns := kernelNanos(c), read(); ns < before-1e6 || ns > kernelNanos(c)+1e6 {
 			t.Errorf("read %d is %d ns from the kernel's", i, ns-before)
 		}
+	}
+}
+
+// Each load's address depends on the load before, and there are far more than a CPU's caches hold.
+var (
+	nodes []uint64
+	place uint64
+)
+
+func followNodes(count int) {
+	next := place
+	for i := 0; i < count; i++ {
+		next = (next*1664525 + nodes[next]) % (1 << 24)
+	}
+	place = next
+}
+
+func median(values []int64) int64 {
+	sort.Slice(values, func(a, b int) bool { return values[a] < values[b] })
+	return values[len(values)/2]
+}
+
+func TestEveryDefaultDurationSeesCacheMissesAndDoesNotChargeTheNext(t *testing.T) {
+	useNewSegment(t)
+	startDaemon(t)
+	nodes = make([]uint64, 1<<24)
+	for i := range nodes {
+		nodes[i] = 1
+	}
+	var laps Span
+	for name, timer := range map[string]func(int) int64{
+		"monotonic": func(n int) int64 { start := MonotonicNanos(); followNodes(n); return MonotonicNanos() - start },
+		"boottime":  func(n int) int64 { start := BoottimeNanos(); followNodes(n); return BoottimeNanos() - start },
+		"span":      func(n int) int64 { span := StartSpan(); followNodes(n); return int64(span.Elapsed()) },
+		"lap":       func(n int) int64 { laps.Lap(); followNodes(n); return int64(laps.Lap()) },
+	} {
+		awaitReason(t, "fast")
+		var standard, ours, next []int64
+		for trial := 0; trial < 2001; trial++ {
+			start := time.Now()
+			followNodes(8)
+			took, oursTook, nextTook := int64(time.Since(start)), timer(8), timer(0)
+			standard, ours, next = append(standard, took), append(ours, oursTook), append(next, nextTook)
+		}
+		if work := median(standard); median(ours) < work/2 || median(ours) > 2*work || median(next) > work/2 {
+			t.Errorf("%s: %d ns and then %d, for work of %d", name, median(ours), median(next), work)
+		}
+	}
+}
+
+func TestLapsAddUpToTheWhole(t *testing.T) {
+	useNewSegment(t)
+	for _, reason := range []string{"segment_missing", "fast"} {
+		awaitReason(t, reason)
+		first := StartSpan()
+		span, sum := first, time.Duration(0)
+		for lap := 0; lap < 100000; lap++ {
+			sum += span.Lap()
+		}
+		if sum <= 0 || int64(sum) != span.monotonic-first.monotonic || !span.Start().After(first.Start()) ||
+			sum > first.Elapsed() || time.Since(span.Start()).Abs() > time.Minute {
+			t.Errorf("%s: %v from %+v to %+v", reason, sum, first, span)
+		}
+		if reason != "fast" {
+			startDaemon(t)
+		}
+	}
+}
+
+// readsLookWithin reports whether the reads of that long looked for the segment.
+func readsLookWithin(duration time.Duration) bool {
+	triedAt := process.triedAt.Load()
+	for start := time.Now(); time.Since(start) < duration; time.Sleep(time.Millisecond) {
+		RealtimeNanos()
+	}
+	return process.triedAt.Load() != triedAt
+}
+
+func TestWhereFastclockIsNotInstalledOnlyAttachLooksAgain(t *testing.T) {
+	folder := filepath.Dir(useNewSegment(t))
+	if err := os.Remove(folder); err != nil {
+		t.Fatal(err)
+	}
+	RealtimeNanos()
+	if err := os.Mkdir(folder, 0o755); err != nil || readsLookWithin(500*time.Millisecond) {
+		t.Fatal("a read looked again, or ", err)
+	}
+	if Attach().Reason != "segment_missing" || !readsLookWithin(time.Second) {
+		t.Fatal("no read looked, though Attach has seen the folder")
+	}
+	if Attach(NoRetry); readsLookWithin(500 * time.Millisecond) {
+		t.Fatal("a read looked after NoRetry")
+	}
+}
+
+func TestAReadLooksForAnotherSegmentOnlyAfterASecondOfSilence(t *testing.T) {
+	useNewSegment(t)
+	kill := startDaemon(t)
+	awaitReason(t, "fast")
+	kill()
+	heartbeat := process.gate.Load().segment.report.heartbeat.Load()
+	if readsLookWithin(400*time.Millisecond) && nanotime()-heartbeat < desertedAfter {
+		t.Error("a read looked during a short silence")
+	}
+	if !readsLookWithin(1200 * time.Millisecond) {
+		t.Error("no read looked after a long one")
 	}
 }

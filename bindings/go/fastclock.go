@@ -5,8 +5,10 @@
 // publishes. With no daemon, and everywhere else, it answers from the standard clock; [ReadStatus]
 // says which, and why.
 //
-// A plain read may be taken by the CPU a few instructions early, so compare plain times only within
-// one goroutine. Ordered times can be compared across goroutines and processes.
+// An ordered read waits for the instructions before it, as the standard clock does. A plain read does
+// not, and costs half as much; compare plain times only within one goroutine, and time no work by them.
+// The wall clocks are plain unless the name says Ordered. The monotonic clocks and spans are ordered
+// unless the name says Plain.
 package fastclock
 
 import "time"
@@ -39,7 +41,7 @@ type Span struct {
 	realtime, monotonic int64
 }
 
-// StartSpan starts a span now, with one read of the counter.
+// StartSpan starts a span now, with one ordered read of the counter.
 func StartSpan() Span {
 	return startSpan()
 }
@@ -55,6 +57,39 @@ func (s Span) Elapsed() time.Duration {
 		return time.Duration(elapsed)
 	}
 	return 0
+}
+
+// Lap returns how long ago the span began, and starts it again at that same instant. Stages that follow
+// each other then cost one read each, and add up to the whole exactly.
+func (s *Span) Lap() time.Duration {
+	return s.lap()
+}
+
+// restart takes that start in place of the span's own, and returns the time between the two.
+func (s *Span) restart(next Span) time.Duration {
+	elapsed := next.monotonic - s.monotonic
+	*s = next
+	if elapsed < 0 {
+		return 0
+	}
+	return time.Duration(elapsed)
+}
+
+// An AttachOption changes what [Attach] does.
+type AttachOption uint8
+
+// NoRetry makes a call of [Attach] the last to open or map a file, for a program that is about to forbid
+// system calls.
+const NoRetry AttachOption = 1
+
+// Attach looks for the daemon's segment now, even where a read would not, and says what came of that.
+func Attach(options ...AttachOption) Status {
+	isLast := false
+	for _, option := range options {
+		isLast = isLast || option == NoRetry
+	}
+	attach(isLast)
+	return ReadStatus()
 }
 
 // A Status says which source this process reads, and why.

@@ -5,6 +5,7 @@ package fastclock
 import (
 	"encoding/binary"
 	"os"
+	"path/filepath"
 	"syscall"
 	"unsafe"
 )
@@ -85,6 +86,16 @@ func openSegment() (*segmentFile, string) {
 		return nil, reason
 	}
 	return f, ""
+}
+
+// hasFolder reports whether the folder of the segment's path may be there. It opens the folder, so that
+// a filter which allows the first look allows this too.
+func hasFolder() bool {
+	descriptor, err := syscall.Open(filepath.Dir(segmentPath()), syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
+	if err == nil {
+		_ = syscall.Close(descriptor)
+	}
+	return err != syscall.ENOENT && err != syscall.ENOTDIR
 }
 
 func (f *segmentFile) check() string {

@@ -60,7 +60,7 @@ func (r *reader) timeInState(g *gate, c clock) reading {
 	result.monotonic = later(result.monotonic, floor)
 	result.isKernels = result.state == unclamped && result.monotonic == kernelMonotonic
 	result.ns = kernel
-	// Another boot's offsets say nothing of our other clocks.
+	// After a restore the segment may be another boot's, so ask the kernel.
 	if c == monotonic || r.lease.isOfJoinedBoot(g.segment) {
 		result.ns = result.onClock(g.segment, c, kernelMonotonic, kernel)
 	}

@@ -32,6 +32,9 @@ func MonotonicNanos() int64 {
 // MonotonicOrderedNanos returns a time that never goes back.
 func MonotonicOrderedNanos() int64 { return MonotonicNanos() }
 
+// MonotonicPlainNanos returns a time that never goes back.
+func MonotonicPlainNanos() int64 { return MonotonicNanos() }
+
 // MonotonicCoarseNanos returns a time that never goes back.
 func MonotonicCoarseNanos() int64 { return MonotonicNanos() }
 
@@ -46,6 +49,9 @@ func BoottimeNanos() int64 { return onlyInTests(false) }
 
 // BoottimeOrderedNanos is [BoottimeNanos].
 func BoottimeOrderedNanos() int64 { return onlyInTests(false) }
+
+// BoottimePlainNanos is [BoottimeNanos].
+func BoottimePlainNanos() int64 { return onlyInTests(false) }
 
 // Another clock in its place would be wrong by 37 s, or by every suspend.
 func onlyInTests(isWall bool) int64 {
@@ -62,6 +68,10 @@ func IsFast() bool { return false }
 func ReadStatus() Status { return Status{Reason: "unsupported"} }
 
 func startSpan() Span { return Span{RealtimeNanos(), MonotonicNanos()} }
+
+func (s *Span) lap() time.Duration { return s.restart(startSpan()) }
+
+func attach(bool) {}
 
 func trueTime() Interval {
 	if test := testClock.Load(); test != nil {

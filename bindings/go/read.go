@@ -2,6 +2,8 @@
 
 package fastclock
 
+import "time"
+
 var process = newReader()
 
 // RealtimeNanos returns nanoseconds since 1970, from a plain read. Unlike time.Now's, they can be a
@@ -22,8 +24,9 @@ func RealtimeOrderedNanos() int64 {
 	return ordered(realtime)
 }
 
-// MonotonicNanos returns CLOCK_MONOTONIC, from a plain read.
-func MonotonicNanos() int64 {
+// MonotonicPlainNanos returns CLOCK_MONOTONIC, from a plain read. It does not wait for work that is
+// waiting for memory, so a short duration from it can be far too small.
+func MonotonicPlainNanos() int64 {
 	if g := process.gate.Load(); g.epochCycles != 0 {
 		now := counter()
 		at := g.slotAt(now)
@@ -34,8 +37,13 @@ func MonotonicNanos() int64 {
 	return missed(monotonic)
 }
 
-// MonotonicOrderedNanos returns CLOCK_MONOTONIC, not earlier than the code before it. It never goes
+// MonotonicNanos returns CLOCK_MONOTONIC, not earlier than the code before it. It never goes
 // back, across goroutines or across processes that are fast.
+func MonotonicNanos() int64 {
+	return ordered(monotonic)
+}
+
+// MonotonicOrderedNanos is [MonotonicNanos].
 func MonotonicOrderedNanos() int64 {
 	return ordered(monotonic)
 }
@@ -47,11 +55,15 @@ func TAINanos() int64 { return plain(tai) }
 // TAIOrderedNanos returns CLOCK_TAI, not earlier than the code before it.
 func TAIOrderedNanos() int64 { return ordered(tai) }
 
-// BoottimeNanos returns CLOCK_BOOTTIME, which also counts the time in suspend, from a plain read.
-func BoottimeNanos() int64 { return plain(boottime) }
+// BoottimeNanos returns CLOCK_BOOTTIME, which also counts the time in suspend, not earlier than the
+// code before it.
+func BoottimeNanos() int64 { return ordered(boottime) }
 
-// BoottimeOrderedNanos returns CLOCK_BOOTTIME, not earlier than the code before it.
+// BoottimeOrderedNanos is [BoottimeNanos].
 func BoottimeOrderedNanos() int64 { return ordered(boottime) }
+
+// BoottimePlainNanos returns CLOCK_BOOTTIME, from a plain read.
+func BoottimePlainNanos() int64 { return plain(boottime) }
 
 // RealtimeCoarseNanos returns a recent time, in nanoseconds since 1970: the daemon's last tick if
 // CoarseInterval= is set. Go cannot reach the kernel's coarse clock cheaply, so without the tick
@@ -67,7 +79,7 @@ func MonotonicCoarseNanos() int64 {
 
 // IsFast reports whether a read now would come from the counter.
 func IsFast() bool {
-	MonotonicNanos()
+	MonotonicPlainNanos()
 	return process.gate.Load().epochCycles != 0
 }
 
@@ -108,13 +120,34 @@ func ordered(c clock) int64 {
 
 func startSpan() Span {
 	if g := process.gate.Load(); g.epochCycles != 0 {
-		now := counter()
+		now := orderedCounter()
 		at := g.slotAt(now)
-		wall, wallOK := at.read(now, realtime)
-		steady, steadyOK := at.read(now, monotonic)
-		if wallOK && steadyOK && at.isLeased() && process.gate.Load() == g {
-			return Span{wall, steady}
+		if span, ok := at.readSpan(now); ok && at.isLeased() && process.gate.Load() == g {
+			return span
 		}
+	}
+	return missedSpan()
+}
+
+// This has its own copy of startSpan's read, to spare a call.
+func (s *Span) lap() time.Duration {
+	if g := process.gate.Load(); g.epochCycles != 0 {
+		now := orderedCounter()
+		at := g.slotAt(now)
+		if span, ok := at.readSpan(now); ok && at.isLeased() && process.gate.Load() == g {
+			return s.restart(span)
+		}
+	}
+	return s.restart(missedSpan())
+}
+
+// The runtime reads both clocks whenever it is asked for the wall clock, so one call gives a span.
+func missedSpan() Span {
+	cachedWall, cachedSteady := process.cached[fine][realtime].Load(), process.cached[fine][monotonic].Load()
+	span := kernelSpan()
+	if sum := process.stateSum(fine); testClock.Load() == nil &&
+		fallbackKey(sum, span.realtime) == cachedWall && fallbackKey(sum, span.monotonic) == cachedSteady {
+		return span
 	}
 	return Span{missed(realtime), missed(monotonic)}
 }

@@ -104,6 +104,14 @@ func (shared *sharedSlot) read(counter uint64, c clock) (int64, bool) {
 	return ns, counter < end && counter >= begin && shared.end.Load() == end
 }
 
+// readSpan is read, for both of a span's clocks.
+func (shared *sharedSlot) readSpan(counter uint64) (Span, bool) {
+	end, begin := shared.end.Load(), shared.begin.Load()
+	ns := int64((counter - begin) * shared.mult.Load() >> 32)
+	return Span{shared.bases[realtime].Load() + ns, shared.bases[monotonic].Load() + ns},
+		counter < end && counter >= begin && shared.end.Load() == end
+}
+
 func (shared *sharedSlot) isLeased() bool {
 	return process.lease.covers(shared.bases[realtime].Load())
 }

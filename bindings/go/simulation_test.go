@@ -71,6 +71,10 @@ func kernelNanos(c clock) int64 { return readKernel(c) }
 func coarseNanos(c clock) int64 { return readKernel(clocks + c) }
 func rawNanos() int64           { return readKernel(clocks + 2) }
 
+func kernelSpan() Span { return Span{readKernel(realtime), readKernel(monotonic)} }
+
+func hasFolder() bool { return true }
+
 func realtimeOffset() (int64, bool) {
 	step()
 	return machine.Kernel[clocks+realtime] - machine.Kernel[clocks+monotonic], true

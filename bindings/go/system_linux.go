@@ -34,13 +34,17 @@ func nanotime() int64
 //go:linkname runtimeNow time.now
 func runtimeNow() (seconds int64, nanos int32, monotonic int64)
 
+func kernelSpan() Span {
+	seconds, nanos, steady := runtimeNow()
+	return Span{seconds*int64(time.Second) + int64(nanos), steady}
+}
+
 func kernelNanos(c clock) int64 {
 	switch c {
 	case monotonic:
 		return nanotime()
 	case realtime:
-		seconds, nanos, _ := runtimeNow()
-		return seconds*int64(time.Second) + int64(nanos)
+		return kernelSpan().realtime
 	case boottime:
 		return systemCallNanos(clockBoottime)
 	}

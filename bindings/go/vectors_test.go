@@ -51,7 +51,7 @@ func loadVectors(t *testing.T) []vector {
 
 // Every call that can answer a vector. Those with "ordered" in their name must not read the plain counter.
 var calls = map[string]map[string]func() int64{
-	"monotonic": {"plain": MonotonicNanos, "ordered": MonotonicOrderedNanos,
+	"monotonic": {"plain": MonotonicPlainNanos, "ordered": MonotonicOrderedNanos,
 		"span": func() int64 { return StartSpan().monotonic }},
 	"realtime": {"plain": RealtimeNanos, "ordered": func() int64 { return NowOrdered().UnixNano() },
 		"span": func() int64 { return StartSpan().realtime }},
@@ -114,7 +114,7 @@ func TestEveryKindOfReadGivesTheVectorsAnswers(t *testing.T) {
 				t.Fatalf("vector %d, %s %s: got %d %+v (hit %v), want %d %+v (hit %v)",
 					i+1, kind, v.Call, ns, interval, hit, v.Answer, v.Interval, v.Hit)
 			}
-			if kind == "ordered" && hit && v.Hit && machine.plainReads != 0 {
+			if kind != "plain" && hit && v.Hit && machine.plainReads != 0 {
 				t.Fatalf("vector %d, %s: an ordered read took the plain counter", i+1, v.Call)
 			}
 			if interval.State != SyncUnknown {

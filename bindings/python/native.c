@@ -8,14 +8,19 @@
 #include <fastclock/format.h>
 #include <fastclock/testing.h>
 
-#define CLOCK(name, result)                                                             \
-    static PyObject *get_##name(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none)) \
-    {                                                                                   \
-        return result;                                                                  \
+/* These take no argument. They are METH_FASTCALL all the same, since the interpreter has a quick
+ * way to call that kind, and none for METH_NOARGS. */
+#define CLOCK(name, result)                                                                    \
+    static PyObject *get_##name(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(none), \
+                                Py_ssize_t count)                                              \
+    {                                                                                          \
+        return count == 0 ? (result)                                                           \
+                          : PyErr_Format(PyExc_TypeError, #name "() takes no arguments");      \
     }
-#define METHOD(name, text)                                                \
-    {                                                                     \
-#name, get_##name, METH_NOARGS, #name "($module, /)\n--\n\n" text \
+#define METHOD(name, text)                                             \
+    {                                                                  \
+#name, (PyCFunction)(void (*)(void))get_##name, METH_FASTCALL, \
+            #name "($module, /)\n--\n\n" text                          \
     }
 
 /* In two parts, as a double cannot hold every nanosecond since 1970. */
@@ -40,7 +45,7 @@ CLOCK(monotonic_coarse_ns, PyLong_FromLongLong(fastclock_monotonic_coarse_ns()))
 CLOCK(counter, PyLong_FromUnsignedLongLong(fastclock_counter()))
 CLOCK(is_fast, PyBool_FromLong(fastclock_is_fast()))
 
-static PyObject *get_status(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+static PyObject *status_fields(void)
 {
     struct fastclock_status_info status;
     const bool fast = fastclock_status(&status) == FASTCLOCK_SOURCE_COUNTER;
@@ -53,7 +58,7 @@ static PyObject *get_status(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(non
         (unsigned long long)status.counter_hz);
 }
 
-static PyObject *get_true_time(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+static PyObject *interval_fields(void)
 {
     struct fastclock_interval interval;
     const int state = fastclock_true_time(&interval);
@@ -61,6 +66,11 @@ static PyObject *get_true_time(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(
     return Py_BuildValue("LLi", (long long)interval.earliest_ns, (long long)interval.latest_ns,
                          state);
 }
+
+CLOCK(status, status_fields())
+CLOCK(true_time, interval_fields())
+CLOCK(attach, (fastclock_attach(0), Py_NewRef(Py_None)))
+CLOCK(attach_last_time, (fastclock_attach(FASTCLOCK_ATTACH_NO_RETRY), Py_NewRef(Py_None)))
 
 static PyObject *wait_until_past(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
@@ -159,12 +169,14 @@ static void free_calibration(PyObject *capsule)
     fastclock_calibration_free(PyCapsule_GetPointer(capsule, CAPSULE));
 }
 
-static PyObject *get_new_calibration(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+static PyObject *empty_calibration(void)
 {
     struct fastclock_calibration *calibration = fastclock_calibration_new();
 
     return calibration ? PyCapsule_New(calibration, CAPSULE, free_calibration) : PyErr_NoMemory();
 }
+
+CLOCK(new_calibration, empty_calibration())
 
 /* For "O&". */
 static int to_calibration(PyObject *object, void *result)
@@ -271,6 +283,8 @@ static PyMethodDef methods[] = {
     METHOD(monotonic_coarse_ns, "A recent monotonic time, likewise."),
     METHOD(counter, "The raw counter, to record now and convert later."),
     METHOD(is_fast, "Whether a read now would come from the counter."),
+    METHOD(attach, "Looks for the segment."),
+    METHOD(attach_last_time, "The same; no other call opens a file afterwards."),
     METHOD(status, "The fields of fastclock.Status."),
     METHOD(true_time, "The fields of fastclock.Interval."),
     {"wait_until_past", wait_until_past, METH_VARARGS,

@@ -3,6 +3,9 @@
 #include "common/slot.h"
 #include "history_map.h"
 
+/* A daemon that has been silent for this long may have a successor on another file. */
+#define DESERTED_AFTER_NS NS_PER_S
+
 /* Other processes may still be reading the old segment's last slots. To give the same time as they
  * do, this one stays on it until those slots have run out. */
 static bool has_slots_to_come(const struct reader *reader)
@@ -50,6 +53,11 @@ static void attach(struct reader *reader)
     struct opened_file file;
     enum fastclock_reason reason = fastclock_system_open(&file);
 
+    /* The packages make the segment's folder at boot. So if it has been missing from the first try
+     * on, fastclock is not installed, and no daemon is going to come. */
+    if (reader->attach_tried_ns == 0 || reader->is_not_installed)
+        FASTCLOCK_STORE(reader->is_not_installed, reason == FASTCLOCK_REASON_SEGMENT_MISSING &&
+                                                      !fastclock_system_has_folder());
     FASTCLOCK_STORE(reader->attach_tried_ns, system_clock_ns(CLOCK_MONOTONIC));
     if (reason == FASTCLOCK_REASON_FAST) {
         if (!is_in_window(reader, &file))
@@ -70,9 +78,29 @@ void fastclock_try_attach(struct reader *reader)
     }
 }
 
+static bool is_long_from(int64_t heartbeat_ns, int64_t now_ns)
+{
+    return (uint64_t)ns_minus(now_ns, heartbeat_ns) + DESERTED_AFTER_NS > 2 * DESERTED_AFTER_NS;
+}
+
+/* Whether no daemon keeps this segment up, which also holds for an empty window. The heartbeat must
+ * be old by both clocks, since a time namespace moves monotonic, and a step moves realtime. */
+static bool is_deserted(const struct fastclock_segment *segment)
+{
+    const int64_t heartbeat_ns = FASTCLOCK_LOAD(segment->report.heartbeat_ns);
+
+    return FASTCLOCK_LOAD(segment->report.pid) == 0 ||
+           (is_long_from(heartbeat_ns, system_clock_ns(CLOCK_MONOTONIC)) &&
+            is_long_from(ns_plus(heartbeat_ns,
+                                 FASTCLOCK_LOAD(segment->timeline.offset_ns[FASTCLOCK_REALTIME])),
+                         system_clock_ns(CLOCK_REALTIME)));
+}
+
+/* A program's filter may kill it for an open, so a read makes none that could not help. */
 void fastclock_try_attach_if_due(struct reader *reader)
 {
-    if (!FASTCLOCK_LOAD(reader->no_retry) && !is_too_soon(FASTCLOCK_LOAD(reader->attach_tried_ns)))
+    if (!FASTCLOCK_LOAD(reader->no_retry) && !FASTCLOCK_LOAD(reader->is_not_installed) &&
+        !is_too_soon(FASTCLOCK_LOAD(reader->attach_tried_ns)) && is_deserted(segment_of(reader)))
         fastclock_try_attach(reader);
 }
 

@@ -81,6 +81,9 @@ int64_t fastclock_full_coarse_read_ns(struct reader *reader, enum fastclock_cloc
     if (test_clock_ns(reader, clock, &ns))
         return ns;
     fastclock_full_read(reader, FASTCLOCK_MONOTONIC, &(struct reading){0}); /* attaches, joins */
+    /* A simulator may give each thread a time of its own, so nothing is clamped or cached. */
+    if (FASTCLOCK_LOAD(reader->file_reason) == FASTCLOCK_REASON_PROGRAM_CLOCK)
+        return system_clock_ns(coarse_clock_id(clock));
     do {
         sum = state_sum(reader->window, COARSE);
         gate = fastclock_settled_gate(reader);

@@ -34,6 +34,7 @@ struct reader {
     /* attach.c */
     bool is_mapping;                   /* the lock of history_map.h */
     bool no_retry;                     /* no file may be opened or mapped any more */
+    bool is_not_installed;             /* only fastclock_attach looks for the segment */
     int64_t attach_tried_ns;           /* monotonic; 0 before the first try */
     enum fastclock_reason file_reason; /* what the last try found at the path */
     struct opened_file window_file;    /* with its last known size */

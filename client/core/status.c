@@ -38,6 +38,8 @@ static const struct {
     [FASTCLOCK_REASON_TEST_CLOCK] = {"test_clock", "a test has taken over this process's clock"},
     [FASTCLOCK_REASON_UNKNOWN_FLAG] = {"unknown_flag",
                                        "this library does not know one of the flags"},
+    [FASTCLOCK_REASON_PROGRAM_CLOCK] = {"program_clock",
+                                        "the program defines its own clock_gettime"},
 };
 
 static enum fastclock_reason reason_from_daemon(const struct fastclock_segment *segment,

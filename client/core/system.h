@@ -44,9 +44,12 @@ struct opened_file {
 };
 
 /* Opens the segment's path, and returns FASTCLOCK_REASON_FAST if a good segment is there. Only then
- * is there a file to close. */
+ * is there a file to close. One thread at a time may call this, or fastclock_system_has_folder. */
 enum fastclock_reason fastclock_system_open(struct opened_file *file);
 void fastclock_system_close(const struct opened_file *file);
+
+/* Whether the folder of that path may be there. */
+bool fastclock_system_has_folder(void);
 
 /* Maps the file's first page over the window's, in one step. If it cannot, the page is zeros. */
 bool fastclock_system_map_window(struct fastclock_window *window, const struct opened_file *file);

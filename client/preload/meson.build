@@ -11,9 +11,9 @@ if host_machine.cpu_family() not in ['x86_64', 'aarch64']
   subdir_done()
 endif
 
-# It must not attach to the segment before its constructor has found libc's clock.
+# Only its constructor opens the segment, since a program cannot ask it to open nothing.
 # The other two flags keep out symbols that only glibc has.
-preload_flags = [client_args, '-DATTACH_ONLY_ON_REQUEST', '-Wp,-U_FORTIFY_SOURCE', '-fno-stack-protector']
+preload_flags = [client_args, '-DATTACH_ONLY_AT_LOAD', '-Wp,-U_FORTIFY_SOURCE', '-fno-stack-protector']
 private_client = static_library(
   'private-client', client_sources,
   c_args: preload_flags,
@@ -21,17 +21,20 @@ private_client = static_library(
   gnu_symbol_visibility: 'hidden',
 )
 
+# Before glibc 2.34, dlsym is in libdl. Later ones and musl keep that name, with nothing in it.
+libdl = compiler.has_header_symbol('stdlib.h', '__GLIBC__') ? ['-Wl,--push-state,--no-as-needed,-l:libdl.so.2,--pop-state'] : []
+
 foreach name, library : preload_libraries
   shared_library(
     name, 'preload.c', library['sources'],
     c_args: [preload_flags, library['flags']],
     include_directories: project_headers,
     link_whole: private_client,
-    dependencies: [dl_dep, threads_dep],
+    dependencies: threads_dep,
     gnu_symbol_visibility: 'hidden',
     link_args: [
       '-Wl,--version-script=' + meson.current_source_dir() / 'libfastclock-preload.map',
-      client_link_args,
+      client_link_args, libdl,
     ],
     link_depends: 'libfastclock-preload.map',
     install: true,

@@ -2,18 +2,26 @@
  * the client library, whose way to the kernel's clock is defined here.
  *
  * A script may start a musl program with a glibc build of this in its environment, so it refers
- * only to symbols that both C libraries have. */
+ * only to symbols that both C libraries have, and that glibc has had since 2.17. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "client/core/attach.h"
 #include "client/gettime.h"
 #include "client/next_gettime.h"
 #include "client/process.h"
 #include "common/preload.h"
 #include "counting.h"
+
+/* glibc 2.34 gave these a new version, which a program that brings an older glibc would lack. */
+#if defined(__GLIBC__) && defined(__x86_64__)
+__asm__(".symver dlsym, dlsym@GLIBC_2.2.5\n.symver dlerror, dlerror@GLIBC_2.2.5");
+#elif defined(__GLIBC__)
+__asm__(".symver dlsym, dlsym@GLIBC_2.17\n.symver dlerror, dlerror@GLIBC_2.17");
+#endif
 
 /* Under names of our own, because libc declares that some arguments are never null, and the
  * compiler would drop the checks that hand those calls on. */
@@ -47,9 +55,15 @@ static struct {
     int (*timespec_get)(struct timespec *, int);
 } next = {early_gettimeofday, early_timespec_get};
 
-/* A flag for each clock. The constructor sets them, and no read before that comes from the counter.
- * They lie beside the gate, which spares a server that has just woken a cache and TLB miss. */
-static uint64_t *const is_ordered = fastclock_process_window.reserved;
+enum way {
+    BY_LIBC,
+    BY_PLAIN_READ,
+    BY_ORDERED_READ
+};
+
+/* How each clock is served, which is by libc until the constructor has run. These lie beside the
+ * gate, which spares a server that has just woken a cache and TLB miss. */
+static uint64_t *const ways = fastclock_process_window.reserved;
 
 /* Through a hidden name, which cannot resolve to another library's clock_gettime. */
 static int own_clock_gettime(clockid_t clock_id, struct timespec *time)
@@ -104,15 +118,23 @@ static void find_next(const char *name, void *function)
         FASTCLOCK_STORE(*(void **)function, symbol);
 }
 
-static void choose_ordering(void)
+/* With no segment now there will never be one, so every call is left to libc. */
+static void choose_ways(void)
 {
     const enum reads reads = reads_in_force();
 
+    if (state_of(load_gate(own)) == DETACHED || !reads_are_served(reads, segment_of(own)))
+        return;
+    /* The program may have had libc's time already, which ours must not go back from. */
+    FASTCLOCK_STORE(own->has_returned_time, true);
+    fastclock_reader_reason(own); /* joins, so that the program's first call is fast */
     for (enum fastclock_clock clock = 0; clock < FASTCLOCK_CLOCKS; clock++)
-        FASTCLOCK_STORE(is_ordered[clock], reads_are_ordered(reads, clock));
+        FASTCLOCK_STORE(ways[clock],
+                        reads_are_ordered(reads, clock) ? BY_ORDERED_READ : BY_PLAIN_READ);
 }
 
-/* Attaching now keeps a program fast that goes on to close its descriptors or enter a chroot. */
+/* This is the library's only look for the segment. Later, the program may have a filter that kills
+ * it for an open. */
 __attribute__((constructor)) static void start(void)
 {
     const int saved_errno = errno;
@@ -121,47 +143,64 @@ __attribute__((constructor)) static void start(void)
     find_next("clock_gettime", &fastclock_system_gettime);
     find_next("gettimeofday", &next.gettimeofday);
     find_next("timespec_get", &next.timespec_get);
-    choose_ordering();
     watch_forks();
     start_counting();
     dlerror(); /* a failed look-up of ours is not the program's to find */
-    FASTCLOCK_STORE(fastclock_process_reader.no_retry, false);
-    fastclock_attach(0);
+    fastclock_try_attach(own);
+    choose_ways();
     errno = saved_errno;
 }
 
 static inline __attribute__((always_inline)) int serve(enum fastclock_clock clock,
                                                        struct timespec *time)
 {
-    const int result = FASTCLOCK_LOAD(is_ordered[clock]) ? serve_gettime(clock, true, time)
-                                                         : serve_gettime(clock, false, time);
+    const int result = FASTCLOCK_LOAD(ways[clock]) == BY_ORDERED_READ
+                           ? serve_gettime(clock, true, time)
+                           : serve_gettime(clock, false, time);
 
     count_call(clock);
     return result;
+}
+
+/* The constructor sets the last clock's way last, and either all clocks are served or none is. */
+static inline bool is_serving(void)
+{
+    return FASTCLOCK_LOAD(ways[FASTCLOCK_CLOCKS - 1]) != BY_LIBC;
+}
+
+static inline int leave_to_libc(clockid_t clock_id, struct timespec *time)
+{
+    enum fastclock_clock clock;
+
+    count_call(clock_for_id(clock_id, &clock)    ? clock
+               : clock_id == CLOCK_MONOTONIC_RAW ? RAW_CLOCK
+                                                 : OTHER_CLOCKS);
+    (void)clock;
+    return next_clock_gettime(clock_id, time);
 }
 
 int our_clock_gettime(clockid_t clock_id, struct timespec *time)
 {
     enum fastclock_clock clock;
 
+    if (!is_serving() || FASTCLOCK_UNLIKELY(!time))
+        return leave_to_libc(clock_id, time);
     /* The two usual clocks get code of their own, with the clock folded in. */
-    if (FASTCLOCK_LIKELY(time && clock_id == CLOCK_REALTIME))
+    if (FASTCLOCK_LIKELY(clock_id == CLOCK_REALTIME))
         return serve(FASTCLOCK_REALTIME, time);
-    if (FASTCLOCK_LIKELY(time && clock_id == CLOCK_MONOTONIC))
+    if (FASTCLOCK_LIKELY(clock_id == CLOCK_MONOTONIC))
         return serve(FASTCLOCK_MONOTONIC, time);
-    if (!time || !clock_for_id(clock_id, &clock)) {
-        count_call(clock_id == CLOCK_MONOTONIC_RAW ? RAW_CLOCK : OTHER_CLOCKS);
-        return next_clock_gettime(clock_id, time);
-    }
-    return serve(clock, time);
+    return clock_for_id(clock_id, &clock) ? serve(clock, time) : leave_to_libc(clock_id, time);
 }
 
 int our_gettimeofday(struct timeval *time, void *zone)
 {
     struct timespec now;
 
-    if (FASTCLOCK_UNLIKELY(!time))
+    if (!is_serving() || FASTCLOCK_UNLIKELY(!time)) {
+        count_call(FASTCLOCK_REALTIME);
         return FASTCLOCK_LOAD(next.gettimeofday)(time, zone);
+    }
     /* libc fills the zone; the time is ours either way, so that it never goes back. */
     if (FASTCLOCK_UNLIKELY(zone) && FASTCLOCK_LOAD(next.gettimeofday)(time, zone) != 0)
         return -1;
@@ -174,7 +213,9 @@ int our_gettimeofday(struct timeval *time, void *zone)
 
 int our_timespec_get(struct timespec *time, int base)
 {
-    if (FASTCLOCK_UNLIKELY(!time || base != TIME_UTC))
+    if (!is_serving() || FASTCLOCK_UNLIKELY(!time || base != TIME_UTC)) {
+        count_call(FASTCLOCK_REALTIME);
         return FASTCLOCK_LOAD(next.timespec_get)(time, base);
+    }
     return serve(FASTCLOCK_REALTIME, time) == 0 ? base : 0;
 }

@@ -12,6 +12,7 @@
 #include "common/cleanup.h"
 #include "common/preload.h"
 #include "ctl/output.h"
+#include "ctl/status/observe.h"
 #include "host/host.h"
 
 struct run_report {
@@ -22,6 +23,7 @@ struct run_report {
     bool is_outlived; /* by a process that the program started */
     bool has_costs;
     struct call_costs costs;
+    struct fastclock_segment segment;
 };
 
 /* The file in which the calls are counted. */
@@ -37,11 +39,18 @@ static const char *const clock_notes[COUNTED_CLOCKS] = {
     [OTHER_CLOCKS] = "; the coarse and CPU-time clocks are not served",
 };
 
-static const char *const gives_up[READS_CHOICES] = {
-    [READS_PLAIN] = "the order of all times across threads",
-    [READS_MIXED] = "the order of wall-clock times across threads",
-    [READS_ORDERED] = "nothing",
-};
+static const char *gives_up(const struct run_report *report, enum reads reads)
+{
+    static const char *const losses[READS_CHOICES] = {
+        [READS_PLAIN] = "as mixed, and the order of all times; short durations can be wrong",
+        [READS_MIXED] = "as ordered, and the order of wall-clock times across threads",
+        [READS_ORDERED] = "a timed wait can end up to 2 ms early while the kernel changes its rate",
+        [READS_AUTO] = "as ordered",
+    };
+
+    return reads_are_served(reads, &report->segment) ? losses[reads]
+                                                     : "nothing: libc serves the calls";
+}
 
 static double share(double part, double whole)
 {
@@ -58,7 +67,7 @@ static double saving_seconds(const struct run_report *report, enum reads reads,
         ns += (double)calls[clock] *
               (costs->libc_ns -
                (reads_are_ordered(reads, clock) ? costs->ordered_ns : costs->plain_ns));
-    return ns / 1e9;
+    return reads_are_served(reads, &report->segment) ? ns / 1e9 : 0;
 }
 
 static double saved_seconds(const struct run_report *report)
@@ -113,7 +122,7 @@ static void print_as_json(const struct run_report *report, FILE *stream)
         json_object *entry = put_object(all, reads_name(reads));
         put_if_costed(entry, "saves_ms", report,
                       saving_seconds(report, reads, report->calls) * 1e3);
-        put_text(entry, "gives_up", gives_up[reads]);
+        put_text(entry, "gives_up", gives_up(report, reads));
     }
     print_json(root, false, stream);
 }
@@ -131,7 +140,7 @@ static void print_savings(const struct run_report *report, FILE *stream)
     for (enum reads reads = 0; reads < READS_CHOICES; reads++)
         fprintf(stream, "%c %-8s %8.1f ms   %s\n", reads == report->reads ? '*' : ' ',
                 reads_name(reads), saving_seconds(report, reads, report->calls) * 1e3,
-                gives_up[reads]);
+                gives_up(report, reads));
     fputs("Calls that are made while waiting, as in a busy loop, gain nothing: the wait lasts as "
           "long.\n",
           stream);
@@ -216,8 +225,9 @@ static void add_up(struct run_report *report)
     }
 }
 
-int run_and_report(char **program, const char *preload_path, const char *output_path, bool json)
+int run_and_report(const struct arguments *arguments, const char *preload_path)
 {
+    const char *output_path = text_option(arguments, "output");
     struct run_report report = {.reads = reads_in_force()};
     /* Before the program, so that a long run is not lost to a wrong path. */
     FILE *stream = output_path ? fopen(output_path, "we") : stderr;
@@ -230,7 +240,7 @@ int run_and_report(char **program, const char *preload_path, const char *output_
         return EXIT_OWN_FAILURE;
     }
     if (make_counts_file() && setenv(CALL_COUNTS_VARIABLE, file.path, 1) == 0)
-        status = supervise(program, &usage, remove_counts_file);
+        status = supervise(arguments->operands, &usage, remove_counts_file);
     if (status == -1) {
         complain("cannot count the calls in %s: %s", file.folder, strerror(errno));
         remove_counts_file();
@@ -240,11 +250,12 @@ int run_and_report(char **program, const char *preload_path, const char *output_
     report.cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                          (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
     add_up(&report);
+    read_segment(arguments->segment_path, &report.segment);
     report.has_costs = measure_call_costs(preload_path, &report.costs);
     /* After that trial, by when a process that was only just started has taken its lock. */
     report.is_outlived = flock(file.descriptor, LOCK_EX | LOCK_NB) != 0;
     remove_counts_file();
-    print_run_report(&report, json, stream);
+    print_run_report(&report, has_option(arguments, "json"), stream);
     if (fflush(stream) != 0 || ferror(stream))
         complain("cannot write the report: %s", strerror(errno));
     return end_as(status);

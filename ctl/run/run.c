@@ -78,8 +78,9 @@ static void let_sanitized_programs_start(void)
         setenv("ASAN_OPTIONS", options, 1);
 }
 
-static void warn_if_no_gain(const char *program)
+static void warn_if_no_gain(const char *program, const char *segment_path)
 {
+    struct fastclock_segment segment;
     char path[PATH_MAX];
 
     if (!find_program(program, path))
@@ -90,9 +91,15 @@ static void warn_if_no_gain(const char *program)
         return;
     }
     const enum fastclock_reason reason = settled_reason();
-    if (reason != FASTCLOCK_REASON_FAST)
-        complain("cannot speed up %s yet: %s; see fastclockctl status (--quiet hides this)",
-                 program, fastclock_reason_text(reason));
+    const bool has_segment = read_segment(segment_path, &segment) == FASTCLOCK_REASON_FAST;
+    if (has_segment && !reads_are_served(reads_in_force(), &segment))
+        complain("leaving the clock calls of %s to libc, since the kernel's own are fast here; "
+                 "--reads ordered, "
+                 "mixed or plain would serve them (--quiet hides this)",
+                 program);
+    else if (reason != FASTCLOCK_REASON_FAST)
+        complain("cannot speed up %s%s: %s; see fastclockctl status (--quiet hides this)", program,
+                 has_segment ? " yet" : "", fastclock_reason_text(reason));
 }
 
 static void check_options(const struct arguments *arguments)
@@ -100,8 +107,8 @@ static void check_options(const struct arguments *arguments)
     const char *reads = text_option(arguments, "reads");
     const bool json = has_option(arguments, "json");
 
-    if (reads && !is_one_of(reads, strlen(reads), "plain ordered mixed"))
-        refuse("--reads '%s' is not allowed; use plain, ordered or mixed", reads);
+    if (reads && !is_one_of(reads, strlen(reads), "auto plain ordered mixed"))
+        refuse("--reads '%s' is not allowed; use auto, ordered, mixed or plain", reads);
     if (!arguments->operands)
         refuse("run needs a program (see --help)");
     if (!has_option(arguments, "report") && (json || has_option(arguments, "output")))
@@ -136,16 +143,16 @@ static int run_program(const struct arguments *arguments)
     if (!has_option(arguments, "quiet")) {
         /* A warning that nobody reads must not keep the program from running. */
         void (*const on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
-        warn_if_no_gain(arguments->operands[0]);
+        warn_if_no_gain(arguments->operands[0], arguments->segment_path);
         signal(SIGPIPE, on_broken_pipe);
     }
-    return reports ? run_and_report(arguments->operands, preload_library,
-                                    text_option(arguments, "output"), has_option(arguments, "json"))
-                   : exec_program(arguments->operands);
+    return reports ? run_and_report(arguments, preload_library) : exec_program(arguments->operands);
 }
 
 static const struct command_option run_options[] = {
-    {"reads", "KIND", "ordered (the default), plain, or mixed (only monotonic is ordered)"},
+    {"reads", "KIND",
+     "auto (the default: ordered where the kernel's calls are slow, or else libc's), ordered, "
+     "mixed (only monotonic is ordered) or plain"},
     {"report", NULL, "count the clock calls, and end with what was and could be saved"},
     {"json", NULL, "with --report, print it as JSON"},
     {"output", "FILE", "with --report, write it there"},

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <sys/resource.h>
 
+#include "ctl/command.h"
+
 /* program_file.c */
 
 bool find_program(const char *name, char path[PATH_MAX]);
@@ -43,8 +45,7 @@ bool measure_call_costs(const char *preload_path, struct call_costs *costs);
 
 /* report.c */
 
-/* Writes the report to `output_path`, or if that is null to standard error, and then ends as the
- * program did. */
-int run_and_report(char **program, const char *preload_path, const char *output_path, bool json);
+/* Writes the report to --output, or else to standard error, and then ends as the program did. */
+int run_and_report(const struct arguments *arguments, const char *preload_path);
 
 #endif

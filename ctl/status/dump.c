@@ -32,6 +32,7 @@ static void put_report(json_object *object, const struct fastclock_report *repor
     put_text(object, "reason", reason);
     put_bool(object, "counter_used", report->counter_used);
     put_bool(object, "uses_io_uring", report->uses_io_uring);
+    put_bool(object, "kernel_call_is_slow", report->kernel_call_is_slow);
     put_events(object, report);
 }
 

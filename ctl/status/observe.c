@@ -120,6 +120,7 @@ const char *verdict_name(uint32_t verdict)
         [FASTCLOCK_VERDICT_CORES_DIFFER] = "cores_differ",
         [FASTCLOCK_VERDICT_KERNEL_TOO_COARSE] = "kernel_too_coarse",
         [FASTCLOCK_VERDICT_COUNTER_SLOW] = "counter_slow",
+        [FASTCLOCK_VERDICT_CORE_UNANSWERED] = "core_unanswered",
     };
 
     return verdict < COUNT_OF(names) ? names[verdict] : "unknown";

@@ -59,6 +59,7 @@ void calibrator_configure(struct calibrator *calibrator, const struct fitness *f
     for (size_t i = 0; i < sizeof report->reason; i++)
         FASTCLOCK_STORE(report->reason[i], fitness->reason[i]);
     FASTCLOCK_STORE(report->verdict, fitness->verdict);
+    FASTCLOCK_STORE(report->kernel_call_is_slow, fitness->kernel_call_is_slow);
     FASTCLOCK_STORE(report->counter_used, fitness->usable);
 }
 

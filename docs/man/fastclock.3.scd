@@ -16,6 +16,8 @@ int64_t fastclock_realtime_ns(void);
 int64_t fastclock_monotonic_ns(void);
 int64_t fastclock_boottime_ns(void);
 int64_t fastclock_tai_ns(void);
+int64_t fastclock_monotonic_plain_ns(void);
+int64_t fastclock_boottime_plain_ns(void);
 int64_t fastclock_realtime_ordered_ns(void);
 int64_t fastclock_monotonic_ordered_ns(void);
 int64_t fastclock_boottime_ordered_ns(void);
@@ -31,6 +33,7 @@ bool fastclock_wait_until_past(int64_t realtime_ns,
 
 void fastclock_span_start(struct fastclock_span *span);
 int64_t fastclock_span_elapsed_ns(const struct fastclock_span *span);
+int64_t fastclock_span_lap(struct fastclock_span *span);
 int64_t fastclock_ticks(void);
 int64_t fastclock_ticks_ordered(void);
 int64_t fastclock_ticks_to_ns(int64_t ticks);
@@ -115,20 +118,23 @@ void fastclock_test_clock_set_sync(enum fastclock_sync state,
 
 Times are *int64_t* nanoseconds. No call needs set-up, and with no daemon every
 call answers from the kernel's clock. A process finds a daemon within 0.4 s of
-its start. Calls are safe in threads, in signal handlers and after *fork*(2).
+its start, unless the segment's folder was missing at its first call. Calls are safe in threads, in signal handlers and after *fork*(2).
 None is a cancellation point, and none changes *errno* unless it fails.
 Every inline call is also a symbol of the library.
 
 ## The time
 
-*fastclock_realtime_ns*(), *fastclock_monotonic_ns*(), *fastclock_boottime_ns*(), *fastclock_tai_ns*()
+*fastclock_realtime_ns*(), *fastclock_tai_ns*(), *fastclock_monotonic_plain_ns*(), *fastclock_boottime_plain_ns*()
 	From a plain counter read. Unlike that of *clock_gettime*(2), it can be a
-	microsecond earlier than a time that another thread has just handed over.
-	Compare these within one thread.
+	microsecond earlier than a time that another thread has just handed over, or
+	than the end of work that waits for memory. Compare these within one thread.
 
-*fastclock_realtime_ordered_ns*(), *fastclock_monotonic_ordered_ns*(), *fastclock_boottime_ordered_ns*(), *fastclock_tai_ordered_ns*()
-	Not earlier than the instructions before them. These can be compared across
-	threads and processes.
+*fastclock_monotonic_ns*(), *fastclock_boottime_ns*(), *fastclock_realtime_ordered_ns*(), *fastclock_tai_ordered_ns*()
+	Ordered: not earlier than the instructions before them. These can time work,
+	and be compared across threads and processes.
+
+*fastclock_monotonic_ordered_ns*(), *fastclock_boottime_ordered_ns*()
+	The same as the names without "ordered".
 
 *fastclock_realtime_coarse_ns*(), *fastclock_monotonic_coarse_ns*()
 	The daemon's last tick if *CoarseInterval=* is set, or else the kernel's.
@@ -176,11 +182,15 @@ Every inline call is also a symbol of the library.
 
 *fastclock_span_start*(), *fastclock_span_elapsed_ns*()
 	A *struct fastclock_span* has a wall-clock start, *start_realtime_ns*, and a
-	duration that steps do not touch.
+	duration that steps do not touch. *start_monotonic_ns* is the same instant.
+	Both reads are ordered.
+
+*fastclock_span_lap*()
+	Returns the time elapsed, and starts the span again at that same instant.
 
 *fastclock_ticks*(), *fastclock_ticks_ordered*(), *fastclock_ticks_to_ns*(), *fastclock_ns_to_ticks*()
-	A stopwatch: subtract two readings and convert. The ordered form is fenced
-	on both sides, for timing short code. The unit never changes. A tick is not
+	A stopwatch: subtract two readings and convert. Both forms are ordered, and the
+	second also holds back the instructions after it. The unit never changes. A tick is not
 	a cycle of the counter, so add a count of ticks only to *fastclock_ticks*().
 	Added to *fastclock_counter*(), 100 ms of them end after about 40 ms.
 
@@ -194,7 +204,7 @@ Every inline call is also a symbol of the library.
 *fastclock_snapshot_realtime_ns*(), *fastclock_snapshot_monotonic_ns*()
 	Read it, touching no shared memory. Its error is its age times any change
 	of the kernel's rate, and it sees a step only when refreshed. Monotonic
-	never goes back, and realtime only after a step.
+	is ordered and never goes back. Realtime is plain, and goes back only after a step.
 
 ## Later conversion
 
@@ -268,7 +278,7 @@ saver or a calibration.
 	A stable word, and a sentence.
 
 *fastclock_attach*()
-	Does the first call's work now, and returns 0 or the reason why reads are
+	Looks for the segment now, even where a read would not, and returns 0 or the reason why reads are
 	not fast. After *FASTCLOCK_ATTACH_NO_RETRY*, no other call opens or maps a
 	file. A flag that this library does not know gives
 	*FASTCLOCK_REASON_UNKNOWN_FLAG*; the others are still obeyed.
@@ -276,8 +286,7 @@ saver or a calibration.
 *fastclock_version*()
 	The version of the library that is running, such as "0.5.0". The header's own
 	is *FASTCLOCK_VERSION*. For *#if*, its numbers are *FASTCLOCK_VERSION_MAJOR*,
-	*FASTCLOCK_VERSION_MINOR* and *FASTCLOCK_VERSION_PATCH*; headers before 0.4
-	define none of them.
+	*FASTCLOCK_VERSION_MINOR* and *FASTCLOCK_VERSION_PATCH*.
 
 ## A clock for tests
 
@@ -301,7 +310,7 @@ its next refresh. Boottime then equals monotonic, and TAI realtime.
 *fastclock::system_clock*, *fastclock::ordered_system_clock* and
 *fastclock::steady_clock* meet the Clock requirements, and their time points are
 the standard clocks' own. The first is a plain read, and the others are ordered.
-*fastclock::span* has *start*() and *elapsed*().
+*fastclock::span* has *start*(), *steady_start*(), *elapsed*() and *lap*().
 *fastclock::make_scoped_span*(_report_) calls _report_(start, elapsed) when its
 scope ends. *fastclock::scoped_test_clock* runs the tests' clock for a scope, and
 has *advance*(), *step*() and *set_sync*(). It nests, and starts at the present

@@ -105,13 +105,14 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 *run* [*--reads* *plain*|*ordered*|*mixed*] [*--quiet*] [*--report* [*--json*] [*--output* _FILE_]] _PROGRAM_
 	Run a program under _libfastclock-preload.so_, which serves its
 	*clock_gettime*, *gettimeofday* and *timespec_get*. Plain reads cost half of
-	libc's, but can be compared only within a thread. Ordered reads, the default,
-	keep libc's guarantee at about its cost. *mixed* orders monotonic and
-	boottime only. A relative segment path is made absolute, and
+	libc's, but can be compared only within a thread. Ordered reads
+	keep libc's order at about its cost. *mixed* orders monotonic and
+	boottime only. *auto*, the default, is *ordered* where the kernel's own calls
+	are slow, and leaves them to libc elsewhere. A relative segment path is made absolute, and
 	*ASAN_OPTIONS* lets sanitized programs load the library.
 
 	If the program is static, written in Go, setuid or 32-bit, or clients are not
-	fast, one line on standard error says so, and the program runs all the same.
+	fast, or *auto* leaves the calls alone, one line on standard error says so, and the program runs all the same.
 	*--quiet* leaves that line out.
 
 	*--report* counts the clock calls of the program's threads and children, until
@@ -154,7 +155,7 @@ program does, or with 125 to 127 as *env*(1) does.
 
 *FASTCLOCK_PRELOAD_READS*
 	What *--reads* sets, for use with *LD_PRELOAD*. An unknown word means
-	*ordered*.
+	*auto*.
 
 # SEE ALSO
 

@@ -10,7 +10,7 @@
 #define FASTCLOCK_DEFAULT_SEGMENT "/run/fastclock/clock"
 #define FASTCLOCK_MAGIC UINT64_C(0x4b434c4354534146) /* "FASTCLCK" in a little-endian file */
 #define FASTCLOCK_LAYOUT_MAJOR 1
-#define FASTCLOCK_LAYOUT_MINOR 3
+#define FASTCLOCK_LAYOUT_MINOR 4
 
 #define FASTCLOCK_RING_SLOTS 2
 /* One shift for every counter lets readers shift by a constant. */
@@ -67,7 +67,8 @@ enum fastclock_verdict {
     FASTCLOCK_VERDICT_UNSTABLE,
     FASTCLOCK_VERDICT_CORES_DIFFER,
     FASTCLOCK_VERDICT_KERNEL_TOO_COARSE,
-    FASTCLOCK_VERDICT_COUNTER_SLOW
+    FASTCLOCK_VERDICT_COUNTER_SLOW,
+    FASTCLOCK_VERDICT_CORE_UNANSWERED
 };
 
 /* The daemon's account of itself. No time is computed from it but a snapshot's. */
@@ -84,7 +85,8 @@ struct fastclock_report {
     uint32_t verdict;
     uint8_t counter_used;
     uint8_t uses_io_uring;
-    uint8_t reserved_flags[2];
+    uint8_t kernel_call_is_slow; /* its clocksource is a device, such as HPET */
+    uint8_t reserved_flag;
     uint64_t dropped_log_lines; /* by the present daemon */
     uint64_t pid_namespace;     /* the inode of the one that `pid` is in, or 0 */
     uint64_t quota_ppm;         /* of a core: a CPU quota that has lately stopped it, or 0 */

@@ -30,7 +30,7 @@ public class ClockBench {
 
     @Benchmark
     public long fastClockMonotonic() {
-        return FastClock.monotonicNanos();
+        return FastClock.monotonicPlainNanos();
     }
 
     @Benchmark
@@ -130,7 +130,7 @@ public class ClockBench {
     public static void main(String[] arguments) throws RunnerException, InterruptedException {
         if ("/nonexistent".equals(System.getenv("FASTCLOCK_SEGMENT"))) {
             Map<String, Double> nanos = measure(1);
-            show("monotonicNanos / System.nanoTime",
+            show("monotonicPlainNanos / System.nanoTime",
                 nanos.get("fastClockMonotonic") / nanos.get("systemNanoTime"), "x", 1.25);
             show("realtimeNanos / Instant.now",
                 nanos.get("fastClockRealtime") / nanos.get("instantNow"), "x", 1.25);

@@ -60,6 +60,7 @@ void preload(const test_daemon &daemon)
     heading("Under the preload library");
     under_preload("plain", daemon.segment_path);
     under_preload("ordered", daemon.segment_path);
+    under_preload("auto", daemon.segment_path);
     under_preload("no daemon", "/nonexistent/clock");
 }
 

@@ -39,10 +39,10 @@ if slow_rounds > ROUNDS / 20:
 
 for name, costs in ns.items():
     print(f"  {name:<58} {statistics.median(costs):9.3f} ns")
-targets = [("time_ns", "time.time_ns", 0.8), ("monotonic_ns", "time.monotonic_ns", 1)]
+targets = [("time_ns", "time.time_ns", 0.65), ("monotonic_ns", "time.monotonic_ns", 1)]
 targets += [("rfc3339", "isoformat", 0.2), ("rfc3339 in a named zone", "isoformat in one", 0.4)]
 for name, peer, target in targets:
-    target = target if want_fast else 1.25
+    target = target if want_fast else 0.9 if name == "time_ns" else 1.25
     ratio = statistics.median(ours / its for ours, its in zip(ns[name], ns[peer]))
     verdict = "met" if ratio <= target else "MISSED"
     print(f"  {name + ' / ' + peer:<58} {ratio:9.3f} x   target {target:<5} {verdict}")

@@ -87,6 +87,28 @@ template <typename Work> int64_t our_span(Work work)
     return fastclock_span_elapsed_ns(&span);
 }
 
+// The best published method: an ordered counter read at each end, and parameters that the process
+// has cached, and must refresh itself. They are in memory, since `keep` tells the compiler that it
+// may change.
+struct cached_clock {
+    uint64_t cycle_last = 1, mult = 1 << 30, shift = 32;
+    int64_t base_ns = 1;
+
+    int64_t scale(uint64_t cycles) const
+    {
+        return static_cast<int64_t>(cycles * mult >> shift);
+    }
+} cached;
+
+template <typename Work> int64_t published_span(Work work)
+{
+    const auto start = static_cast<uint64_t>(bare_rdtscp());
+
+    keep(cached.base_ns + cached.scale(start - cached.cycle_last));
+    work();
+    return cached.scale(static_cast<uint64_t>(bare_rdtscp()) - start);
+}
+
 template <typename Work> int64_t kernel_span(Work work)
 {
     keep(gettime_ns(CLOCK_REALTIME));
@@ -107,7 +129,7 @@ void add_reads()
     add("reads:snapshot", [snapshot = fastclock_snapshot{}]() mutable {
         return fastclock_snapshot_realtime_ns(&snapshot);
     });
-    add("reads:stopwatch", [] { return fastclock_ticks(); });
+    add("reads:plain monotonic", [] { return fastclock_monotonic_plain_ns(); });
     add("reads:exported", [exported] { return exported(); });
     add("reads:rdtscp", [] { return bare_rdtscp(); });
     add("reads:lfence; rdtsc", [] { return bare_ordered_counter(); });
@@ -126,7 +148,9 @@ void add_reads()
         keep(reinterpret_cast<int64_t>(text));
         return 0;
     });
-    add("reads:two rdtsc", [] { return -bare_counter() + bare_counter(); });
+    keep(reinterpret_cast<int64_t>(&cached));
+    add("reads:published span", [=] { return published_span(nothing); });
+    add("reads:lap", [span = fastclock_span{}]() mutable { return fastclock_span_lap(&span); });
     add("reads:span", [=] { return our_span(nothing); });
     add("reads:three clock_gettime", [=] { return kernel_span(nothing); });
     add_chained("reads:chained rdtsc", [] { return bare_counter(); });
@@ -159,11 +183,12 @@ void bench_reads()
     show("plain / clock_gettime", run.ratio("plain", "clock_gettime"), "x");
     show("snapshot / rdtsc", run.ratio("snapshot", "rdtsc"), "x", 1.03);
     show("snapshot / Abseil", run.ratio("snapshot", "Abseil"), "x", 1);
-    show("stopwatch / rdtsc", run.ratio("stopwatch", "rdtsc"), "x");
-    show("span / two rdtsc", run.ratio("span", "two rdtsc"), "x", 1.03);
+    show("plain monotonic / rdtsc", run.ratio("plain monotonic", "rdtsc"), "x", 1.03);
+    show("span / the published span", run.ratio("span", "published span"), "x", 1);
+    show("lap / " + bare_ordered, run.ratio("lap", bare_ordered), "x", 1.06);
     show("span / three clock_gettime", run.ratio("span", "three clock_gettime"), "x");
     show("exported / rdtsc", run.ratio("exported", "rdtsc"), "x", 1.15);
-    show("ordered / " + bare_ordered, run.ratio("ordered", bare_ordered), "x", 1.15);
+    show("ordered / " + bare_ordered, run.ratio("ordered", bare_ordered), "x", 1.06);
     show("ordered / clock_gettime", run.ratio("ordered", "clock_gettime"), "x", 1);
     show("a read and its text / clock_gettime", run.ratio("a read, and its text", "clock_gettime"),
          "x", 0.6);
@@ -174,7 +199,7 @@ void bench_reads()
     show("chained plain / chained clock_gettime",
          run.ratio("chained plain", "chained clock_gettime"), "x");
     show("overhead on a 1 us task: our span / clock_gettime's",
-         run.overhead_ratio("task in our span", "task in clock_gettime's span", "task"), "x", 0.4);
+         run.overhead_ratio("task in our span", "task in clock_gettime's span", "task"), "x");
 }
 
 void bench_coarse()
@@ -282,10 +307,10 @@ void bench_preload(const std::string &reads)
             call(CLOCK_REALTIME, &time);
             return time.tv_sec + time.tv_nsec;
         });
-    const rounds run("^preload:", reads != "no daemon");
+    const rounds run("^preload:", reads == "plain" || reads == "ordered");
     show(reads + ": clock_gettime", run.ns("ours"), "ns");
     show(reads + ": ours / libc's", run.ratio("ours", "libc"), "x",
          reads == "plain"     ? 0.5
          : reads == "ordered" ? 1
-                              : 1.5);
+                              : 1.05);
 }

@@ -21,3 +21,16 @@ is_fast_only_with_a_daemon() {
     stop_daemon
     rm "$FASTCLOCK_SEGMENT"
 }
+
+opens_of_segment() {
+    strace -f -e trace=openat -o opens "$@" | grep -x segment_missing >&2 && grep -c "$FASTCLOCK_SEGMENT" opens
+}
+
+# obeys_no_retry COMMAND...: it attaches, prints the reason, and reads for 0.6 s. With one more argument
+# it forbids further opens, so that only its attaching makes any.
+obeys_no_retry() {
+    local usual sealed
+    usual=$(opens_of_segment "$@")
+    sealed=$(opens_of_segment "$@" never)
+    ((usual > sealed && sealed <= 2))
+}

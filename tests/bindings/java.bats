@@ -182,3 +182,17 @@ END
     javac -proc:none -Xlint:all,-classfile -Werror -cp "$JAR:$SOURCE/build-dev/jars/*" Tracing.java
     tells_the_time java -cp ".:$JAR:$SOURCE/build-dev/jars/*" Tracing
 }
+
+@test "every default duration sees cache misses, and does not charge the next" {
+    start_daemon
+    is_silent java -cp "$CLASSES" DurationCheck
+}
+
+@test "after attachWithoutRetry, the jar opens nothing" {
+    echo 'import fastclock.FastClock;
+        class Sealed { public static void main(String[] arguments) throws Exception {
+            System.out.println((arguments.length > 0 ? FastClock.attachWithoutRetry() : FastClock.attach()).reason());
+            for (int i = 0; i < 60; i++) { FastClock.realtimeNanos(); Thread.sleep(10); } } }' >Sealed.java
+    javac -cp "$JAR" Sealed.java
+    obeys_no_retry java -cp "$JAR:." Sealed
+}

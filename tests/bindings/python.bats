@@ -77,3 +77,9 @@ END
 @test "the extension exports only its entry point" {
     [[ $(nm --dynamic --defined-only --format=just-symbols "$("$PYTHON" -c 'import fastclock._native as it; print(it.__file__)')") == PyInit__native ]]
 }
+
+@test "after attach(retry=False), the package opens nothing" {
+    obeys_no_retry "$PYTHON" -c 'import fastclock, sys, time
+print(fastclock.attach(retry=len(sys.argv) == 1).reason)
+for _ in range(60): fastclock.time_ns(); time.sleep(0.01)'
+}

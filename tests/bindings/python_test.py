@@ -8,8 +8,10 @@ import datetime
 import os
 import pathlib
 import random
+import statistics
 import subprocess
 import time
+import typing
 import unittest
 import warnings
 
@@ -197,6 +199,31 @@ class Clocks(unittest.TestCase):
         if (child := os.fork()) == 0:
             os._exit(fastclock.monotonic_ns() < before)
         self.assertEqual(os.waitpid(child, 0)[1], 0)
+
+
+class Durations(unittest.TestCase):
+    def test_every_duration_sees_cache_misses_and_does_not_charge_the_next(self) -> None:
+        nodes = array.array("Q", [1]) * 2**24
+        place = 0
+
+        def timed(clock: typing.Callable[[], int], count: int) -> int:
+            nonlocal place
+            start = clock()
+            for _ in range(count):
+                place = (place * 1664525 + nodes[place]) % 2**24
+            return clock() - start
+
+        for clock in fastclock.monotonic_ns, fastclock.boottime_ns:
+            trials = [
+                (timed(time.monotonic_ns, 8), timed(clock, 8), timed(clock, 0)) for _ in range(2001)
+            ]
+            work, ours, following = map(statistics.median, zip(*trials))
+            self.assertTrue(work / 2 < ours < work * 2, (ours, work))
+            self.assertLess(following, work / 2)
+
+    def test_a_clock_takes_no_argument(self) -> None:
+        with self.assertRaisesRegex(TypeError, "time_ns"):
+            fastclock.time_ns(1)  # type: ignore[call-arg]
 
 
 unittest.main()

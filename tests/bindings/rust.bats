@@ -16,6 +16,22 @@ need_target() {
         FASTCLOCK_EXPECT=fast cargo test "${CRATE[@]}" --tests
         stop_daemon
     done
+    # Only optimised code is tight enough for a plain read to miss the work.
+    start_daemon
+    FASTCLOCK_EXPECT=fast cargo test "${CRATE[@]}" --release --test durations
+}
+
+@test "after attach with Retry::Never, the crate opens nothing" {
+    cargo new --quiet sealed
+    cd sealed
+    cargo add --quiet --path "$SOURCE/bindings/rust"
+    echo 'fn main() {
+        let retry = if std::env::args().len() > 1 { fastclock::Retry::Never } else { fastclock::Retry::Allowed };
+        println!("{}", fastclock::attach(retry).reason);
+        for _ in 0..60 { fastclock::realtime_ns(); std::thread::sleep(std::time::Duration::from_millis(10)); }
+    }' >src/main.rs
+    cargo build --quiet
+    obeys_no_retry "$CARGO_TARGET_DIR/debug/sealed"
 }
 
 @test "the crate's tests pass with musl" {

@@ -30,7 +30,7 @@ are_whole() {
 @test "a static program, and a library on the shared one" { are_whole "$STATIC" "$SHARED"; }
 @test "a program on the shared library, and a library with its own" { are_whole "$SHARED" "$STATIC"; }
 @test "a static copy on each side" { are_whole "$STATIC" "$STATIC"; }
-@test "two copies, and the preload library's too" { are_whole "$STATIC" "$SHARED" "$CTL" run; }
+@test "two copies, and the preload library's too" { are_whole "$STATIC" "$SHARED" "$CTL" run --reads ordered; }
 
 @test "the static library exports nothing" {
     readelf --wide --symbols "$STATIC" | grep -v ' UND ' | lacks 'GLOBAL *DEFAULT'

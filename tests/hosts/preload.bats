@@ -6,6 +6,8 @@
 SPY=$BUILD/tests/system/libspy.so
 HERMIT=$BUILD/tests/system/hermit
 AWKWARD=$BUILD/tests/system/awkward
+# By default the library would leave every call to libc on this host.
+export FASTCLOCK_PRELOAD_READS=ordered
 
 # is_now SECONDS
 is_now() {
@@ -26,16 +28,57 @@ is_served() {
 @test "libc's contract holds for each kind of read, and with no daemon" {
     "$CTL" run "$BUILD/tests/system/preload_test"
     start_daemon
-    for reads in mixed plain ordered; do
+    for reads in auto mixed plain ordered; do
         "$CTL" run --reads "$reads" -- "$BUILD/tests/system/preload_test"
     done
 }
 
-@test "with no option, a time from another thread is never later than the next read" {
+@test "with ordered reads, a time from another thread is never later than the next read" {
     start_daemon
     "$CTL" run "$AWKWARD" hand-over
-    LD_PRELOAD=$PRELOAD "$AWKWARD" hand-over
-    "$CTL" run --report --json true 2>&1 | json_is '.reads == "ordered"'
+}
+
+@test "by default, and under an unknown word, libc gets every call where the kernel's own are fast" {
+    start_daemon
+    (($(calls_reaching_libc env -u FASTCLOCK_PRELOAD_READS "$HERMIT") >= 300000))
+    (($(calls_reaching_libc env FASTCLOCK_PRELOAD_READS=quick "$HERMIT") >= 300000))
+}
+
+@test "by default, calls are served with ordered reads where the kernel runs on HPET" {
+    need_namespaces
+    unset FASTCLOCK_PRELOAD_READS
+    launch on_clocksources hpet 'tsc hpet' "$FASTCLOCKD" --config /dev/null --counter force
+    with_no_missed_epoch is_served "$HERMIT"
+    with_no_missed_epoch is_silent "$CTL" run "$AWKWARD" hand-over
+    "$CTL" run --report --json --output report "$HERMIT"
+    json_is '.reads == "auto" and .choices.auto.saves_ms == .choices.ordered.saves_ms and .fast_share > 0' report
+}
+
+@test "a program whose filter kills on openat lives, whatever the daemon does" {
+    for reads in auto ordered plain; do
+        start_daemon
+        rm -f filtered end
+        FASTCLOCK_PRELOAD_READS=$reads LD_PRELOAD=$PRELOAD "$AWKWARD" read-without-opens >filtered 3>&- &
+        program=$!
+        eventually test -s filtered
+        kill -STOP "$DAEMON" && sleep 0.3 && kill -CONT "$DAEMON"
+        rm "$FASTCLOCK_SEGMENT"
+        eventually test -s "$FASTCLOCK_SEGMENT"
+        stop_daemon
+        sleep 0.3
+        touch end
+        wait "$program"
+    done
+    rm "$FASTCLOCK_SEGMENT" end
+    (sleep 0.5 && touch end) 3>&- &
+    LD_PRELOAD=$PRELOAD "$AWKWARD" read-without-opens
+}
+
+@test "both libraries need no symbol newer than glibc 2.17's" {
+    for library in "$PRELOAD" "${PRELOAD/preload.so/report.so}"; do
+        newest=$(nm --dynamic "$library" | grep -oP '@GLIBC_\K.*' | sort --version-sort | tail -n 1)
+        [[ $newest == 2.17 ]]
+    done
 }
 
 @test "reads are served from the segment, also after exec" {

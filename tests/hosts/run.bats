@@ -19,7 +19,7 @@ compile_hello() {
 }
 
 says_nothing() {
-    [[ $("$CTL" run "$@" 2>&1) == ran ]]
+    [[ $("$CTL" run --reads ordered "$@" 2>&1) == ran ]]
 }
 
 @test "the report counts every clock, in threads, children and new programs" {
@@ -27,7 +27,7 @@ says_nothing() {
     "$CTL" run --report --json --output report sh -c "'$CALLER' 1000; '$CALLER' 500"
     json_is '.clocks | map_values(.calls) == {monotonic: 4500, realtime: 9000, boottime: 0, tai: 0, monotonic_raw: 0, other: 4500}
         and .other.fast_calls == 0' report
-    json_is '.programs == 3 and .reads == "ordered"' report
+    json_is '.programs == 3 and .reads == "auto" and .fast_share == 0' report
 }
 
 @test "no call is lost between a parent and its child, or among thousands of threads" {
@@ -51,7 +51,14 @@ reports_savings() {
 @test "the report's savings are the calls times the difference in cost" {
     start_daemon
     with_no_missed_epoch reports_savings
-    with_no_missed_epoch sh -c "'$CTL' run --report '$CALLER' 100 2>&1 | grep '^[*] ordered .* nothing'"
+    with_no_missed_epoch sh -c "'$CTL' run --report '$CALLER' 100 2>&1 | grep '^[*] auto  *0.0 ms   nothing'"
+    json_is '.choices.ordered.gives_up | test("timed wait can end")' report
+}
+
+@test "where the kernel's calls are fast, run says that it does nothing, and which --reads would" {
+    start_daemon
+    compile_hello
+    warns "to libc, since the kernel's own are fast here; --reads ordered" ./hello
 }
 
 @test "with no daemon it counts, and claims no saving" {

@@ -57,11 +57,45 @@ is_clean_under() {
     export FAKETIME=+0 FAKETIME_NO_CACHE=1 FAKETIME_DONT_FAKE_MONOTONIC=1 # even +0 moves that clock
     [[ $(timeout 60 env "LD_PRELOAD=$faketime" ./late 0) == 100 ]]
     [[ $(timeout 60 env "LD_PRELOAD=$faketime" ./late 1) == 100 ]]
-    [[ $(timeout 60 env "LD_PRELOAD=$PRELOAD:$faketime" ./late 2) == 100 ]]
+    [[ $(timeout 60 env FASTCLOCK_PRELOAD_READS=ordered "LD_PRELOAD=$PRELOAD:$faketime" ./late 2) == 100 ]]
 }
 
 @test "C++ clocks mix with the standard ones, with a daemon and without" {
     "$BUILD/tests/system/chrono_test"
     start_daemon
     "$BUILD/tests/system/chrono_test"
+}
+
+# each_way_to_link COMMAND...: the command gets the compiler, the library and the flags.
+each_way_to_link() {
+    local static=$BUILD/client/libfastclock-client.a shared=$BUILD/client/libfastclock-client.so
+    for library in "$static" "$shared"; do
+        "$@" gcc "$library"
+        "$@" gcc "$library" -no-pie -fno-pie
+        "$@" gcc "$library" -fsanitize=address
+        "$@" clang "$library" -fsanitize=address
+    done
+    "$@" gcc "$static" -static
+    "$@" gcc "$static" -static-pie
+}
+
+# gives_reason REASON SOURCE COMPILER LIBRARY [FLAG]...
+gives_reason() {
+    "$3" -D_GNU_SOURCE -pthread "-I$SOURCE/include" "$SOURCE/tests/$2" "${@:4}" "-Wl,-rpath,$BUILD/client" -o program
+    setarch -R ./program >said
+    [[ $(cat said) == "$1"* ]]
+}
+
+@test "a program that defines clock_gettime gets its own time, with a daemon or without" {
+    gives_reason program_clock hosts/simulator.c gcc "$BUILD/client/libfastclock-client.a"
+    start_daemon --coarse-interval 1ms
+    each_way_to_link gives_reason program_clock hosts/simulator.c
+}
+
+@test "a static, non-PIE or sanitized program is not taken for one that defines clock_gettime" {
+    start_daemon
+    echo '#include <time.h>
+        void *gettime_address(void) { return (void *)clock_gettime; }' >takes_address.c
+    is_fast_with_that() { gives_reason fast system/probe.c "$@" takes_address.c; }
+    each_way_to_link is_fast_with_that
 }

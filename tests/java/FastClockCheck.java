@@ -38,6 +38,7 @@ public final class FastClockCheck {
         agrees(() -> nanos(FastClock.orderedClock().instant()), wall, SLACK, "ordered instant");
         agrees(() -> FastClock.orderedClock().millis() * 1_000_000L, wall, 2 * SLACK, "its millis");
         agrees(FastClock::monotonicNanos, System::nanoTime, SLACK, "monotonic");
+        agrees(FastClock::monotonicPlainNanos, System::nanoTime, SLACK, "plain monotonic");
         agrees(FastClock::monotonicOrderedNanos, System::nanoTime, SLACK, "ordered");
         agrees(FastClock::realtimeCoarseNanos, wall, COARSE_SLACK, "coarse realtime");
         long coarse =

@@ -30,7 +30,7 @@ CTL=$BUILD/../run/ctl/fastclockctl
 
 # Prints how many of the program's 300,000 calls got past the preload library.
 calls_reaching_musl() {
-    LD_PRELOAD=$PRELOAD:$PWD/counter.so "$BUILD/tests/system/hermit"
+    FASTCLOCK_PRELOAD_READS=ordered LD_PRELOAD=$PRELOAD:$PWD/counter.so "$BUILD/tests/system/hermit"
 }
 
 is_served() {

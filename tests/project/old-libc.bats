@@ -22,3 +22,15 @@ SOURCE=$BATS_TEST_DIRNAME/../..
     printf '\377\377\377\377\377\377\377\377' | dd "of=$FASTCLOCK_SEGMENT" bs=1 seek=128 conv=notrunc status=none
     "$CTL" dump --json | grep '"sequence": 18446744073709551615'
 }
+
+@test "this host's build of the preload library serves a program that brings glibc 2.17 or 2.28" {
+    start_daemon
+    "$SOURCE/scripts/fetch.sh" conda glibc-2.17 sysroot_linux-64=2.17
+    for root in "$SOURCE"/build-dev/{conda/glibc-2.17,old-libc-root}/x86_64-conda-linux-gnu/sysroot; do
+        gcc -D_GNU_SOURCE "--sysroot=$root" "-B$root/usr/lib64" "-L$root/lib64" "$SOURCE/tests/system/hermit.c" -o hermit \
+            "-Wl,--dynamic-linker=$root/lib64/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath,$root/lib64"
+        "$SOURCE/build-dev/run/ctl/fastclockctl" run --reads ordered --report --json --output report ./hermit
+        json_is '.clocks.realtime.fast_calls > 0' report
+        is_silent env "LD_PRELOAD=$SOURCE/build-dev/run/client/preload/libfastclock-preload.so" ./hermit
+    done
+}

@@ -232,3 +232,8 @@ void host_compare_cores(struct core_comparison *comparison)
 {
     *comparison = machine.cores;
 }
+
+void host_compare_unanswered_cores(struct core_comparison *comparison)
+{
+    *comparison = machine.cores;
+}

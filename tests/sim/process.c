@@ -124,6 +124,11 @@ enum fastclock_reason fastclock_system_open(struct opened_file *file)
     return machine.segment ? FASTCLOCK_REASON_FAST : FASTCLOCK_REASON_SEGMENT_MISSING;
 }
 
+bool fastclock_system_has_folder(void)
+{
+    return true;
+}
+
 void fastclock_system_close(const struct opened_file *file)
 {
     (void)file;

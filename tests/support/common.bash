@@ -206,3 +206,13 @@ start_synchronized_daemon() {
     launch env ASAN_OPTIONS=verify_asan_link_order=0 "LD_PRELOAD=$BUILD/tests/libfake_time_daemon.so" \
         "$FASTCLOCKD" --config /dev/null "$@"
 }
+
+# on_clocksources CURRENT AVAILABLE COMMAND...: the files may be written again while it runs.
+on_clocksources() {
+    mkdir -p sources
+    echo "$1" >sources/current_clocksource
+    echo "$2" >sources/available_clocksource
+    # shellcheck disable=SC2016
+    exec unshare --map-root-user --mount sh -c \
+        'mount --bind sources /sys/devices/system/clocksource/clocksource0 && exec "$@"' - "${@:3}"
+}

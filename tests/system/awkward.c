@@ -1,12 +1,16 @@
-/* awkward lock-memory | fork-without-counter | hand-over: does that, with only libc's clocks. */
+/* awkward lock-memory | fork-without-counter | hand-over | read-without-opens: does that, with only
+ * libc's clocks. */
 #include <pthread.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "filter.h"
 
 static int64_t handed_ns;
 
@@ -40,6 +44,17 @@ static int take_handed_times(void)
     return 0;
 }
 
+/* Says when its filter is in place, and reads until there is a file called "end". */
+static int read_without_opens(void)
+{
+    if (!filter_system_call(SYS_openat, SECCOMP_RET_KILL_PROCESS) ||
+        write(STDOUT_FILENO, "\n", 1) != 1)
+        return 2;
+    for (; access("end", F_OK) != 0; usleep(1000))
+        realtime_ns();
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
     int status = 1;
@@ -48,6 +63,8 @@ int main(int argc, char **argv)
         return mlockall(MCL_CURRENT | MCL_FUTURE) != 0;
     if (argc == 2 && strcmp(argv[1], "hand-over") == 0)
         return take_handed_times();
+    if (argc == 2 && strcmp(argv[1], "read-without-opens") == 0)
+        return read_without_opens();
     if (prctl(PR_SET_TSC, PR_TSC_SIGSEGV) != 0)
         return 2;
     if (fork() == 0)

@@ -1,9 +1,12 @@
 /* Preloaded, it shows the daemon a host of 1,500 CPUs, of which 200 are too busy to answer. Its own
- * CPUs are real, and the last number stands for CPU 0. */
+ * CPUs are real, and the last number stands for CPU 0.
+ *
+ * With BUSY_WHILE set there are only the real ones, and none answers while that file exists. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -39,12 +42,16 @@ static const cpu_set_t *real_set(size_t size, const cpu_set_t *set)
 
 int pthread_setaffinity_np(pthread_t thread, size_t size, const cpu_set_t *set)
 {
-    asked_for_all = CPU_COUNT_S(size, set) >= POSSIBLE_CPUS;
+    asked_for_all = CPU_COUNT_S(size, set) >= POSSIBLE_CPUS && !getenv("BUSY_WHILE");
     return REAL(pthread_setaffinity_np)(thread, size, real_set(size, set));
 }
 
 int pthread_attr_setaffinity_np(pthread_attr_t *attributes, size_t size, const cpu_set_t *set)
 {
+    const char *file = getenv("BUSY_WHILE");
+
+    if (file && CPU_COUNT_S(size, set) == 1 && access(file, F_OK) == 0)
+        next_thread_is_kept_out = 1;
     for (size_t cpu = FIRST_BUSY_CPU; cpu < POSSIBLE_CPUS; cpu++)
         next_thread_is_kept_out |= CPU_COUNT_S(size, set) == 1 && CPU_ISSET_S(cpu, size, set);
     return next_thread_is_kept_out ? 0 : REAL(pthread_attr_setaffinity_np)(attributes, size, set);

@@ -245,6 +245,51 @@ PROCESS_TEST(a_sandbox_outlives_its_daemon)
     use_every_call_for_half_a_second();
 }
 
+PROCESS_TEST(where_fastclock_is_not_installed_only_the_first_call_opens_anything)
+{
+    assert_int_equal(rmdir(host.directory), 0);
+    fastclock_realtime_ns();
+    assert_true(filter_system_call(SYS_openat, SECCOMP_RET_KILL_PROCESS));
+    use_every_call_for_half_a_second();
+}
+
+PROCESS_TEST(a_folder_that_comes_after_the_first_call_is_found_by_attach_alone)
+{
+    assert_int_equal(rmdir(host.directory), 0);
+    fastclock_realtime_ns();
+    assert_int_equal(mkdir(host.directory, 0755), 0);
+    assert_true(daemon_start(&host, NULL));
+    sleep_ms(400);
+    assert_false(fastclock_is_fast());
+    daemon_end(&host, SIGTERM);
+    assert_int_equal(unlink(host.segment_path), 0);
+    /* Having seen the folder, the library goes on looking for a daemon by itself. */
+    assert_int_equal(fastclock_attach(0), FASTCLOCK_REASON_SEGMENT_MISSING);
+    assert_true(daemon_start(&host, NULL));
+    while (!fastclock_is_fast())
+        sleep_ms(1);
+}
+
+/* Returns whether the reads of that long looked for the segment. */
+static bool reads_look_within(int64_t ms)
+{
+    const int64_t tried_ns = fastclock_process_reader.attach_tried_ns;
+
+    for (const int64_t end_ns = kernel_ns(CLOCK_MONOTONIC) + ms * NS_PER_MS;
+         kernel_ns(CLOCK_MONOTONIC) < end_ns; sleep_ms(1))
+        fastclock_realtime_ns();
+    return fastclock_process_reader.attach_tried_ns != tried_ns;
+}
+
+PROCESS_TEST(a_read_looks_for_another_segment_only_after_a_second_of_silence)
+{
+    start_and_attach(NULL);
+    kill(host.pid, SIGSTOP);
+    assert_true(!reads_look_within(400) ||
+                kernel_ns(CLOCK_MONOTONIC) - daemon_segment(&host).report.heartbeat_ns > NS_PER_S);
+    assert_true(reads_look_within(1200));
+}
+
 static void *read_with_cancellation_pending(void *returned)
 {
     pthread_cancel(pthread_self());

@@ -162,16 +162,6 @@ open("locked", "w"); time.sleep(100)' "$FASTCLOCK_SEGMENT" 3>&- &
     is_fast_with "$DAEMON"
 }
 
-# on_clocksources CURRENT AVAILABLE COMMAND...: the files may be written again while it runs.
-on_clocksources() {
-    mkdir -p sources
-    echo "$1" >sources/current_clocksource
-    echo "$2" >sources/available_clocksource
-    # shellcheck disable=SC2016
-    exec unshare --map-root-user --mount sh -c \
-        'mount --bind sources /sys/devices/system/clocksource/clocksource0 && exec "$@"' - "${@:3}"
-}
-
 @test "check and the daemon both leave a counter that the kernel has dropped, or lists last" {
     need_namespaces
     for available in hpet 'hpet acpi_pm refined-jiffies jiffies tsc'; do
@@ -181,6 +171,23 @@ on_clocksources() {
         status_is '.reason == "counter_unfit" and .daemon.verdict == "unstable"'
         stop_daemon
     done
+}
+
+@test "on kvm-clock the counter is not used until a busy CPU has answered, unless it is forced" {
+    need_namespaces
+    need_two_cpus
+    [[ $(uname -m) == x86_64 ]] && grep -q nonstop_tsc /proc/cpuinfo || skip 'needs an invariant TSC'
+    busy=(on_clocksources kvm-clock 'kvm-clock tsc' env ASAN_OPTIONS=verify_asan_link_order=0
+        "LD_PRELOAD=$BUILD/tests/system/libbusy_cores.so" BUSY_WHILE=busy "$FASTCLOCKD" --config /dev/null)
+    touch busy
+    launch "${busy[@]}" --counter force
+    is_fast_with "$DAEMON"
+    stop_daemon
+    launch "${busy[@]}"
+    eventually status_is '.reason == "counter_unfit" and .daemon.verdict == "core_unanswered"'
+    [[ $("$CTL" status) == *'CPU '[01]' is too busy'* ]]
+    rm busy
+    is_fast_with "$DAEMON"
 }
 
 @test "the daemon waits for a kernel that is still on tsc-early" {

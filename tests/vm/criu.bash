@@ -11,9 +11,9 @@ start_program() {
     local command
     case $1 in
     linked) command=(/vmtest/restored) ;;
-    preloaded) command=(fastclockctl run /vmtest/restored-unmodified) ;;
+    preloaded) command=(fastclockctl run --reads ordered /vmtest/restored-unmodified) ;;
     go) command=(/vmtest/restored-go) ;;
-    python) command=(fastclockctl run python3 /vmtest/sleeper.py) ;;
+    python) command=(fastclockctl run --reads ordered python3 /vmtest/sleeper.py) ;;
     esac
     rm -rf "${SAVED:?}/$1"
     mkdir -p "$SAVED/$1"

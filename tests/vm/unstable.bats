@@ -21,11 +21,11 @@
     noting "$UPSET" slew 5000 "$(status_of .daemon.epoch_ns)"
 }
 
-@test "an unmodified program's clock calls are served, in place of HPET's" {
+@test "by default an unmodified program's clock calls are served, in place of HPET's" {
     eventually status_is .fast
     # shellcheck disable=SC2016
     fastclockctl run --report --json --output /tmp/report bash -c 'for _ in {1..1000}; do : "$EPOCHREALTIME"; done'
-    json_is '.clocks.realtime.fast_calls > 0' /tmp/report
+    json_is '.reads == "auto" and .clocks.realtime.fast_calls > 0' /tmp/report
     note "a preloaded call / libc's on HPET: $(jq -c '.call_ns | {ordered: (.ordered / .libc), plain: (.plain / .libc)}' /tmp/report)"
 }
 

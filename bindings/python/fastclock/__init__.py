@@ -34,6 +34,7 @@ __all__ = [
     "Run",
     "Status",
     "SyncState",
+    "attach",
     "boottime_ns",
     "counter",
     "counters_to_ns",
@@ -70,6 +71,19 @@ class Status(typing.NamedTuple):
 def status() -> Status:
     """Say which source this process reads, and why."""
     return Status(*_native.status())
+
+
+def attach(*, retry: bool = True) -> Status:
+    """Look for the daemon's segment now, even where a read would not.
+
+    With `retry=False`, no other call opens or maps a file. That is for a program which is about to
+    forbid system calls.
+    """
+    if retry:
+        _native.attach()
+    else:
+        _native.attach_last_time()
+    return status()
 
 
 class SyncState(enum.IntEnum):

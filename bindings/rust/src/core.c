@@ -7,6 +7,7 @@
     extern __typeof__(fastclock_##name) fastclock_rust_##name \
         __attribute__((alias("fastclock_" #name), visibility("protected")))
 
+FOR_RUST(attach);
 FOR_RUST(is_fast);
 FOR_RUST(local_offset_minutes);
 FOR_RUST(missed_monotonic_coarse_ns);

@@ -17,11 +17,12 @@ impl Instant {
         Instant(crate::monotonic_ordered_ns())
     }
 
-    /// The present, at half the cost. It is in order only with other reads of the same thread.
+    /// The present, at half the cost. It is in order only with other reads of the same thread, and
+    /// does not wait for work that is waiting for memory.
     #[inline(always)]
     #[must_use]
     pub fn now_plain() -> Instant {
-        Instant(crate::monotonic_ns())
+        Instant(crate::monotonic_plain_ns())
     }
 
     /// The instant at a time of `CLOCK_MONOTONIC`, such as one from another process.

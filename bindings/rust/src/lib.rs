@@ -12,9 +12,10 @@
 //!
 //! # Plain and ordered reads
 //!
-//! The CPU may take a plain read up to a microsecond early, so compare plain times only within one
-//! thread. An ordered read costs about twice as much, and can be compared across threads and
-//! processes.
+//! An ordered read waits for the instructions before it, as `std`'s clocks do. A plain read does not,
+//! and costs half as much; compare plain times only within one thread, and time no work by them.
+//! The wall clocks are plain unless the name says `ordered`. The monotonic clocks and spans are
+//! ordered unless the name says `plain`.
 
 mod format;
 mod instant;
@@ -54,13 +55,20 @@ pub fn realtime_ordered_ns() -> i64 {
     system::read(Clock::Realtime, true)
 }
 
-/// `CLOCK_MONOTONIC`, from a plain read.
+/// `CLOCK_MONOTONIC`, from an ordered read.
 #[inline(always)]
 pub fn monotonic_ns() -> i64 {
+    system::read(Clock::Monotonic, true)
+}
+
+/// `CLOCK_MONOTONIC`, from a plain read. It does not wait for work that is waiting for memory, so a
+/// short duration from it can be far too small.
+#[inline(always)]
+pub fn monotonic_plain_ns() -> i64 {
     system::read(Clock::Monotonic, false)
 }
 
-/// `CLOCK_MONOTONIC`, from an ordered read.
+/// The same as [`monotonic_ns`].
 #[inline(always)]
 pub fn monotonic_ordered_ns() -> i64 {
     system::read(Clock::Monotonic, true)
@@ -71,7 +79,7 @@ pub fn monotonic_ordered_ns() -> i64 {
 ///
 /// # Panics
 ///
-/// Except on Linux, on x86-64 or arm64; as do the next three.
+/// Except on Linux, on x86-64 or arm64; as do the next four.
 #[inline(always)]
 pub fn tai_ns() -> i64 {
     system::read(Clock::Tai, false)
@@ -83,13 +91,19 @@ pub fn tai_ordered_ns() -> i64 {
     system::read(Clock::Tai, true)
 }
 
-/// `CLOCK_BOOTTIME`, which also counts the time in suspend, from a plain read.
+/// `CLOCK_BOOTTIME`, which also counts the time in suspend, from an ordered read.
 #[inline(always)]
 pub fn boottime_ns() -> i64 {
+    system::read(Clock::Boottime, true)
+}
+
+/// `CLOCK_BOOTTIME`, from a plain read.
+#[inline(always)]
+pub fn boottime_plain_ns() -> i64 {
     system::read(Clock::Boottime, false)
 }
 
-/// `CLOCK_BOOTTIME`, from an ordered read.
+/// The same as [`boottime_ns`].
 #[inline(always)]
 pub fn boottime_ordered_ns() -> i64 {
     system::read(Clock::Boottime, true)
@@ -138,7 +152,7 @@ pub struct Span {
 }
 
 impl Span {
-    /// Starts a span now, with one plain read of the counter.
+    /// Starts a span now, with one ordered read of the counter.
     #[inline(always)]
     pub fn start() -> Span {
         let (realtime_ns, monotonic_ns) = system::read_both();
@@ -154,11 +168,34 @@ impl Span {
         to_system_time(self.realtime_ns)
     }
 
-    /// How long ago it began, from a plain read.
+    /// How long ago it began.
     #[inline(always)]
     pub fn elapsed(&self) -> Duration {
-        self.started.elapsed_plain()
+        Instant::now() - self.started
     }
+
+    /// How long ago it began. It also starts the span again at that same instant, so stages that
+    /// follow each other cost one read each, and add up to the whole exactly.
+    #[inline(always)]
+    pub fn lap(&mut self) -> Duration {
+        let before = std::mem::replace(self, Span::start());
+        self.started - before.started
+    }
+}
+
+/// Whether reads may look for the daemon's segment after [`attach`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Retry {
+    /// They may, while there is no daemon.
+    Allowed,
+    /// No other call opens or maps a file. This is for a program that is about to forbid system calls.
+    Never,
+}
+
+/// Looks for the daemon's segment now, even where a read would not, and says what came of that.
+pub fn attach(retry: Retry) -> Status {
+    system::attach(retry == Retry::Never);
+    status()
 }
 
 /// Whether a read now would come from the counter.

@@ -1,7 +1,7 @@
 //! The inline read of `<fastclock/read.h>`, in Rust, over the C core's window.
 
 use std::arch::asm;
-use std::ffi::{c_char, c_int, CStr};
+use std::ffi::{c_char, c_int, c_uint, CStr};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
@@ -95,6 +95,7 @@ extern "C" {
     #[cold]
     fn fastclock_rust_missed_true_time(ends_ns: *mut [i64; 2]) -> c_int;
     fn fastclock_rust_wait_until_past(realtime_ns: i64, timeout_ns: i64) -> bool;
+    fn fastclock_rust_attach(flags: c_uint) -> c_int;
     fn fastclock_rust_is_fast() -> bool;
     fn fastclock_rust_local_offset_minutes(second: i64) -> i32;
     fn fastclock_rust_status(status: *mut StatusInfo) -> c_int;
@@ -192,7 +193,7 @@ pub(crate) fn read(clock: Clock, ordered: bool) -> i64 {
 #[inline(always)]
 pub(crate) fn read_both() -> (i64, i64) {
     let clocks = [Clock::Realtime, Clock::Monotonic];
-    let [realtime_ns, monotonic_ns] = hit(clocks, false).unwrap_or_else(|| clocks.map(missed));
+    let [realtime_ns, monotonic_ns] = hit(clocks, true).unwrap_or_else(|| clocks.map(missed));
     (realtime_ns, monotonic_ns)
 }
 
@@ -275,6 +276,11 @@ pub(crate) fn standard_ns() -> i64 {
 pub(crate) fn local_offset_minutes(second: i64) -> i32 {
     // SAFETY: as for `missed`.
     unsafe { fastclock_rust_local_offset_minutes(second) }
+}
+
+pub(crate) fn attach(is_last: bool) {
+    // SAFETY: as for `missed`. FASTCLOCK_ATTACH_NO_RETRY is 1.
+    unsafe { fastclock_rust_attach(is_last.into()) };
 }
 
 pub(crate) fn is_fast() -> bool {

@@ -45,6 +45,8 @@ pub(crate) fn wait_until_past(_realtime_ns: i64, timeout_ns: i64) -> bool {
     false
 }
 
+pub(crate) fn attach(_is_last: bool) {}
+
 pub(crate) fn is_fast() -> bool {
     false
 }

@@ -16,6 +16,8 @@ const rounds, calls = 400, 10000
 
 func bareCounter() uint64
 
+func orderedCounter() uint64
+
 var (
 	sink  int64
 	text  []byte
@@ -67,6 +69,27 @@ var cases = []struct {
 			text = time.Now().AppendFormat(text[:0], time.RFC3339Nano)
 		}
 	}},
+	{"lfence; rdtsc", func() {
+		for i := 0; i < calls; i++ {
+			sink = int64(orderedCounter())
+		}
+	}},
+	{"Lap", func() {
+		span := fastclock.StartSpan()
+		for i := 0; i < calls; i++ {
+			sink = int64(span.Lap())
+		}
+	}},
+	{"a span", func() {
+		for i := 0; i < calls; i++ {
+			sink = int64(fastclock.StartSpan().Elapsed())
+		}
+	}},
+	{"time.Now and Since", func() {
+		for i := 0; i < calls; i++ {
+			sink = int64(time.Since(time.Now()))
+		}
+	}},
 	{"time.Since", func() {
 		for i := 0; i < calls; i++ {
 			sink = int64(time.Since(epoch))
@@ -114,9 +137,11 @@ func main() {
 	}
 	if wantFast {
 		ratio("RealtimeNanos", "rdtsc", 1.15)
+		ratio("Lap", "lfence; rdtsc", 1.15)
 		ratio("Now", "time.Now", 0.3)
 		ratio("a read, and its text", "time.Now().AppendFormat", 0.25)
 	} else {
+		ratio("a span", "time.Now and Since", 1.15)
 		ratio("Now", "time.Now", 1.25)
 		ratio("MonotonicOrderedNanos", "time.Since", 1.25)
 	}

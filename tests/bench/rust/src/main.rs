@@ -37,6 +37,18 @@ fn bare_counter() -> u64 {
     }
 }
 
+#[inline(always)]
+fn ordered_counter() -> u64 {
+    // SAFETY: as above.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::x86_64::_mm_lfence();
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("isb");
+    }
+    bare_counter()
+}
+
 /// A clock's elapsed time minus the kernel's, both counted from `origin`.
 fn distance_ns(origin: Instant, elapsed: &dyn Fn() -> Duration) -> f64 {
     let bracket = |_| {
@@ -74,11 +86,14 @@ fn main() {
     let quanta = quanta::Clock::new();
     let mut ns: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
     let mut formatter = fastclock::Formatter::default();
+    let mut span = fastclock::Span::start();
     let mut slow_rounds = 0;
 
     for _ in 0..ROUNDS {
         for (name, cost) in [
             ("rdtsc", cost_ns(bare_counter)),
+            ("lfence; rdtsc", cost_ns(ordered_counter)),
+            ("lap", cost_ns(|| span.lap())),
             ("plain", cost_ns(fastclock::realtime_ns)),
             (
                 "a read, and its text",
@@ -111,6 +126,7 @@ fn main() {
     let targets = if want_fast {
         vec![
             ("plain", "rdtsc", 1.03),
+            ("lap", "lfence; rdtsc", 1.15),
             ("a read, and its text", "std SystemTime::now", 0.7),
             ("Instant::now", "std Instant::now", 1.0),
             ("a sample, by plain reads", "std sample", 0.55),

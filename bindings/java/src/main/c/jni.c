@@ -19,7 +19,7 @@ NATIVE(jlong, realtime_ordered)
 
 NATIVE(jlong, monotonic)
 {
-    return fastclock_monotonic_ns();
+    return fastclock_monotonic_plain_ns();
 }
 
 NATIVE(jlong, monotonic_ordered)
@@ -31,6 +31,11 @@ static jlong tai_or_boottime(UNUSED JNIEnv *java, UNUSED jclass class, jboolean 
                              jboolean ordered)
 {
     return fastclock_read(is_tai ? FASTCLOCK_TAI : FASTCLOCK_BOOTTIME, ordered);
+}
+
+static void look(UNUSED JNIEnv *java, UNUSED jclass class, jboolean is_last)
+{
+    fastclock_attach(is_last ? FASTCLOCK_ATTACH_NO_RETRY : 0);
 }
 
 NATIVE(jboolean, fast)
@@ -145,6 +150,7 @@ JNIEXPORT jint JNI_OnLoad(JavaVM *machine, UNUSED void *reserved)
         {"monotonicOrdered", "()J", monotonic_ordered},
         {"taiOrBoottime", "(ZZ)J", tai_or_boottime},
         {"slowCoarse", "(Z)J", slow_coarse},
+        {"look", "(Z)V", look},
         {"fast", "()Z", fast},
         {"window", "()J", window},
         {"gate", "()J", gate},

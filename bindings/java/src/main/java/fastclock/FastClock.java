@@ -106,17 +106,8 @@ public final class FastClock {
         return Math.floorDiv(realtimeNanos(), NANOS_PER_MILLI);
     }
 
-    /** Returns the time of {@link System#nanoTime}, but by a plain read: keep it to one thread. */
+    /** Returns the time of {@link System#nanoTime}, by an ordered read, as that is. */
     public static long monotonicNanos() {
-        TestClock test = TestClock.current();
-        if (test != null) {
-            return test.monotonicNanos();
-        }
-        return NATIVE ? monotonicUnlessKernels(false) : System.nanoTime();
-    }
-
-    /** Returns the time of {@link System#nanoTime}, fit to be compared across threads. */
-    public static long monotonicOrderedNanos() {
         TestClock test = TestClock.current();
         if (test != null) {
             return test.monotonicNanos();
@@ -124,11 +115,28 @@ public final class FastClock {
         return NATIVE ? monotonicUnlessKernels(true) : System.nanoTime();
     }
 
+    /** Returns {@link #monotonicNanos}. */
+    public static long monotonicOrderedNanos() {
+        return monotonicNanos();
+    }
+
+    /**
+     * Returns that time by a plain read, to compare only within one thread. It does not wait for
+     * work that is waiting for memory, so a short duration from it can be far too small.
+     */
+    public static long monotonicPlainNanos() {
+        TestClock test = TestClock.current();
+        if (test != null) {
+            return test.monotonicNanos();
+        }
+        return NATIVE ? monotonicUnlessKernels(false) : System.nanoTime();
+    }
+
     /**
      * Returns CLOCK_TAI, from a plain read. It equals realtime until a time daemon has told the
      * kernel their difference.
      *
-     * @throws UnsupportedOperationException without the native library, as the next three do
+     * @throws UnsupportedOperationException without the native library, as the next four do
      */
     public static long taiNanos() {
         return linuxClock(true, false);
@@ -139,12 +147,17 @@ public final class FastClock {
         return linuxClock(true, true);
     }
 
-    /** Returns CLOCK_BOOTTIME, which also counts the time in suspend, from a plain read. */
+    /** Returns CLOCK_BOOTTIME, which also counts the time in suspend, from an ordered read. */
     public static long boottimeNanos() {
+        return linuxClock(false, true);
+    }
+
+    /** Returns CLOCK_BOOTTIME, from a plain read. */
+    public static long boottimePlainNanos() {
         return linuxClock(false, false);
     }
 
-    /** Returns CLOCK_BOOTTIME, fit to be compared across threads. */
+    /** Returns {@link #boottimeNanos}. */
     public static long boottimeOrderedNanos() {
         return linuxClock(false, true);
     }
@@ -183,6 +196,26 @@ public final class FastClock {
         long[] figures = new long[3];
         String[] words = status(figures).split("\n");
         return new Status(words[0], words[1], figures[0], figures[1], figures[2]);
+    }
+
+    /** Looks for the daemon's segment now, even where a read would not. */
+    public static Status attach() {
+        return attach(false);
+    }
+
+    /**
+     * Looks for the segment once more. No other call opens or maps a file after this, which is for a
+     * program that is about to forbid system calls.
+     */
+    public static Status attachWithoutRetry() {
+        return attach(true);
+    }
+
+    private static Status attach(boolean isLast) {
+        if (NATIVE) {
+            look(isLast);
+        }
+        return status();
     }
 
     /** Returns the earliest and the latest that UTC can be, at a moment within the call. */
@@ -300,7 +333,7 @@ public final class FastClock {
         } else {
             System.load(path);
         }
-        taiOrBoottime(true, false); // throws for the library of an earlier release
+        look(false); // throws if the library is older than this jar, and so lacks a method
     }
 
     private static native long realtime();
@@ -308,6 +341,8 @@ public final class FastClock {
     private static native long realtimeOrdered();
 
     private static native long taiOrBoottime(boolean isTai, boolean ordered);
+
+    private static native void look(boolean isLast);
 
     private static native long lease();
 
