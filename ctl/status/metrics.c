@@ -261,18 +261,20 @@ static int serve_metrics(const char *address, const char *segment_path)
 
     struct event_base *loop = event_base_new();
     struct evhttp *server = loop ? evhttp_new(loop) : NULL;
-    if (server && !listen_as_told(loop, server, address))
+    if (!server) {
+        complain("cannot serve the metrics: %s", strerror(errno));
         return EXIT_FAILURE;
-    if (server) {
-        evhttp_set_allowed_methods(server, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
-        evhttp_set_timeout(server, PAUSE_S);
-        evhttp_set_max_headers_size(server, LONGEST_REQUEST_BYTES);
-        evhttp_set_max_body_size(server, LONGEST_REQUEST_BYTES);
-        evhttp_set_bevcb(server, new_connection, NULL);
-        evhttp_set_gencb(server, answer, (void *)segment_path);
-        event_base_dispatch(loop);
     }
-    complain("cannot serve the metrics: %s", strerror(errno));
+    evhttp_set_allowed_methods(server, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
+    evhttp_set_timeout(server, PAUSE_S);
+    evhttp_set_max_headers_size(server, LONGEST_REQUEST_BYTES);
+    evhttp_set_max_body_size(server, LONGEST_REQUEST_BYTES);
+    evhttp_set_bevcb(server, new_connection, NULL);
+    evhttp_set_gencb(server, answer, (void *)segment_path);
+    if (listen_as_told(loop, server, address) && event_base_dispatch(loop) != 0)
+        complain("cannot serve the metrics: %s", strerror(errno));
+    evhttp_free(server);
+    event_base_free(loop);
     return EXIT_FAILURE;
 }
 

@@ -102,7 +102,7 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 *dump* [_FILE_]
 	The header and every slot of the segment, or of a copy.
 
-*run* [*--reads* *plain*|*ordered*|*mixed*] [*--quiet*] [*--report* [*--json*] [*--output* _FILE_]] _PROGRAM_
+*run* [*--reads* *auto*|*ordered*|*mixed*|*plain*] [*--quiet*] [*--report* [*--json*] [*--output* _FILE_]] _PROGRAM_
 	Run a program under _libfastclock-preload.so_, which serves its
 	*clock_gettime*, *gettimeofday* and *timespec_get*. Plain reads cost half of
 	libc's, but can be compared only within a thread. Ordered reads

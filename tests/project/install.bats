@@ -96,6 +96,8 @@ compile() {
 
 @test "the C and C++ examples" {
     start_installed_daemon
+    example stages.c docs/using.md
+    compile cc stages.c
     example timers.c docs/using.md
     compile cc timers.c
     tells_the_time ./example

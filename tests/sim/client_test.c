@@ -69,7 +69,7 @@ static void replace_segment(struct setup setup, bool daemon_survives)
             start_daemon();
         run_for(epochs(3) + 2 * JIFFY_NS);
         sim.read_gap_ns = NS_PER_MS;
-        run_for(2 * ATTACH_INTERVAL_NS);
+        run_for(2 * ATTACH_INTERVAL_NS + (daemon_survives ? 0 : NS_PER_S));
         assert_ptr_equal(parent->process.window_file, machine.segment);
         assert_int_equal(state_of(parent->process.window.gate), FOLLOWING);
     }

@@ -158,8 +158,11 @@ void delete_segment(void)
     extend(&sim.orphaned_until_ns, epochs(2.2) + sim.setup.coarse_interval_ns);
     expect_slots_to_run_out();
     machine.segment = NULL;
-    if (sim.daemon == DAEMON_DEAD)
+    /* A client looks for another segment once the daemon has left its own, or has been silent. */
+    if (sim.daemon == DAEMON_DEAD) {
+        extend(&sim.may_be_slow_until_ns, NS_PER_S + 2 * ATTACH_INTERVAL_NS + epochs(5));
         return;
+    }
     sim.parameters.segment = NULL;
     reload_daemon();
     wake_daemon();

@@ -48,7 +48,7 @@ TEST(a_file_as_people_save_it_means_the_same_as_a_clean_one)
         wide[2 + 2 * i] = files[0][i];
     expect_clean_meaning(wide, 2 + 2 * strlen(files[0]));
     /* An emoji in a comment, and then a key that must still be read. */
-    memmove(wide + 10, wide + 2, 2 * strlen(files[0]));
+    memmove(wide + 10, wide + 2, sizeof wide - 10);
     memcpy(wide + 2, (const char[]){'#', 0, 0x3d, (char)0xd8, 0x00, (char)0xde, '\n', 0}, 8);
     expect_clean_meaning(wide, 10 + 2 * strlen(files[0]));
 }
