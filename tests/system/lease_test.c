@@ -69,7 +69,8 @@ static void replace_window_with_a_copy(void)
     assert_true(mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
                        &fastclock_process_window) != MAP_FAILED);
     assert_int_equal(mappings_of_segment(), 0);
-    sleep_ms(300);
+    /* The copy's daemon must seem to have been silent for a second. */
+    sleep_ms(1300);
 }
 
 PROCESS_TEST(a_window_that_was_copied_is_mapped_again_by_a_fine_read_or_by_attaching)
