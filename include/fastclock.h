@@ -109,7 +109,8 @@ FASTCLOCK_EXPORT int fastclock_gettime(int clock_id, struct timespec *time);
 #endif
 
 /* The earliest and the latest that UTC can be, at a moment within this call. It is ordered, and
- * never waits. When the state is unknown, the interval is INT64_MIN to INT64_MAX. */
+ * never waits. When the state is unknown, the interval is 0 to INT64_MAX, so that its width and its
+ * middle do not overflow. */
 FASTCLOCK_INLINE enum fastclock_sync fastclock_true_time(struct fastclock_interval *interval)
 {
     const enum fastclock_sync state =

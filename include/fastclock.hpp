@@ -72,7 +72,7 @@ enum class sync_state {
     free_running = FASTCLOCK_SYNC_FREE_RUNNING
 };
 
-// UTC lies between these. When the state is unknown they are time_point's min() and max().
+// UTC lies between these. When the state is unknown they are 1970 and time_point's max().
 struct interval {
     system_clock::time_point earliest;
     system_clock::time_point latest;

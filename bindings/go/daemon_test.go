@@ -35,7 +35,7 @@ func startDaemon(t *testing.T, flags ...string) (stop func()) {
 	if program == "" {
 		t.Skip("FASTCLOCKD names no daemon")
 	}
-	daemon := exec.Command(program, append([]string{"--config=/dev/null"}, flags...)...)
+	daemon := exec.Command(program, append([]string{"--config=/dev/null", "--guest-pauses=never"}, flags...)...)
 	if err := daemon.Start(); err != nil {
 		t.Fatal(err)
 	}

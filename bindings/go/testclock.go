@@ -145,7 +145,7 @@ func (c *TestClock) moveToEndOfWait(ctx context.Context, realtimeNanos int64) (i
 	earliest := c.interval().Earliest
 	needed := saturatingSum(saturatingSum(realtimeNanos, ^earliest), 2)
 	switch {
-	case earliest > realtimeNanos:
+	case c.interval().isPast(realtimeNanos):
 		return true, nil
 	case cancelled != nil:
 		return true, cancelled
@@ -155,7 +155,7 @@ func (c *TestClock) moveToEndOfWait(ctx context.Context, realtimeNanos int64) (i
 	case c.state != SyncUnknown:
 		c.advance(needed)
 	}
-	return c.interval().Earliest > realtimeNanos, nil
+	return c.interval().isPast(realtimeNanos), nil
 }
 
 func (c *TestClock) interval() Interval {

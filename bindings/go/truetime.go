@@ -19,12 +19,17 @@ const (
 )
 
 // An Interval holds UTC. Its ends are nanoseconds since 1970, and both are included.
+// In an unknown state they are 0 and math.MaxInt64.
 type Interval struct {
 	Earliest, Latest int64
 	State            SyncState
 }
 
-var unbounded = Interval{math.MinInt64, math.MaxInt64, SyncUnknown}
+var unbounded = Interval{0, math.MaxInt64, SyncUnknown}
+
+func (i Interval) isPast(realtimeNanos int64) bool {
+	return i.State != SyncUnknown && i.Earliest > realtimeNanos
+}
 
 // TrueTime returns the earliest and the latest that UTC can be, at a moment within the call. It is
 // ordered, and never waits.
@@ -42,12 +47,12 @@ func WaitUntilPast(ctx context.Context, realtimeNanos int64) error {
 				return err
 			}
 		}
-		earliest := TrueTime().Earliest
-		if earliest > realtimeNanos {
+		now := TrueTime()
+		if now.isPast(realtimeNanos) {
 			return nil
 		}
 		pause := longestSleep
-		if needed := uint64(realtimeNanos - earliest); earliest != math.MinInt64 && needed < uint64(pause) {
+		if needed := uint64(realtimeNanos - now.Earliest); now.State != SyncUnknown && needed < uint64(pause) {
 			pause = time.Duration(needed + 1)
 		}
 		if err := sleep(ctx, pause); err != nil {

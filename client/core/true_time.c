@@ -13,7 +13,7 @@
 
 static enum fastclock_sync unknown(struct fastclock_interval *interval)
 {
-    *interval = (struct fastclock_interval){INT64_MIN, INT64_MAX};
+    *interval = (struct fastclock_interval){0, INT64_MAX};
     return FASTCLOCK_SYNC_UNKNOWN;
 }
 
@@ -117,7 +117,7 @@ bool fastclock_reader_wait_until_past(struct reader *reader, int64_t realtime_ns
         enum fastclock_sync state = fastclock_window_true_time(reader->window, &now);
         if (state == FASTCLOCK_SYNC_UNKNOWN)
             state = fastclock_reader_true_time(reader, &now);
-        if (now.earliest_ns > realtime_ns)
+        if (state != FASTCLOCK_SYNC_UNKNOWN && now.earliest_ns > realtime_ns)
             return true;
 
         const int64_t left_ns = saturating_sum(deadline_ns, -system_clock_ns(CLOCK_MONOTONIC));

@@ -234,7 +234,7 @@ void bench_true_time()
 
     daemon_prepare(&daemon);
     setenv("LD_PRELOAD", std::filesystem::absolute("tests/libfake_time_daemon.so").c_str(), 1);
-    if (!daemon_start(&daemon, nullptr))
+    if (!daemon_start(&daemon, "--guest-pauses=never"))
         give_up("the daemon did not start");
     require_fast();
     add("utc:true time", [] {

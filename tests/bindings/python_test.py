@@ -104,7 +104,7 @@ class Clocks(unittest.TestCase):
 
     def test_true_time_holds_the_stated_2_ms_or_is_unknown(self) -> None:
         if os.environ["FASTCLOCK_EXPECT"] != "fast":
-            self.assertEqual(fastclock.true_time(), (-(2**63), 2**63 - 1, 0))
+            self.assertEqual(fastclock.true_time(), (0, 2**63 - 1, 0))
             self.assertFalse(fastclock.wait_until_past(0, timeout=0.08))
             return
         stamp = time.time_ns()
@@ -145,7 +145,7 @@ class Clocks(unittest.TestCase):
                 others = fastclock.tai_ns(), fastclock.time_coarse_ns(), fastclock.boottime_ns()
                 self.assertEqual(now + others, (a, b, a, a, b), line)
             elif word == "utc":
-                wanted = (b, c, a) if a else (-(2**63), 2**63 - 1, 0)
+                wanted = (b, c, a) if a else (0, 2**63 - 1, 0)
                 self.assertEqual(fastclock.true_time(), wanted, line)
             elif word == "elapsed":
                 self.assertTrue(all(a <= end - start <= b for start, end in zip(marked, now)), line)

@@ -45,7 +45,7 @@ public final class TestClockCheck {
                 FastClock.monotonicOrderedNanos(), FastClock.monotonicCoarseNanos(),
                 FastClock.boottimeOrderedNanos()).equals(List.of(a, a, a, a, b, b, b, b))
                 && "test_clock".equals(FastClock.status().reason()) && !FastClock.isFast();
-            case "utc" -> FastClock.trueTime().equals(new Interval(a == 0 ? Long.MIN_VALUE : b,
+            case "utc" -> FastClock.trueTime().equals(new Interval(b,
                 a == 0 ? Long.MAX_VALUE : c, SyncState.values()[(int) a]));
             case "elapsed" -> a <= Math.min(wall, monotonic) && Math.max(wall, monotonic) <= b;
             default -> "real".equals(word)

@@ -26,13 +26,14 @@ static void start_synchronized(const char *flag)
     snprintf(library, sizeof library, "%s/tests/libfake_time_daemon.so", getenv("BUILD"));
     setenv("LD_PRELOAD", library, 1);
     setenv("ASAN_OPTIONS", "verify_asan_link_order=0", 1);
+    host.standing_flag = "--guest-pauses=never";
     daemon_spawn(&host, flag);
     await_state(FASTCLOCK_SYNC_SYNCHRONIZED);
 }
 
 static void expect_unbounded(struct fastclock_interval interval)
 {
-    assert_int_equal(interval.earliest_ns, INT64_MIN);
+    assert_int_equal(interval.earliest_ns, 0);
     assert_int_equal(interval.latest_ns, INT64_MAX);
 }
 

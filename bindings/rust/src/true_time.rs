@@ -16,7 +16,7 @@ pub enum SyncState {
 /// An interval that holds UTC, in nanoseconds since 1970. Both ends are included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Interval {
-    /// `i64::MIN` if the state is unknown.
+    /// 0 if the state is unknown.
     pub earliest_ns: i64,
     /// `i64::MAX` if the state is unknown.
     pub latest_ns: i64,
@@ -32,7 +32,7 @@ impl Interval {
             2 => SyncState::FreeRunning,
             _ => {
                 return Interval {
-                    earliest_ns: i64::MIN,
+                    earliest_ns: 0,
                     latest_ns: i64::MAX,
                     state: SyncState::Unknown,
                 }

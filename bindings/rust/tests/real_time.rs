@@ -118,7 +118,7 @@ fn true_time_holds_the_stated_bound_or_is_unknown() {
         return;
     };
     if expected != "fast" {
-        assert_eq!(fastclock::true_time().earliest_ns, i64::MIN);
+        assert_eq!(fastclock::true_time().earliest_ns, 0);
         assert!(!fastclock::wait_until_past(0, MILLISECOND));
         return;
     }

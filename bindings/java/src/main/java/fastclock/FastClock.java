@@ -224,7 +224,7 @@ public final class FastClock {
         if (test != null) {
             return test.trueTime();
         }
-        long[] ends = {Long.MIN_VALUE, Long.MAX_VALUE};
+        long[] ends = {0, Long.MAX_VALUE};
         SyncState state = NATIVE ? STATES[trueTime(ends)] : SyncState.UNKNOWN;
         return new Interval(ends[0], ends[1], state);
     }

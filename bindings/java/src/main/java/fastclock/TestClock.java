@@ -106,7 +106,7 @@ public final class TestClock implements AutoCloseable, InstantSource {
 
     /** Is {@link FastClock#trueTime} on this clock. */
     public synchronized Interval trueTime() {
-        return state == SyncState.UNKNOWN ? new Interval(Long.MIN_VALUE, Long.MAX_VALUE, state)
+        return state == SyncState.UNKNOWN ? new Interval(0, Long.MAX_VALUE, state)
             : new Interval(sum(realtime, -error), sum(realtime, error), state);
     }
 
@@ -120,7 +120,7 @@ public final class TestClock implements AutoCloseable, InstantSource {
         long needed = earliest > realtimeNanos ? 0 : sum(sum(realtimeNanos, ~earliest), 2);
         boolean getsThere = state != SyncState.UNKNOWN && needed <= timeoutNanos;
         advanceNanos(getsThere ? needed : timeoutNanos);
-        return trueTime().earliestNanos() > realtimeNanos;
+        return state != SyncState.UNKNOWN && trueTime().earliestNanos() > realtimeNanos;
     }
 
     private synchronized void advanceNanos(long by) {
