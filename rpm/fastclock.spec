@@ -83,11 +83,15 @@ mv %{buildroot}%{_libdir}/libfastclock-preload.so %{buildroot}%{_libdir}/fastclo
 ln -s fastclock/libfastclock-preload.so %{buildroot}%{_libdir}
 install -D -m 644 systemd/fastclockd.conf %{buildroot}%{_sysconfdir}/fastclock/fastclockd.conf
 install -D -m 644 -t %{buildroot}%{_sysconfdir}/cdi build/containers/fastclock.cdi.json
+install -D -m 644 -t %{buildroot}%{_datadir}/selinux/packages rpm/fastclock.cil
 
 # As is usual with RPM, installing starts nothing.
 %post
 systemd-sysusers %{_sysusersdir}/fastclock.conf || :
 systemd-tmpfiles --create %{_tmpfilesdir}/fastclock.conf || :
+if command -v semodule >/dev/null; then
+    semodule --priority 200 --install %{_datadir}/selinux/packages/fastclock.cil || :
+fi
 if [ -d /run/systemd/system ]; then
     systemctl daemon-reload || :
 fi
@@ -95,6 +99,7 @@ fi
 %preun
 if [ "$1" -eq 0 ]; then
     systemctl disable --now %{units} >/dev/null 2>&1 || :
+    semodule --priority 200 --remove fastclock >/dev/null 2>&1 || :
 fi
 
 %postun
@@ -122,6 +127,7 @@ fi
 %{_sysusersdir}/fastclock.conf
 %{_tmpfilesdir}/fastclock.conf
 %{_prefix}/lib/udev/rules.d/60-fastclock.rules
+%{_datadir}/selinux/packages/fastclock.cil
 %{_datadir}/bash-completion/completions/fastclockctl
 %doc %{_datadir}/doc/fastclock
 %doc %{_mandir}/man[158]/*
