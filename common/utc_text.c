@@ -23,6 +23,9 @@ const char *sync_name(enum fastclock_sync state)
 #define SET_SOURCE_ERROR "in /etc/fastclock/fastclockd.conf, set SourceError= to "
 #define MEND_GRANDMASTER \
     "lock the grandmaster to its reference; in a lab, set TimeSource=kernel and SourceError="
+#define MEND_FLAG                                                                              \
+    "have the grandmaster set that flag; if it cannot, as ptp4u cannot, run phc2sys, and set " \
+    "TimeSource=kernel and SourceError="
 #define THEN_RELOAD "; then run systemctl reload fastclockd"
 
 const struct doubt *describe_doubt(uint32_t doubt, uint64_t source)
@@ -32,8 +35,14 @@ const struct doubt *describe_doubt(uint32_t doubt, uint64_t source)
         SET_SOURCE_ERROR
         "the most that the clock can be from UTC, such as SourceError=1ms" THEN_RELOAD};
     static const struct doubt hardware_clock = {
-        "no_bound", "the hardware clock, or the path to the grandmaster, states no error",
+        "no_bound", "the hardware clock states no error",
         SET_SOURCE_ERROR "the most that it can be from UTC, such as SourceError=1ms" THEN_RELOAD};
+    static const struct doubt ptp_path = {
+        "no_bound",
+        "ptp4l's path delay does not reach to the grandmaster, as behind boundary clocks or under "
+        "peer delay",
+        SET_SOURCE_ERROR "the most error that the clocks and links before the last can add, such "
+                         "as SourceError=10us, which vouches for them" THEN_RELOAD};
     static const struct doubt doubts[] = {
         [FASTCLOCK_DOUBT_NONE] = {"no_daemon", "no running fastclockd gives a bound",
                                   "start fastclockd, outside any time namespace"},
@@ -44,7 +53,8 @@ const struct doubt *describe_doubt(uint32_t doubt, uint64_t source)
         [FASTCLOCK_DOUBT_NO_BOUND] =
             {"no_bound", "the time daemon states no bound, as ntpd-rs and phc2sys do not",
              SET_SOURCE_ERROR "the most that this host can be from UTC, such as SourceError=50ms "
-                              "for ntpd-rs" THEN_RELOAD},
+                              "for ntpd-rs" THEN_RELOAD
+                              "; or, in a pod beside chrony, set hostNetwork: true"},
         [FASTCLOCK_DOUBT_AWAITS_UPDATE] =
             {"awaits_update",
              "the time daemon has no sample from after a start, a step, a resume or a pause",
@@ -52,8 +62,9 @@ const struct doubt *describe_doubt(uint32_t doubt, uint64_t source)
         [FASTCLOCK_DOUBT_LEAP] = {"leap_second", "a leap second is near, or has just passed",
                                   "wait for the time daemon's next two polls"},
         [FASTCLOCK_DOUBT_CONTRADICTED] =
-            {"contradicted", "two of the time daemon's measurements cannot both be true",
-             "if that lasts, check its sources, and raise MaxDrift= or SourceError="},
+            {"contradicted", "two measurements of UTC cannot both be true",
+             "if that lasts, mend the source that is wrong or keep it out with TimeSource=; or "
+             "raise MaxDrift= or SourceError="},
         [FASTCLOCK_DOUBT_REFUSED] = {"adjtimex_refused", "fastclockd may not call adjtimex",
                                      "take ProtectClock= out of its unit; it only reads"},
         [FASTCLOCK_DOUBT_NO_ANSWER] =
@@ -69,8 +80,10 @@ const struct doubt *describe_doubt(uint32_t doubt, uint64_t source)
         [FASTCLOCK_DOUBT_NO_GRANDMASTER] = {"no_grandmaster", "ptp4l follows no grandmaster",
                                             "check the link and the grandmaster; if this host is "
                                             "the grandmaster, set TimeSource=kernel"},
-        [FASTCLOCK_DOUBT_NOT_LOCKED] = {"not_locked", "ptp4l has not locked to its grandmaster",
-                                        "wait for its port to be SLAVE, or see its log"},
+        [FASTCLOCK_DOUBT_NOT_LOCKED] =
+            {"not_locked",
+             "ptp4l has not followed its grandmaster for long enough to show any queue",
+             "wait for 15 s of Syncs, or see its log"},
         [FASTCLOCK_DOUBT_CLOCK_CLASS] = {"clock_class",
                                          "the grandmaster's clockClass is not 6 or 7",
                                          MEND_GRANDMASTER},
@@ -81,10 +94,10 @@ const struct doubt *describe_doubt(uint32_t doubt, uint64_t source)
                                        MEND_GRANDMASTER},
         [FASTCLOCK_DOUBT_NOT_TRACEABLE] = {"not_traceable",
                                            "the grandmaster does not claim timeTraceable",
-                                           MEND_GRANDMASTER},
+                                           MEND_FLAG},
         [FASTCLOCK_DOUBT_UTC_OFFSET] = {"utc_offset",
                                         "the grandmaster does not claim currentUtcOffsetValid",
-                                        MEND_GRANDMASTER},
+                                        MEND_FLAG},
         [FASTCLOCK_DOUBT_WHICH_CLOCK] =
             {"which_clock",
              "the system clock and the port's hardware clock show the same time, so one is 37 s "
@@ -99,11 +112,25 @@ const struct doubt *describe_doubt(uint32_t doubt, uint64_t source)
              "PhcDevice= is not ENA's, KVM's or Hyper-V's clock, so nothing says whether it is on "
              "UTC or TAI",
              "take PhcDevice= out; a network card's clock is found through ptp4l"},
+        [FASTCLOCK_DOUBT_NO_WITNESS] =
+            {"no_witness", "nothing would show this guest that its hypervisor had paused it",
+             "give it an RTC, or run modprobe ptp_kvm; or, in /etc/fastclock/fastclockd.conf, set "
+             "GuestPauses=never, which vouches that it is never paused, migrated or "
+             "restored" THEN_RELOAD},
+        [FASTCLOCK_DOUBT_PTP4L_SILENT] =
+            {"no_answer", "ptp4l is there, but silent",
+             "check PtpDomain=; move any spp from its [global] section to its ports'; or, under "
+             "SELinux, let ptp4l_t send to fastclockd, as the RPM's module does" THEN_RELOAD},
+        [FASTCLOCK_DOUBT_DEVICE_MISSING] =
+            {"device_unreadable", "there is no such hardware clock",
+             "check PhcDevice=; for KVM's clock, run modprobe ptp_kvm"},
     };
 
     if (doubt == FASTCLOCK_DOUBT_NO_BOUND && source == FASTCLOCK_TIME_SOURCE_CHRONY)
         return &reference_clock;
-    if (doubt == FASTCLOCK_DOUBT_NO_BOUND && source >= FASTCLOCK_TIME_SOURCE_PTP4L)
+    if (doubt == FASTCLOCK_DOUBT_NO_BOUND && source == FASTCLOCK_TIME_SOURCE_PTP4L)
+        return &ptp_path;
+    if (doubt == FASTCLOCK_DOUBT_NO_BOUND && source == FASTCLOCK_TIME_SOURCE_PHC)
         return &hardware_clock;
     return &doubts[doubt < COUNT_OF(doubts) ? doubt : FASTCLOCK_DOUBT_NONE];
 }

@@ -70,6 +70,8 @@ static void log_pause(const struct utc_events *events)
     if (events->pause.length_ns != 0) {
         log_add_field(&details, "DURATION_NS=%" PRId64, events->pause.length_ns);
         rounded_duration_text(events->pause.length_ns, length, sizeof length);
+        if (strcmp(events->pause.kind, "pause") == 0)
+            strncat(length, " or more", sizeof length - strlen(length) - 1);
     }
     log_details(EVENT_PAUSE, LOG_WARNING, &details,
                 "this host's clocks were interrupted (%s, of %s); true time needs a new sample",

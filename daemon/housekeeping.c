@@ -9,11 +9,11 @@
 #include "daemon/system/service.h"
 #include "daemon/system/wait.h"
 #include "daemon/utc/hypervisor.h"
+#include "daemon/utc/tracker.h"
 #include "host/proc.h"
 
 /* With the wait between rounds, a change to the file is seen within a second. */
 #define FILE_INTERVAL_NS (700 * NS_PER_MS)
-#define RTC_INTERVAL_NS NS_PER_S
 #define QUOTA_BLAMED_NS (60 * NS_PER_S)
 /* MaxDrift=auto. The first is what NTP assumes. An unseen migration puts a guest on another
  * oscillator, typically within 50 ppm of the last. */
@@ -173,6 +173,11 @@ static void copy_settings(struct housekeeping *housekeeping)
         settings->max_drift_ppb == DRIFT_AUTO ? auto_drift : (double)settings->max_drift_ppb / 1e9,
         settings->source_error_ns};
     housekeeping->parameters.utc_is_off = is_utc_off(housekeeping);
+    housekeeping->parameters.may_be_paused =
+        housekeeping->is_guest && !settings->guest_never_pauses && !is_utc_off(housekeeping);
+    /* Tests set this, since they cannot wait five minutes for their stand-in's bound. */
+    housekeeping->parameters.trusts_first_bound =
+        secure_getenv("FASTCLOCK_TRUST_FIRST_BOUND") != NULL;
 }
 
 /* Returns whether it has just found one. The search has no end, since udev can load the driver, or
@@ -208,16 +213,20 @@ static void configure_source_thread(const struct housekeeping *housekeeping)
     wakeup_send(mailbox->source_wakeup);
 }
 
-static void post_rtc(struct housekeeping *housekeeping, int64_t now_ns)
+/* Waits for the next round, or for a wake-up. A guest's RTC must be read at exact moments
+ * meanwhile. */
+static void rest(struct housekeeping *housekeeping)
 {
+    const int64_t end_ns = host_clock_ns(CLOCK_MONOTONIC) + COUNTER_CHECK_INTERVAL_NS;
     struct mailbox *mailbox = housekeeping->mailbox;
 
-    if (!housekeeping->is_guest || is_utc_off(housekeeping) || now_ns < housekeeping->rtc_due_ns ||
-        FASTCLOCK_LOAD(mailbox->has_rtc))
-        return;
-    housekeeping->rtc_due_ns = now_ns + RTC_INTERVAL_NS;
-    mailbox->rtc = read_rtc();
-    FASTCLOCK_STORE(mailbox->has_rtc, mailbox->rtc.raw_ns != 0);
+    for (int64_t left_ns = COUNTER_CHECK_INTERVAL_NS; left_ns > 0;
+         left_ns = end_ns - host_clock_ns(CLOCK_MONOTONIC)) {
+        if (housekeeping->parameters.may_be_paused)
+            left_ns = earlier_of(left_ns, guest_watch_run(&housekeeping->guest_watch, mailbox));
+        if (wakeup_wait(mailbox->housekeeping_wakeup, left_ns))
+            return;
+    }
 }
 
 static void look_for_cause_of_lateness(struct housekeeping *housekeeping, int64_t now_ns)
@@ -283,7 +292,12 @@ void *housekeeping_run(void *argument)
     look_for_vmclock(housekeeping);
     copy_settings(housekeeping);
     /* Before the first interval is published, which must not be from before a pause. */
-    post_rtc(housekeeping, started_ns);
+    housekeeping->guest_watch.watch = mailbox->watch =
+        utc_saved_watch(housekeeping->parameters.segment);
+    if (housekeeping->parameters.may_be_paused)
+        guest_watch_run(&housekeeping->guest_watch, mailbox);
+    else
+        FASTCLOCK_STORE(mailbox->has_watch, true);
     send_parameters(housekeeping);
     configure_source_thread(housekeeping);
     for (;;) {
@@ -293,14 +307,13 @@ void *housekeeping_run(void *argument)
                            __atomic_exchange_n(&mailbox->reload_asked, false, __ATOMIC_ACQ_REL) &&
                                reload(housekeeping));
         keep_file_in_place(housekeeping, now_ns);
-        post_rtc(housekeeping, now_ns);
         look_for_cause_of_lateness(housekeeping, now_ns);
         FASTCLOCK_STORE(mailbox->round_ended_ns, host_clock_ns(CLOCK_MONOTONIC));
         if (FASTCLOCK_LOAD(mailbox->is_settled) ||
             (housekeeping->parameters.fitness.verdict == FASTCLOCK_VERDICT_PENDING &&
              now_ns > started_ns + READY_TIMEOUT_NS))
             service_report(&housekeeping->parameters.fitness);
-        wakeup_wait(mailbox->housekeeping_wakeup, COUNTER_CHECK_INTERVAL_NS);
+        rest(housekeeping);
     }
     return NULL;
 }

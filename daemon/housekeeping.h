@@ -1,5 +1,6 @@
 /* The housekeeping thread. It checks the counter, reloads the configuration, keeps the segment's
- * file in place and reads a guest's RTC, and sends the results to the main thread as parameters. */
+ * file in place and watches for a guest's pauses, and sends the results to the main thread as
+ * parameters. */
 #ifndef FASTCLOCK_DAEMON_HOUSEKEEPING_H
 #define FASTCLOCK_DAEMON_HOUSEKEEPING_H
 
@@ -7,6 +8,7 @@
 #include "daemon/config/options.h"
 #include "daemon/system/scheduling.h"
 #include "daemon/system/segment_file.h"
+#include "guest_watch.h"
 #include "watchdog.h"
 
 struct housekeeping {
@@ -20,7 +22,7 @@ struct housekeeping {
     struct counter_check counter_check;
     struct parameters parameters;
     int64_t file_due_ns; /* monotonic: when to check the file next */
-    int64_t rtc_due_ns;
+    struct guest_watch guest_watch;
     struct cpu_quota quota;
     int64_t throttled_ns; /* when that was last seen to have stopped the daemon */
     bool is_guest;

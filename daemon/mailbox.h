@@ -24,7 +24,7 @@ struct parameters {
     bool can_tick;       /* not on a kernel whose fine clock is no finer than its coarse one */
     int64_t longest_epoch_ns;
     struct utc_settings utc;
-    bool utc_is_off;
+    bool utc_is_off, may_be_paused, trusts_first_bound; /* as in struct utc_inputs */
     const uint64_t *disruption_marker; /* in VMClock's page; null if there is none */
     struct fitness fitness;
     uint64_t jumps_checked; /* the verdict dates from after this many counter jumps */
@@ -41,8 +41,8 @@ struct mailbox {
     /* From housekeeping, which leaves the parameters alone for as long as has_parameters is set. */
     struct parameters parameters;
     bool has_parameters;
-    struct rtc_reading rtc; /* likewise */
-    bool has_rtc;
+    struct pause_watch watch; /* likewise */
+    bool has_watch;
     int wanted_cpu;
     struct source_settings *source_settings; /* whoever takes the pointer out frees it */
     int64_t round_ended_ns;                  /* monotonic: its sign of life, for the watchdog */

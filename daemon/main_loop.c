@@ -63,6 +63,16 @@ static bool receive_parameters(struct main_loop *loop, struct mailbox *mailbox)
     return true;
 }
 
+static void receive_watch(struct main_loop *loop, struct mailbox *mailbox)
+{
+    if (!FASTCLOCK_LOAD(mailbox->has_watch))
+        return;
+    if (mailbox->watch.pauses != loop->watch.pauses)
+        loop->calibrator_due_ns = 0;
+    loop->watch = mailbox->watch;
+    FASTCLOCK_STORE(mailbox->has_watch, false);
+}
+
 /* A segment whose header is no longer ours has been overwritten, and nothing in it can be carried
  * on from. So it is left at once, and housekeeping makes another. Returns whether that happened. */
 static bool leave_if_damaged(struct main_loop *loop, struct mailbox *mailbox)
@@ -100,19 +110,18 @@ static void calibrate_and_track_utc(struct main_loop *loop, struct mailbox *mail
 {
     const bool has_report = FASTCLOCK_LOAD(mailbox->has_report);
 
-    if (FASTCLOCK_LOAD(mailbox->has_rtc)) {
-        loop->rtc = mailbox->rtc;
-        FASTCLOCK_STORE(mailbox->has_rtc, false);
-    }
     loop->calibrator_due_ns = calibrator_run(&loop->calibrator, &iteration->events);
     utc_track(&loop->utc, &loop->calibrator,
               &(struct utc_inputs){
                   .settings = loop->parameters.utc,
                   .is_off = loop->parameters.utc_is_off,
                   .disruption_marker = loop->parameters.disruption_marker,
-                  .rtc = loop->rtc,
+                  .may_be_paused = loop->parameters.may_be_paused,
+                  .trusts_first_bound = loop->parameters.trusts_first_bound,
+                  .watch = &loop->watch,
                   .reports = has_report ? &mailbox->reports : NULL,
                   .counter_jumped = iteration->events.counter_jumped,
+                  .counter_gained_ns = iteration->events.counter_gained_ns,
               },
               &iteration->utc_events);
     if (has_report)
@@ -174,6 +183,7 @@ struct iteration main_loop_iterate(struct main_loop *loop, struct mailbox *mailb
 {
     struct iteration iteration = {.wakes_housekeeping = receive_parameters(loop, mailbox)};
 
+    receive_watch(loop, mailbox);
     iteration.wakes_housekeeping |= leave_if_damaged(loop, mailbox);
     iteration.due_ns = publish(loop, mailbox, wake->stepped, &iteration);
     iteration.wakes_housekeeping |= post_state(loop, mailbox, wake, iteration.due_ns);

@@ -11,7 +11,7 @@ struct main_loop {
     struct parameters parameters;
     struct calibrator calibrator;
     struct utc_tracker utc;
-    struct rtc_reading rtc;
+    struct pause_watch watch;
     uint64_t jumps;
     int64_t calibrator_due_ns; /* monotonic */
     int64_t tick_due_ns;

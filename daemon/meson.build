@@ -4,9 +4,10 @@ daemon_core_dep = declare_dependency(
     'daemon-core',
     'core/calibrator.c', 'core/history.c', 'core/jump_detector.c', 'core/publisher.c', 'core/sampler.c',
     'core/servo.c',
-    'utc/anchor.c', 'utc/disturbances.c', 'utc/estimator.c', 'utc/tracker.c',
+    'utc/anchor.c', 'utc/estimator.c', 'utc/pause_watch.c', 'utc/tracker.c',
     'utc/sources/chrony.c', 'utc/sources/kernel.c', 'utc/sources/phc.c', 'utc/sources/ptp4l.c',
-    'utc/sources/ptp_management.c', 'utc/sources/sources.c', 'utc/sources/timesyncd.c',
+    'utc/sources/ptp_management.c', 'utc/sources/ptp_queue.c',
+    'utc/sources/sources.c', 'utc/sources/timesyncd.c',
     'counter_check.c', 'main_loop.c',
     dependencies: fitness_dep,
   ),
@@ -19,7 +20,7 @@ config_dep = declare_dependency(
 )
 fastclockd = executable(
   'fastclockd',
-  'event_log.c', 'housekeeping.c', 'main.c', 'placement.c', 'source_thread.c', 'watchdog.c',
+  'event_log.c', 'guest_watch.c', 'housekeeping.c', 'main.c', 'placement.c', 'source_thread.c', 'watchdog.c',
   'config/options.c', 'core/commit.c', 'utc/sources/ask.c', 'utc/sources/ask_ptp.c', 'utc/hypervisor.c',
   'system/log.c', 'system/scheduling.c', 'system/segment_file.c', 'system/service.c', 'system/wait.c',
   dependencies: [config_dep, daemon_core_dep, host_dep, systemd_dep, uring_dep],

@@ -50,6 +50,25 @@ struct survey {
 
 void host_survey(struct survey *survey);
 
+struct firmware {
+    char vendor[64], product[64];
+    bool has_kvm; /* the kernel can run guests of its own */
+};
+
+/* An Arm CPU does not say whether it is a guest's. So it is taken for one, unless it is sold as
+ * bare metal, or can run guests of its own and has no name of a virtual machine. */
+static inline bool is_arm_guest(const struct firmware *firmware)
+{
+    static const char *const signs[] = {"QEMU",      "KVM",    "Virtual",    "VMware",
+                                        "Parallels", "Cloud",  "Amazon EC2", "Compute Engine",
+                                        "OpenStack", "vServer"};
+    bool is_guest = !firmware->has_kvm;
+
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        is_guest |= strstr(firmware->vendor, signs[i]) || strstr(firmware->product, signs[i]);
+    return is_guest && !strstr(firmware->product, ".metal");
+}
+
 /* The hypervisor's name; empty on bare metal, or if nothing shows one. */
 void host_hypervisor(char *name, size_t size);
 

@@ -1,5 +1,6 @@
 /* What the CPU, the kernel and the firmware say about the counter, and about the machine. */
 #include <stdio.h>
+#include <unistd.h>
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
@@ -106,22 +107,14 @@ void host_hypervisor(char *name, size_t size)
     snprintf(name, size, "%s", strcmp(text, "KVMKVMKVM") == 0 ? "KVM" : *text ? text : "unnamed");
 }
 #else
-/* An Arm CPU does not say. A guest that boots by UEFI has the same RTC as bare metal, but its
- * firmware names a virtual machine. One that does not has the PL031 for its RTC. */
 void host_hypervisor(char *name, size_t size)
 {
-    static const char *const signs[] = {"QEMU",      "KVM",     "Virtual",    "VMware",
-                                        "Parallels", "Cloud",   "Amazon EC2", "Compute Engine",
-                                        "OpenStack", "vServer", "pl031"};
-    char vendor[64], product[64], rtc[64], all[3 * 64];
+    struct firmware firmware = {.has_kvm = access("/sys/class/misc/kvm", F_OK) == 0};
 
     read_kernel_line("/sys/hypervisor/type", name, size);
-    read_kernel_line("/sys/class/dmi/id/sys_vendor", vendor, sizeof vendor);
-    read_kernel_line("/sys/class/dmi/id/product_name", product, sizeof product);
-    read_kernel_line("/sys/class/rtc/rtc0/name", rtc, sizeof rtc);
-    snprintf(all, sizeof all, "%s %s %s", vendor, product, rtc);
-    for (size_t i = 0; i < COUNT_OF(signs) && !*name; i++)
-        if (strstr(all, signs[i]) && !strstr(product, ".metal"))
-            snprintf(name, size, "%s", *vendor ? vendor : "unnamed");
+    read_kernel_line("/sys/class/dmi/id/sys_vendor", firmware.vendor, sizeof firmware.vendor);
+    read_kernel_line("/sys/class/dmi/id/product_name", firmware.product, sizeof firmware.product);
+    if (!*name && is_arm_guest(&firmware))
+        snprintf(name, size, "%s", *firmware.vendor ? firmware.vendor : "unnamed");
 }
 #endif

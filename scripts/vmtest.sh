@@ -128,11 +128,19 @@ unpack_qemu_10() {
     done
 }
 
+# stop_guest MONITOR-OUTPUT: returns once it has stopped, so that a busy host cannot shorten the pause.
+stop_guest() {
+    local before
+    before=$(grep -ac 'status: paused' "$1" || true)
+    printf '%s\n' stop 'info status'
+    until (($(grep -ac 'status: paused' "$1" || true) > before)); do sleep 0.002; done
+}
+
 # obey_requests TAP MONITOR QEMU-PID: a guest asks its hypervisor for something with a line "# hypervisor: ...".
 obey_requests() {
     tail --follow --lines +1 --sleep-interval 0.2 "--pid=$3" "$1" | while read -r line; do
         case $line in
-        '# hypervisor: stop'*) echo stop && sleep 5 && echo cont ;;
+        '# hypervisor: stop for '*) stop_guest "${2%.in}.out" && sleep "${line//[^0-9.]/}" && echo cont ;;
         '# hypervisor: wake'*) sleep 3 && echo system_wakeup ;;
         '# hypervisor: restore'*) printf '%s\n' stop 'savevm saved' && sleep 8 && printf '%s\n' 'loadvm saved' cont ;;
         esac

@@ -33,6 +33,7 @@ const struct setting_name setting_names[SETTINGS] = {
     [SETTING_PTP_DOMAIN] = {"PtpDomain", "ptp-domain", "auto or a number from 0 to 255"},
     [SETTING_PHC_DEVICE] = {"PhcDevice", "phc-device",
                             "auto or the full path of a device, of up to 107 bytes"},
+    [SETTING_GUEST_PAUSES] = {"GuestPauses", "guest-pauses", "auto or never"},
 };
 
 const struct settings default_settings = {
@@ -183,6 +184,11 @@ bool settings_set(struct settings *settings, enum setting setting, const char *v
         return parse_domain(value, &settings->sources);
     case SETTING_PHC_DEVICE:
         return parse_path(value, settings->sources.phc_device);
+    case SETTING_GUEST_PAUSES:
+        if (*value && !is_one_of(value, strlen(value), "auto never"))
+            return false;
+        settings->guest_never_pauses = strcasecmp(value, "never") == 0;
+        return true;
     default:
         return false;
     }
@@ -231,4 +237,5 @@ void settings_print(const struct settings *settings, FILE *stream)
     else
         fputs("PtpDomain=auto\n", stream);
     fprintf(stream, "PhcDevice=%s\n", *sources->phc_device ? sources->phc_device : "auto");
+    fprintf(stream, "GuestPauses=%s\n", settings->guest_never_pauses ? "never" : "auto");
 }

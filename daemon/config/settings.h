@@ -22,6 +22,7 @@ struct settings {
     int64_t max_drift_ppb;
     int64_t source_error_ns; /* 0 for none */
     struct source_settings sources;
+    bool guest_never_pauses;
 };
 
 enum setting {
@@ -36,6 +37,7 @@ enum setting {
     SETTING_PTP_SOCKET,
     SETTING_PTP_DOMAIN,
     SETTING_PHC_DEVICE,
+    SETTING_GUEST_PAUSES,
     SETTINGS
 };
 

@@ -19,6 +19,7 @@
  * rate in any way meanwhile, so the older samples are not trusted. */
 #define STALL_EPOCHS 1.5
 #define SHORTEST_STALL_NS (8 * NS_PER_MS)
+#define LEAST_GAIN_NS (25 * NS_PER_MS)
 /* The inline read picks a slot by the counter's low 32 bits. */
 #define MOST_EPOCH_CYCLES (UINT64_C(1) << 31)
 
@@ -109,6 +110,20 @@ static bool notice_jump(struct calibrator *calibrator, const struct sample *now)
     recalibrate(calibrator);
     calibrator->awaits_verdict = true;
     return true;
+}
+
+/* Some hypervisors let the counter run on through a pause. That shows even if the counter is unfit,
+ * provided that it had been keeping a steady rate. */
+static int64_t sudden_gain_ns(struct jump_detector *jumps)
+{
+    const struct sample raw = sample_clock(CLOCK_MONOTONIC_RAW);
+    const double gained_ns = cycles_between(&jumps->last, &raw) * jumps->ns_per_cycle -
+                             (double)(raw.ns - jumps->last.ns);
+    const bool was_steady = jumps->confirmed;
+
+    return jump_detected(jumps, &raw) && was_steady && gained_ns > LEAST_GAIN_NS
+               ? (int64_t)fmin(gained_ns, 1e18)
+               : 0;
 }
 
 static uint64_t epoch_cycles_for(const struct calibrator *calibrator)
@@ -233,7 +248,7 @@ int64_t calibrator_run(struct calibrator *calibrator, struct calibrator_events *
         /* An unfit counter may jump all the time, so its jumps are neither counted nor logged. */
         if (publisher_ring_is_stale(calibrator->segment, &now))
             publisher_withdraw(calibrator->segment, calibrator->history_capacity, now.ns);
-        calibrator->jumps = (struct jump_detector){0};
+        events->counter_gained_ns = sudden_gain_ns(&calibrator->jumps);
     } else if (notice_jump(calibrator, &now)) {
         events->counter_jumped = true;
         return now.ns + SOON_NS;

@@ -14,6 +14,7 @@ struct calibrator_events {
     int64_t step_ns[FASTCLOCK_CLOCKS];
     uint64_t missed_epochs;
     bool counter_jumped;
+    int64_t counter_gained_ns; /* by an unfit counter on the raw clock, all at once; or 0 */
 };
 
 struct calibrator {

@@ -31,14 +31,17 @@ static inline void wakeup_clear(int wakeup)
     eventfd_read(wakeup, &(eventfd_t){0});
 }
 
-/* Not a semaphore, whose timeout follows realtime in older C libraries and so would be stepped. */
-static inline void wakeup_wait(int wakeup, int64_t timeout_ns)
+/* Returns whether a wake-up came. It is not a semaphore, whose timeout follows realtime in older C
+ * libraries and so would be stepped. */
+static inline bool wakeup_wait(int wakeup, int64_t timeout_ns)
 {
     const struct timespec timeout = ns_timespec(timeout_ns);
+    const bool is_woken = ppoll(&(struct pollfd){.fd = wakeup, .events = POLLIN}, 1,
+                                timeout_ns == NO_TIMEOUT ? NULL : &timeout, NULL) > 0;
 
-    if (ppoll(&(struct pollfd){.fd = wakeup, .events = POLLIN}, 1,
-              timeout_ns == NO_TIMEOUT ? NULL : &timeout, NULL) > 0)
+    if (is_woken)
         wakeup_clear(wakeup);
+    return is_woken;
 }
 
 enum {

@@ -63,38 +63,28 @@ static void measure_rate(struct anchor *anchor)
     }
 }
 
-/* Carries the earlier of the two forward to the later. */
-static void bring_together(const struct anchor *anchor, const struct measurement *measurement,
-                           double drift, struct fix *old, struct fix *new)
+int64_t fix_gap_ns(const struct fix *a, const struct fix *b)
 {
-    const int64_t raw_ns = later_of(anchor->fix.raw_ns, measurement->raw_ns);
-    struct anchor measured = *anchor;
+    const int64_t apart_ns = ns_minus(a->utc_ns, b->utc_ns), reach_ns = a->error_ns + b->error_ns;
 
-    measured.fix = as_fix(anchor, measurement, drift);
-    *old = anchor_at(anchor, raw_ns, drift);
-    *new = anchor_at(&measured, raw_ns, drift);
-}
-
-bool anchor_is_wider(const struct anchor *anchor, const struct measurement *measurement,
-                     double drift)
-{
-    struct fix old, new;
-
-    bring_together(anchor, measurement, drift, &old, &new);
-    return new.error_ns < old.error_ns;
+    return apart_ns > reach_ns    ? apart_ns - reach_ns
+           : apart_ns < -reach_ns ? -(apart_ns + reach_ns)
+                                  : 0;
 }
 
 int64_t anchor_narrow(struct anchor *anchor, const struct measurement *measurement, double drift)
 {
-    struct fix old, new;
+    /* The earlier of the two is carried forward to the later. */
+    const int64_t raw_ns = later_of(anchor->fix.raw_ns, measurement->raw_ns);
+    struct anchor measured = *anchor;
 
-    bring_together(anchor, measurement, drift, &old, &new);
+    measured.fix = as_fix(anchor, measurement, drift);
 
-    const int64_t apart_ns = ns_minus(new.utc_ns, old.utc_ns),
-                  reach_ns = old.error_ns + new.error_ns;
-
-    if (apart_ns > reach_ns || apart_ns < -reach_ns)
-        return apart_ns > 0 ? apart_ns - reach_ns : -(apart_ns + reach_ns);
+    const struct fix old = anchor_at(anchor, raw_ns, drift),
+                     new = anchor_at(&measured, raw_ns, drift);
+    const int64_t apart_ns = ns_minus(new.utc_ns, old.utc_ns), gap_ns = fix_gap_ns(&old, &new);
+    if (gap_ns != 0)
+        return gap_ns;
 
     /* Both ends, as distances from the old middle. */
     const int64_t least_ns = later_of(-old.error_ns, apart_ns - new.error_ns);

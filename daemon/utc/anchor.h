@@ -24,16 +24,21 @@ struct anchor {
     struct fix baseline, next_baseline; /* the rate is measured from the first of these */
 };
 
+/* An anchor of zeros says nothing of UTC. */
+static inline bool anchor_exists(const struct anchor *anchor)
+{
+    return anchor->fix.error_ns != 0;
+}
+
+/* How far apart two intervals of one raw time are; 0 if they meet. */
+int64_t fix_gap_ns(const struct fix *a, const struct fix *b);
+
 /* From one measurement, with no rate known yet. */
 struct anchor anchor_start(const struct measurement *measurement, double drift);
 
 /* Keeps what both allow, and returns 0. If they cannot both be true, it changes nothing and returns
  * the gap between them. */
 int64_t anchor_narrow(struct anchor *anchor, const struct measurement *measurement, double drift);
-
-/* Whether the measurement alone says more than the anchor does. */
-bool anchor_is_wider(const struct anchor *anchor, const struct measurement *measurement,
-                     double drift);
 
 /* For a time not before the anchor's own. */
 struct fix anchor_at(const struct anchor *anchor, int64_t raw_ns, double drift);

@@ -2,7 +2,7 @@
 #ifndef FASTCLOCK_DAEMON_UTC_DISTURBANCES_H
 #define FASTCLOCK_DAEMON_UTC_DISTURBANCES_H
 
-#include "common/ns.h"
+#include "pause_watch.h"
 
 enum disturbance {
     UNDISTURBED,
@@ -12,22 +12,13 @@ enum disturbance {
     INTERRUPTED
 };
 
-/* The real-time clock, which a hypervisor keeps running while it has a guest paused. */
-struct rtc_reading {
-    int64_t raw_ns;  /* just before it was read; 0 if there is none */
-    int64_t blur_ns; /* how long that took */
-    int64_t rtc_ns;  /* whole seconds */
-    int64_t realtime_ns;
-    bool follows_realtime; /* the kernel is synchronised, and so sets it every 11 minutes */
-};
-
 /* Everything that shows a disturbance by changing. */
 struct witnesses {
     int64_t realtime_offset_ns;
     int64_t boottime_offset_ns;
     bool has_vmclock;
     uint64_t disruption_marker; /* VMClock's: it changes at a restore or a migration */
-    struct rtc_reading rtc;
+    struct pause_watch watch;
 };
 
 /* Time that the raw clock has missed. */
@@ -36,6 +27,15 @@ struct pause {
     int64_t length_ns; /* 0 if that is not known */
 };
 
-struct pause pause_between(const struct witnesses *then, const struct witnesses *now);
+static inline struct pause pause_between(const struct witnesses *then, const struct witnesses *now)
+{
+    if (now->boottime_offset_ns != then->boottime_offset_ns)
+        return (struct pause){"suspend", now->boottime_offset_ns - then->boottime_offset_ns};
+    if (then->has_vmclock && now->has_vmclock && now->disruption_marker != then->disruption_marker)
+        return (struct pause){"restore", 0};
+    if (now->watch.pauses != then->watch.pauses)
+        return (struct pause){"pause", now->watch.pause_ns};
+    return (struct pause){0};
+}
 
 #endif

@@ -1,10 +1,10 @@
-/* True time's state machine: which measurements to believe, and what to say meanwhile.
+/* Which measurements of UTC to believe.
  *
- *   SEARCHING --a measurement from after the last disturbance--> ANCHORED
- *   ANCHORED --an interruption, a leap second, a contradiction, or 16 s of error--> SEARCHING
+ * Each source has an interval of its own. Only that source's samples narrow it, and it widens with
+ * the drift whether the source answers or not. True time is the intersection of those intervals.
  *
- * A step leaves the anchor alone, and only keeps earlier samples out. All sources narrow the one
- * anchor, and none is known here by name. */
+ * An interval that is contradicted is dropped. If another source contradicted it, the two are in
+ * dispute, and true time is unknown until both have new intervals that agree, or one has gone. */
 #ifndef FASTCLOCK_DAEMON_UTC_ESTIMATOR_H
 #define FASTCLOCK_DAEMON_UTC_ESTIMATOR_H
 
@@ -19,60 +19,56 @@ struct utc_settings {
     int64_t source_error_ns; /* 0 if the operator has stated none */
 };
 
-enum estimator_state {
-    SEARCHING,
-    ANCHORED
+/* What is known from one source. */
+struct evidence {
+    struct anchor confirmed; /* from its samples that are not provisional */
+    int64_t disturbed_at_ns; /* no sample from before this is taken; 0 for no limit */
+    int64_t answered_at_ns;
+    bool is_disputed, announces_leap;
 };
 
-/* The anchor as it once was, to go back to if later measurements are retracted. */
-struct checkpoint {
-    struct fix fix; /* zeros if there is none */
-    double rate, rate_error;
-};
-
-/* Starts as zeros. Its times are raw. It holds no pointer, since it is saved for a successor. */
+/* Starts as zeros. Its times are raw. All that comes before `anchors` is saved for a successor. */
 struct estimator {
-    enum estimator_state state;
-    enum fastclock_doubt doubt;   /* while searching: why */
-    enum fastclock_doubt trouble; /* the source's, at its last report */
-    bool is_contradicted;         /* and no anchor has been found since */
+    struct evidence sources[SOURCE_ROWS];
     struct utc_settings settings;
-    struct anchor anchor;
-    struct checkpoint checkpoints[2]; /* the newer first */
-    int64_t disturbed_at_ns;          /* 0 if it never was */
-    int64_t in_touch_until_ns;        /* the state is free-running from then on */
-    int64_t concluded_at_ns;          /* the last measurement that rested on past samples */
-    int64_t longest_gap_ns;           /* between two of those */
-    int64_t gap_then_ns;              /* the same, as it was at the last disturbance */
-    int64_t leap_utc_ns;              /* the midnight of an announced leap second, or 0 */
-    int64_t leap_over_ns;             /* by when the last one had certainly passed */
+    enum fastclock_doubt doubt; /* why an interval was last dropped */
+    int64_t in_touch_until_ns;  /* the state is free-running from then on */
+    int64_t concluded_at_ns;    /* the last measurement that rested on past samples */
+    int64_t longest_gap_ns;     /* between two of those */
+    int64_t gap_then_ns;        /* the same, as it was at the last disturbance */
+    int64_t leap_utc_ns;        /* the midnight of an announced leap second, or 0 */
+    int64_t leap_over_ns;       /* by when the last one had certainly passed */
+
+    struct anchor anchors[SOURCE_ROWS]; /* each source's, with its provisional samples */
+    int64_t provisional_until_ns;       /* when those lapse, unless a report repeats them */
 };
 
 /* The interval at one raw time, and how fast each end moves from there. */
 struct utc_interval {
     enum fastclock_sync state;
+    enum fastclock_doubt doubt; /* if it is unknown */
     int64_t earliest_ns, latest_ns;
     double earliest_rate, latest_rate;
     int64_t leap_utc_ns; /* if it has just become unknown for a leap second: that midnight */
 };
 
-void estimator_configure(struct estimator *estimator, const struct utc_settings *settings);
-void estimator_disturb(struct estimator *estimator, enum disturbance disturbance, int64_t raw_ns);
-/* What one round of reports came to. */
-struct outcome {
-    int64_t gap_ns; /* between the interval and a measurement that contradicts it, or 0 */
-    /* The report with that measurement; or else the one that alone gives the narrowest interval.
-     * Null if none is narrower than what was known. */
-    const struct source_report *decisive;
-    const struct source_report *narrowing; /* the last that moved either end; or null */
+struct contradiction {
+    int64_t gap_ns; /* 0 if there is none */
+    size_t row;     /* of the source whose sample brought it */
 };
 
-struct outcome estimator_take(struct estimator *estimator, const struct source_reports *reports,
-                              int64_t raw_ns);
-/* Takes the reason for an unknown or free-running state from this one of those reports. */
-void estimator_explain(struct estimator *estimator, const struct source_report *report);
+void estimator_configure(struct estimator *estimator, const struct utc_settings *settings);
+void estimator_disturb(struct estimator *estimator, enum disturbance disturbance, int64_t raw_ns);
+struct contradiction estimator_take(struct estimator *estimator,
+                                    const struct source_reports *reports, int64_t raw_ns);
 
-/* This is also what ends an anchor that has grown too wide, or come near a leap second. */
+/* This is also what ends an interval that has grown too wide, or come near a leap second. */
 struct utc_interval estimator_interval(struct estimator *estimator, int64_t raw_ns);
+
+static inline bool estimator_lacks_bound(const struct estimator *estimator,
+                                         const struct source_report *report)
+{
+    return report->states_no_error && estimator->settings.source_error_ns == 0;
+}
 
 #endif

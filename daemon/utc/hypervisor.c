@@ -44,20 +44,21 @@ void unmap_disruption_marker(const uint64_t *marker)
            sizeof(struct vmclock_head));
 }
 
-struct rtc_reading read_rtc(void)
+bool read_rtc(struct witness_reading *reading)
 {
-    const int64_t raw_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
+    const int64_t before_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
     struct time_daemon_state kernel;
     char text[32];
 
     read_kernel_line(RTC_SECONDS, text, sizeof text);
 
+    const int64_t after_ns = host_clock_ns(CLOCK_MONOTONIC_RAW),
+                  realtime_ns = host_clock_ns(CLOCK_REALTIME);
     const int64_t seconds = strtoll(text, NULL, 10);
     if (seconds <= 0 || seconds > INT64_MAX / NS_PER_S / 2)
-        return (struct rtc_reading){0};
-
-    const int64_t blur_ns = host_clock_ns(CLOCK_MONOTONIC_RAW) - raw_ns,
-                  realtime_ns = host_clock_ns(CLOCK_REALTIME);
+        return false;
     host_time_daemon(&kernel);
-    return (struct rtc_reading){raw_ns, blur_ns, seconds * NS_PER_S, realtime_ns, kernel.sets_rtc};
+    *reading = (struct witness_reading){before_ns, after_ns,        seconds * NS_PER_S,
+                                        NS_PER_S,  kernel.sets_rtc, realtime_ns - after_ns};
+    return true;
 }

@@ -11,7 +11,8 @@
 int map_disruption_marker(const uint64_t **marker);
 void unmap_disruption_marker(const uint64_t *marker);
 
-/* Only for a guest: on bare metal it is slow, and shows nothing. It can block. */
-struct rtc_reading read_rtc(void);
+/* Only for a guest: on bare metal it is slow, and shows nothing. It can block. False if there is
+ * none. */
+bool read_rtc(struct witness_reading *reading);
 
 #endif

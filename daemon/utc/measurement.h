@@ -1,4 +1,4 @@
-/* What a source of true time tells the estimator. Every source keeps three rules.
+/* What a source of true time tells the estimator. Every source keeps four rules.
  *
  * 1. It gives a sample only if the time daemon used it. One that the daemon merely finds usable
  * may narrow the interval, but not move it.
@@ -7,7 +7,10 @@
  * present realtime, would let in whatever has been done to the clock since. It may repeat that
  * measurement in later reports.
  *
- * 3. If the sample states no error, it says so, and then only SourceError= can give an interval. */
+ * 3. If the sample states no error, it says so, and then only SourceError= can give an interval.
+ *
+ * 4. If it may yet take a sample back, it marks that as provisional. Such a sample counts only for
+ * as long as each of its reports repeats it. */
 #ifndef FASTCLOCK_DAEMON_UTC_MEASUREMENT_H
 #define FASTCLOCK_DAEMON_UTC_MEASUREMENT_H
 
@@ -40,7 +43,9 @@ struct measurement {
     double rate;
     int64_t taken_after_ns; /* raw: the sample is no older than this */
     enum source_error_use source_error;
-    bool only_narrows; /* it counts only where it agrees with what is known already */
+    bool only_narrows;     /* it counts only where it agrees with what is known already */
+    bool only_contradicts; /* its error may be larger, so it counts only where it disagrees */
+    bool is_provisional;
 };
 
 /* NTP's leap indicator. */
@@ -57,24 +62,6 @@ static inline bool announces_leap(uint32_t indicator)
 
 #define MOST_MEASUREMENTS 16
 
-/* The outcome of asking once. */
-struct source_report {
-    enum fastclock_time_source source;
-    enum fastclock_doubt trouble; /* why the source can give no measurement, if it knows */
-    bool is_in_touch;             /* the time daemon is hearing from its own sources */
-    bool states_no_error;         /* what it follows needs SourceError= */
-    bool rests_on_past_samples;   /* a measurement is a daemon's conclusion, and not one sample */
-    bool is_leap_announced;
-    int64_t raw_ns;
-    int64_t realtime_ns;
-    int64_t realtime_offset_ns; /* realtime minus monotonic, which a later step changes */
-    int64_t grace_ns;           /* how long it counts as in touch afterwards; 0 for NTP's usual */
-    int64_t retracts_after_ns;  /* raw: what it has measured since then may be wrong; or 0 */
-    struct fastclock_reference reference;
-    size_t count;
-    struct measurement measurements[MOST_MEASUREMENTS];
-};
-
 #define MOST_PTP4LS 4
 
 /* The table of sources. Its first rows are the ptp4ls. */
@@ -86,10 +73,38 @@ enum {
     SOURCE_ROWS
 };
 
+static inline enum fastclock_time_source source_of_row(size_t row)
+{
+    return row == PHC_ROW         ? FASTCLOCK_TIME_SOURCE_PHC
+           : row == CHRONY_ROW    ? FASTCLOCK_TIME_SOURCE_CHRONY
+           : row == TIMESYNCD_ROW ? FASTCLOCK_TIME_SOURCE_TIMESYNCD
+           : row == KERNEL_ROW    ? FASTCLOCK_TIME_SOURCE_KERNEL
+                                  : FASTCLOCK_TIME_SOURCE_PTP4L;
+}
+
+/* The outcome of asking once. */
+struct source_report {
+    size_t row; /* SOURCE_ROWS if this only says that no source has answered */
+    enum fastclock_time_source source;
+    enum fastclock_doubt trouble; /* why the source can give no measurement, if it knows */
+    bool is_in_touch;             /* the time daemon is hearing from its own sources */
+    bool states_no_error;         /* what it follows needs SourceError= */
+    bool rests_on_past_samples;   /* a measurement is a daemon's conclusion, and not one sample */
+    bool is_leap_announced;
+    bool sees_pauses; /* its samples are so frequent that the next would show a guest's pause */
+    int64_t raw_ns;
+    int64_t realtime_offset_ns; /* realtime minus monotonic, which a later step changes */
+    int64_t grace_ns;           /* how long it counts as in touch afterwards; 0 for NTP's usual */
+    struct fastclock_reference reference;
+    size_t count;
+    struct measurement measurements[MOST_MEASUREMENTS];
+};
+
 /* A report from each source that is there, or else one that says that none is. */
 struct source_reports {
     size_t count;
     struct source_report each[SOURCE_ROWS];
+    unsigned unwanted_rows; /* a bit for each that TimeSource= keeps out */
 };
 
 /* The kernel's clocks, read together. */
@@ -115,10 +130,8 @@ static inline struct clock_reading read_clocks(void)
 static inline struct source_report empty_report(enum fastclock_time_source source,
                                                 const struct clock_reading *now)
 {
-    return (struct source_report){.source = source,
-                                  .raw_ns = now->raw_ns,
-                                  .realtime_ns = now->realtime_ns,
-                                  .realtime_offset_ns = now->realtime_offset_ns};
+    return (struct source_report){
+        .source = source, .raw_ns = now->raw_ns, .realtime_offset_ns = now->realtime_offset_ns};
 }
 
 /* Begins a source's next report in place of its last. What that said of the source itself, such as
@@ -126,7 +139,6 @@ static inline struct source_report empty_report(enum fastclock_time_source sourc
 static inline void restart_report(struct source_report *report, const struct clock_reading *now)
 {
     report->raw_ns = now->raw_ns;
-    report->realtime_ns = now->realtime_ns;
     report->realtime_offset_ns = now->realtime_offset_ns;
     report->count = 0;
 }

@@ -12,15 +12,21 @@
 #define COUNTER_LIFE_EPOCHS 3
 /* The daemon and the reader each drop fractions of a nanosecond. */
 #define ROUNDING_NS 3
+/* With a sample each second, the next has come by then. */
+#define NEXT_SAMPLE_NS (2200 * NS_PER_MS)
 /* One pause can show in several witnesses, the slowest of them this much later. */
 #define SAME_PAUSE_NS (3 * NS_PER_S)
 
 /* Change this with any change to struct utc_memory or its meaning. */
-#define MEMORY_FORMAT UINT64_C(3)
+#define MEMORY_FORMAT UINT64_C(4)
 
-/* The checksum comes first. */
-#define MEMORY_WORDS (sizeof(struct utc_memory) / sizeof(uint64_t))
-_Static_assert(1 + MEMORY_WORDS <= FASTCLOCK_DAEMON_WORDS, "the segment has no room for it");
+#define MEMORY_BYTES offsetof(struct utc_memory, estimator.anchors)
+#define MEMORY_WORDS (MEMORY_BYTES / sizeof(uint64_t))
+
+/* The segment's two arrays for this adjoin. The checksum comes first. */
+#define MEMORY_AT offsetof(struct fastclock_segment, daemon_memory[1])
+_Static_assert(MEMORY_AT + MEMORY_BYTES <= offsetof(struct fastclock_segment, reserved),
+               "the segment has no room for it");
 
 enum recall {
     NOTHING_SAVED,
@@ -46,19 +52,28 @@ static void save_memory(struct fastclock_segment *segment, const struct utc_memo
 
     memcpy(words, memory, sizeof words);
     FASTCLOCK_STORE(segment->daemon_memory[0], checksum(words));
-    memcpy(segment->daemon_memory + 1, words, sizeof words);
+    memcpy((char *)segment + MEMORY_AT, words, sizeof words);
 }
 
 static enum recall recall_memory(const struct fastclock_segment *segment, struct utc_memory *memory)
 {
-    const uint64_t *words = segment->daemon_memory + 1;
+    uint64_t words[MEMORY_WORDS];
 
+    memcpy(words, (const char *)segment + MEMORY_AT, sizeof words);
     if (segment->daemon_memory[0] == 0)
         return NOTHING_SAVED;
     if (segment->daemon_memory[0] != checksum(words))
         return UNREADABLE;
-    memcpy(memory, words, sizeof *memory);
+    memcpy(memory, words, sizeof words);
     return RECALLED;
+}
+
+struct pause_watch utc_saved_watch(const struct fastclock_segment *segment)
+{
+    struct utc_memory memory = {0};
+
+    recall_memory(segment, &memory);
+    return memory.witnesses.watch;
 }
 
 /* Into the copy that readers are not using, so that none is turned away meanwhile. */
@@ -127,15 +142,24 @@ static void publish_interval(const struct calibrator *calibrator,
 
 /* What may have happened before this daemon started, beyond what its witnesses will show. */
 static enum disturbance start(struct utc_memory *memory, const struct fastclock_segment *segment,
-                              const struct witnesses *now, int64_t raw_ns)
+                              const struct utc_inputs *inputs, const struct witnesses *now,
+                              int64_t raw_ns)
 {
     const enum recall recall = recall_memory(segment, memory);
 
+    /* Nobody has asked the sources meanwhile, so their silence ends no dispute. */
+    for (size_t row = 0; row < SOURCE_ROWS; row++)
+        memory->estimator.sources[row].answered_at_ns += raw_ns - memory->saved_at_ns;
     if (recall == RECALLED)
         return raw_ns - memory->saved_at_ns > LONGEST_ABSENCE_NS ? INTERRUPTED : UNDISTURBED;
     memory->witnesses = *now;
-    /* A step shows in the kernel, but a time daemon's bound from before a suspend does not. */
-    return recall == UNREADABLE || now->boottime_offset_ns > SHORTEST_SUSPEND_NS ||
+    /* The clock may just have been stepped, and then a bound in the kernel is too small for
+     * minutes. */
+    if (!inputs->trusts_first_bound)
+        memory->estimator.sources[KERNEL_ROW].disturbed_at_ns = raw_ns;
+    /* A time daemon's last sample may be from before a suspend or a pause. */
+    return recall == UNREADABLE || inputs->may_be_paused ||
+                   now->boottime_offset_ns > SHORTEST_SUSPEND_NS ||
                    segment->report.counter_jumps > 0
                ? INTERRUPTED
                : UNDISTURBED;
@@ -153,24 +177,27 @@ static enum disturbance watch(struct utc_tracker *tracker, const struct calibrat
         .has_vmclock = inputs->disruption_marker != NULL,
         .disruption_marker =
             inputs->disruption_marker ? FASTCLOCK_LOAD(*inputs->disruption_marker) : 0,
-        .rtc = inputs->rtc,
+        .watch = *inputs->watch,
     };
 
     if (!tracker->has_started)
-        estimator_disturb(&memory->estimator, start(memory, calibrator->segment, &now, raw_ns),
-                          raw_ns);
+        estimator_disturb(&memory->estimator,
+                          start(memory, calibrator->segment, inputs, &now, raw_ns), raw_ns);
     tracker->has_started = true;
 
     const bool was_stepped = now.realtime_offset_ns != memory->witnesses.realtime_offset_ns;
+    const bool was_blind = now.watch.blind_spells != memory->witnesses.watch.blind_spells;
     struct pause pause = pause_between(&memory->witnesses, &now);
     memory->witnesses = now;
     if (!pause.kind && inputs->counter_jumped)
         pause.kind = "counter_jump";
+    if (!pause.kind && inputs->may_be_paused && inputs->counter_gained_ns != 0)
+        pause = (struct pause){"pause", inputs->counter_gained_ns};
     /* While true time is off, nothing watches for a pause. */
     if (inputs->is_off)
         return INTERRUPTED;
     if (!pause.kind)
-        return was_stepped ? STEPPED : UNDISTURBED;
+        return was_blind ? INTERRUPTED : was_stepped ? STEPPED : UNDISTURBED;
     if (tracker->paused_at_ns == 0 || raw_ns - tracker->paused_at_ns > SAME_PAUSE_NS)
         events->pause = pause;
     tracker->paused_at_ns = raw_ns;
@@ -184,28 +211,32 @@ static void note_source(struct utc_tracker *tracker, enum fastclock_time_source 
     tracker->source = source;
 }
 
-/* The report that speaks for the interval. A source keeps that place until another alone gives a
- * narrower one; or, once it has lost touch, until another narrows it at all. */
+/* Less is better: the error of a source that is in touch; or else only whether it is. The source
+ * that leads has its error halved, so that two alike do not take turns. */
+static int64_t rank(const struct utc_tracker *tracker, const struct source_report *report,
+                    int64_t raw_ns)
+{
+    const struct estimator *estimator = &tracker->memory.estimator;
+
+    if (!report->is_in_touch || estimator_lacks_bound(estimator, report))
+        return INT64_MAX;
+    if (!anchor_exists(&estimator->anchors[report->row]))
+        return INT64_MAX - 1;
+    return anchor_at(&estimator->anchors[report->row], raw_ns, estimator->settings.max_drift)
+               .error_ns /
+           (report->row == tracker->leading_row ? 2 : 1);
+}
+
+/* The report that speaks for the interval, or says why there is none. */
 static const struct source_report *leading_report(const struct utc_tracker *tracker,
                                                   const struct source_reports *reports,
-                                                  const struct outcome *outcome)
+                                                  int64_t raw_ns)
 {
     const struct source_report *leader = reports->each;
-    int best = 0;
 
-    if (outcome->decisive && outcome->gap_ns == 0)
-        return outcome->decisive;
-    for (size_t i = 0; i < reports->count; i++) {
-        const struct source_report *report = &reports->each[i];
-        const bool has_led =
-            tracker->memory.estimator.state == ANCHORED && report->source == tracker->source;
-        const int rank = 3 * has_led + 2 * (report->is_in_touch && !report->states_no_error) +
-                         2 * (report == outcome->narrowing);
-        if (rank > best) {
-            best = rank;
-            leader = report;
-        }
-    }
+    for (size_t i = 1; i < reports->count; i++)
+        if (rank(tracker, &reports->each[i], raw_ns) < rank(tracker, leader, raw_ns))
+            leader = &reports->each[i];
     return leader;
 }
 
@@ -228,30 +259,70 @@ static void take_reports(struct utc_tracker *tracker, const struct source_report
 {
     struct estimator *estimator = &tracker->memory.estimator;
 
-    /* A report with another offset was made on the other side of a step. */
-    for (size_t i = 0; i < reports->count; i++)
-        if (reports->each[i].realtime_offset_ns != tracker->memory.witnesses.realtime_offset_ns)
+    /* A report with another offset was made on the other side of a step, so it repeats no sample.
+     */
+    for (size_t i = 0; i < reports->count; i++) {
+        if (reports->each[i].realtime_offset_ns != tracker->memory.witnesses.realtime_offset_ns) {
+            estimator->provisional_until_ns = 0;
             return;
+        }
+    }
 
-    const struct outcome outcome = estimator_take(estimator, reports, raw_ns);
-    const struct source_report *leader = leading_report(tracker, reports, &outcome);
-    estimator_explain(estimator, leader);
+    const struct contradiction contradiction = estimator_take(estimator, reports, raw_ns);
+    const struct source_report *leader = leading_report(tracker, reports, raw_ns);
+    tracker->leading_row = leader->row;
+    tracker->trouble =
+        leader->trouble == FASTCLOCK_DOUBT_NONE && estimator_lacks_bound(estimator, leader)
+            ? FASTCLOCK_DOUBT_NO_BOUND
+            : leader->trouble;
     note_source(tracker, leader->source, events);
     note_reference(tracker, leader, reports, events);
-    events->contradiction_ns = outcome.gap_ns;
-    if (outcome.decisive)
-        events->contradictor = outcome.decisive->source;
+    events->contradiction_ns = contradiction.gap_ns;
+    events->contradictor = source_of_row(contradiction.row);
+    for (const struct source_report *report = reports->each;
+         report < reports->each + reports->count; report++)
+        if (report->sees_pauses && anchor_exists(&estimator->anchors[report->row]))
+            tracker->sampled_until_ns =
+                later_of(tracker->sampled_until_ns,
+                         estimator->anchors[report->row].fix.raw_ns + NEXT_SAMPLE_NS);
+}
+
+/* A guest that could have been paused unseen knows nothing. Where several reasons hold, the one
+ * that is named is the one to mend first. ptp4l and a hardware clock are witnesses once they give
+ * samples. */
+static struct utc_interval judge(struct utc_tracker *tracker, const struct utc_inputs *inputs,
+                                 int64_t raw_ns)
+{
+    const struct utc_interval interval = estimator_interval(&tracker->memory.estimator, raw_ns);
+    const bool is_witnessed = !inputs->may_be_paused ||
+                              pause_watch_is_current(inputs->watch, raw_ns) ||
+                              raw_ns < tracker->sampled_until_ns;
+    struct utc_interval unknown = {.doubt = interval.doubt, .leap_utc_ns = interval.leap_utc_ns};
+
+    if (interval.state != FASTCLOCK_SYNC_UNKNOWN && is_witnessed)
+        return interval;
+    if (inputs->is_off)
+        unknown.doubt = FASTCLOCK_DOUBT_OFF;
+    else if (tracker->trouble != FASTCLOCK_DOUBT_NONE)
+        unknown.doubt = tracker->trouble;
+    else if (!is_witnessed && !pause_watch_is_starting(inputs->watch, raw_ns) &&
+             (interval.state != FASTCLOCK_SYNC_UNKNOWN || tracker->leading_row > PHC_ROW))
+        unknown.doubt = FASTCLOCK_DOUBT_NO_WITNESS;
+    else if (interval.doubt == FASTCLOCK_DOUBT_NONE)
+        unknown.doubt = FASTCLOCK_DOUBT_AWAITS_UPDATE;
+    return unknown;
 }
 
 static void note_state(struct utc_tracker *tracker, const struct utc_interval *interval,
-                       enum fastclock_doubt doubt, int64_t raw_ns, struct utc_events *events)
+                       int64_t raw_ns, struct utc_events *events)
 {
+    const enum fastclock_doubt doubt = interval->doubt;
+
     events->state_changed = interval->state != tracker->state || doubt != tracker->doubt;
     events->source = tracker->source;
     events->state = interval->state;
     events->old_state = tracker->state;
-    events->doubt =
-        interval->state == FASTCLOCK_SYNC_FREE_RUNNING ? tracker->memory.estimator.trouble : doubt;
+    events->doubt = interval->state == FASTCLOCK_SYNC_FREE_RUNNING ? tracker->trouble : doubt;
     events->width_ns = ns_minus(interval->latest_ns, interval->earliest_ns);
     if (interval->state != tracker->state && tracker->state_began_ns != 0)
         events->old_state_lasted_ns = raw_ns - tracker->state_began_ns;
@@ -303,8 +374,7 @@ void utc_track(struct utc_tracker *tracker, const struct calibrator *calibrator,
         take_reports(tracker, inputs->reports, raw_ns, events);
     }
 
-    const struct utc_interval interval = estimator_interval(estimator, raw_ns);
-    const enum fastclock_doubt doubt = inputs->is_off ? FASTCLOCK_DOUBT_OFF : estimator->doubt;
+    const struct utc_interval interval = judge(tracker, inputs, raw_ns);
     if (inputs->reports || disturbance != UNDISTURBED) {
         memory->saved_at_ns = raw_ns;
         save_memory(segment, memory);
@@ -312,11 +382,11 @@ void utc_track(struct utc_tracker *tracker, const struct calibrator *calibrator,
         segment->truth.reference = tracker->reference;
     }
     if (interval.state == FASTCLOCK_SYNC_UNKNOWN)
-        utc_withdraw(segment, doubt);
+        utc_withdraw(segment, interval.doubt);
     else
         publish_interval(calibrator, &interval, raw_ns);
     if (interval.leap_utc_ns != 0 && interval.leap_utc_ns != tracker->leap_utc_ns)
         events->leap_utc_ns = tracker->leap_utc_ns = interval.leap_utc_ns;
-    note_state(tracker, &interval, doubt, raw_ns, events);
+    note_state(tracker, &interval, raw_ns, events);
     count_events(&segment->report, events);
 }

@@ -6,19 +6,22 @@
 #include "daemon/core/calibrator.h"
 #include "estimator.h"
 
-/* What a daemon leaves in the segment for its successor, so that a restart loses neither the anchor
- * nor the last disturbance. */
+/* What a daemon leaves in the segment for its successor, so that a restart loses neither the
+ * intervals nor the last disturbance. */
 struct utc_memory {
-    struct estimator estimator;
-    struct witnesses witnesses;
     int64_t saved_at_ns; /* raw */
+    struct witnesses witnesses;
+    struct estimator estimator; /* last, since only its first part is saved */
 };
 
 /* Starts as zeros. */
 struct utc_tracker {
     bool has_started;
     struct utc_memory memory;
+    size_t leading_row; /* of the source that is named */
     enum fastclock_time_source source;
+    enum fastclock_doubt trouble; /* that source's, at its last report */
+    int64_t sampled_until_ns;     /* raw: until then, a source's next sample would show a pause */
     struct fastclock_reference reference;
     int64_t paused_at_ns; /* raw: when the last pause was noticed */
     int64_t leap_utc_ns;  /* the last leap second, which the estimator can stop for twice */
@@ -50,16 +53,22 @@ struct utc_events {
 struct utc_inputs {
     struct utc_settings settings;
     bool is_off;
-    const uint64_t *disruption_marker;    /* in VMClock's page; null if there is none */
-    struct rtc_reading rtc;               /* the latest */
+    bool may_be_paused;      /* it is a guest, and GuestPauses= does not vouch for it */
+    bool trusts_first_bound; /* for tests: the clock was not stepped before this daemon started */
+    const uint64_t *disruption_marker; /* in VMClock's page; null if there is none */
+    const struct pause_watch *watch;
     const struct source_reports *reports; /* null if there are no new ones */
     bool counter_jumped;
+    int64_t counter_gained_ns; /* on the raw clock, all at once, while the counter is unfit */
 };
 
 /* Call it after each of the calibrator's runs, with inputs from before that run. `events` starts
  * as zeros. */
 void utc_track(struct utc_tracker *tracker, const struct calibrator *calibrator,
                const struct utc_inputs *inputs, struct utc_events *events);
+
+/* The watch that the last daemon saved, so that a pause between the two shows; or else zeros. */
+struct pause_watch utc_saved_watch(const struct fastclock_segment *segment);
 
 /* Clients then find the state unknown. */
 void utc_withdraw(struct fastclock_segment *segment, enum fastclock_doubt doubt);

@@ -142,7 +142,10 @@ enum fastclock_doubt {
     FASTCLOCK_DOUBT_UTC_OFFSET,
     FASTCLOCK_DOUBT_WHICH_CLOCK,
     FASTCLOCK_DOUBT_DEVICE_UNREADABLE,
-    FASTCLOCK_DOUBT_DEVICE_REFUSED
+    FASTCLOCK_DOUBT_DEVICE_REFUSED,
+    FASTCLOCK_DOUBT_NO_WITNESS,
+    FASTCLOCK_DOUBT_PTP4L_SILENT,
+    FASTCLOCK_DOUBT_DEVICE_MISSING
 };
 
 /* Whom the daemon asks for measurements of UTC. */
@@ -213,7 +216,8 @@ struct fastclock_segment {
     struct fastclock_truth truth;
     struct fastclock_past_offsets past_offsets;
     uint64_t daemon_memory[FASTCLOCK_DAEMON_WORDS]; /* for the next daemon alone */
-    uint8_t reserved[2104];
+    uint64_t more_daemon_memory[168];
+    uint8_t reserved[760];
 };
 
 #ifdef __cplusplus

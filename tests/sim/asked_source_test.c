@@ -128,6 +128,7 @@ TEST(a_report_from_after_a_step_that_the_daemon_has_yet_to_see_is_not_taken)
     struct main_loop *loop = &sim.main_loop;
     utc_track(&loop->utc, &loop->calibrator,
               &(struct utc_inputs){.settings = loop->parameters.utc,
+                                   .watch = &loop->watch,
                                    .reports = &(struct source_reports){1, {report}}},
               &(struct utc_events){0});
     assert_int_equal(loop->utc.state, FASTCLOCK_SYNC_SYNCHRONIZED);

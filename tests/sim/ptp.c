@@ -17,6 +17,7 @@ void make_ptp_network(void)
         .sync_interval_ns = NS_PER_S,
         .delay_ns = 2000,
         .noise_ns = 20,
+        .delay_mechanism = END_TO_END,
         .socket = "/run/ptp4lro",
         .phc_offset_ns = -TAI_OFFSET_NS,
         .phc_ppm = 12,
@@ -28,7 +29,7 @@ static void lose_grandmaster(void)
 {
     ptp.heard = (struct claims){0};
     ptp.port_state = LISTENING;
-    ptp.ingress_ns = ptp.syncs = 0;
+    ptp.ingress_ns = ptp.syncs = ptp.delay_count = 0;
 }
 
 void start_ptp4l(void)
@@ -46,6 +47,7 @@ static void advance_to(int64_t raw_ns)
 
     ptp.phc_offset_ns += elapsed_ns * (ptp.phc_ppm + ptp.steered_ppm) * 1e-6;
     ptp.wrong_by_ns += elapsed_ns * ptp.wrong_ppm * 1e-6;
+    ptp.queue_ns += elapsed_ns * ptp.queue_growth;
     ptp.at_ns = raw_ns;
 }
 
@@ -91,11 +93,31 @@ static void steer(void)
         ptp.port_state = SLAVE;
 }
 
+static int by_size(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* ptp4l measures the mean of the two ways once a second, and takes the median of the last ten. */
+static void measure_delay(void)
+{
+    int64_t sorted_ns[DELAY_FILTER_LENGTH];
+
+    ptp.delays_ns[ptp.delay_count++ % DELAY_FILTER_LENGTH] =
+        ptp.delay_ns + llround(ptp.queue_ns / 2);
+
+    const size_t count = (size_t)earlier_of(ptp.delay_count, DELAY_FILTER_LENGTH);
+    memcpy(sorted_ns, ptp.delays_ns, sizeof sorted_ns);
+    qsort(sorted_ns, count, sizeof *sorted_ns, by_size);
+    ptp.measured_delay_ns = (sorted_ns[(count - 1) / 2] + sorted_ns[count / 2]) / 2;
+}
+
 static void hear_sync(void)
 {
     const int64_t noise_ns = random_between(&machine.random, -ptp.noise_ns, ptp.noise_ns);
     const int64_t origin_ns = tai_ns() + llround(ptp.wrong_by_ns) - ptp.delay_ns -
-                              ptp.asymmetry_ns - ptp.queue_ns + noise_ns;
+                              ptp.asymmetry_ns - llround(ptp.queue_ns) + noise_ns;
     const double ago_ns = (double)(true_raw_ns() - ptp.at_ns);
 
     if (ptp.is_cut_off || ptp.port_state == LISTENING)
@@ -106,7 +128,9 @@ static void hear_sync(void)
     /* There is no path delay yet, so the offset stays as it was. */
     if (++ptp.syncs == 1)
         return;
-    ptp.offset_ns = ptp.ingress_ns - origin_ns - ptp.delay_ns +
+    if ((ptp.syncs - 2) % later_of(NS_PER_S / ptp.sync_interval_ns, 1) == 0)
+        measure_delay();
+    ptp.offset_ns = ptp.ingress_ns - origin_ns - ptp.measured_delay_ns +
                     (ptp.uses_software ? ptp.heard.utc_offset_s * NS_PER_S : 0);
     if (!ptp.steers_nothing)
         steer();
@@ -138,7 +162,8 @@ size_t ask_for_ptp4l_sockets(const char *named, char paths[MOST_PTP4LS][PTP_PATH
 /* Returns the length of the data. */
 static size_t write_data(uint64_t id, uint8_t port, uint8_t *data)
 {
-    const uint64_t delay = (uint64_t)ptp.delay_ns << 16;
+    const uint64_t delay = (uint64_t)ptp.measured_delay_ns << 16;
+    const bool uses_peer_delay = ptp.delay_mechanism != END_TO_END;
 
     switch (id) {
     case 0xc000:
@@ -148,7 +173,7 @@ static size_t write_data(uint64_t id, uint8_t port, uint8_t *data)
         return 50;
     case 0x2001:
         data[1] = ptp.heard.steps_removed;
-        put_big_endian(data + 10, 8, ptp.uses_peer_delay ? 0 : delay);
+        put_big_endian(data + 10, 8, uses_peer_delay ? 0 : delay);
         return 18;
     case 0x2002:
         data[19] = ptp.heard.clock_class;
@@ -162,9 +187,10 @@ static size_t write_data(uint64_t id, uint8_t port, uint8_t *data)
     case 0x2004:
         data[9] = port;
         data[10] = port == PORTS ? ptp.port_state : LISTENING;
-        put_big_endian(data + 12, 8, ptp.uses_peer_delay ? delay : 0);
+        put_big_endian(data + 12, 8, uses_peer_delay ? delay : 0);
         data[20] = 1;
-        data[23] = ptp.uses_peer_delay ? 2 : 1;
+        data[21] = 3; /* Announces that may be lost */
+        data[23] = ptp.delay_mechanism;
         return 26;
     default:
         memcpy(data + 2, "\012IEEE 802.3\0\6", 14);
@@ -190,6 +216,7 @@ enum answer ask_ptp4l(size_t link, const char *path, const uint8_t *requests, si
         for (uint8_t port = id == 0x2004 || id == 1 ? PORTS : 1; port > 0; port--) {
             uint8_t reply[128] = {0};
             host_counter(); /* takes time, and can be stalled */
+            machine.now_ns += ptp.reply_ns;
             run_ptp();
             memcpy(reply, request, PTP_REQUEST_BYTES);
             reply[29] = port;

@@ -6,6 +6,7 @@
 
 #define TAI_OFFSET_NS (37 * NS_PER_S)
 #define ANNOUNCE_INTERVAL_NS (2 * NS_PER_S)
+#define DELAY_FILTER_LENGTH 10
 
 enum {
     LEAP_61 = 1,
@@ -13,6 +14,10 @@ enum {
     UTC_OFFSET_VALID = 4,
     PTP_TIMESCALE = 8,
     TIME_TRACEABLE = 16,
+
+    END_TO_END = 1,
+    PEER_TO_PEER = 2,
+    COMMON_PEER_TO_PEER = 3,
 
     LISTENING = 4,
     UNCALIBRATED = 8,
@@ -37,15 +42,18 @@ struct ptp_model {
     double wrong_by_ns, wrong_ppm; /* its own error, and how fast that grows */
     int64_t tells_leap_late_ns;
     int64_t sync_interval_ns, delay_ns, noise_ns;
-    int64_t asymmetry_ns; /* a Sync takes this much longer than the mean */
-    int64_t queue_ns;     /* and this much, which the mean does not show */
+    int64_t asymmetry_ns;          /* a Sync takes this much longer than the mean */
+    double queue_ns, queue_growth; /* and this much in a queue; and how fast that grows */
 
     /* ptp4l */
     const char *socket; /* null if there is none */
-    bool runs, is_silent, uses_software, uses_peer_delay, steers_nothing;
+    bool runs, is_silent, uses_software, steers_nothing;
+    uint8_t delay_mechanism;
+    int64_t reply_ns; /* how long each reply takes */
     uint8_t domain, transport_specific, port_state;
     struct claims heard;
     int64_t ingress_ns, offset_ns, syncs, next_sync_ns, next_announce_ns;
+    int64_t delays_ns[DELAY_FILTER_LENGTH], delay_count, measured_delay_ns;
     double integral_ppm, steered_ppm;
     void (*before_reply)(uint8_t *reply, size_t *bytes);
     int64_t requests;

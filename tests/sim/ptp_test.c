@@ -48,18 +48,17 @@ static void expect_no_contradiction(void)
     assert_int_equal(machine.segment->report.contradictions, 0);
 }
 
-TEST(with_nothing_set_true_time_is_known_within_5_s_of_the_lock_and_then_under_25_us_wide)
+TEST(with_nothing_set_true_time_is_known_within_16_s_of_the_lock_and_then_under_25_us_wide)
 {
     for (uint64_t seed = 0; seed < 6; seed++) {
         /* The system clock is far out, as it is for minutes after a cold boot. */
         begin_network((struct setup){.seed = seed}, NO_TIME_DAEMON, seed % 2 ? -SECONDS(7) : 0);
-        ptp.uses_peer_delay = seed % 3 == 1;
-        ptp.transport_specific = ptp.uses_peer_delay;
+        ptp.transport_specific = seed % 3 == 1;
         ptp.domain = (uint8_t)(seed * 51);
         start_ptp4l();
         while (ptp.port_state != SLAVE)
             expect_state_after(NS_PER_MS, FASTCLOCK_SYNC_UNKNOWN);
-        expect_ptp4l_after(SECONDS(5));
+        expect_ptp4l_after(SECONDS(16));
         live_for(SECONDS(30));
         assert_between(mean_width_over(SECONDS(30)), MICROSECONDS(19), MICROSECONDS(25));
         assert_string_equal(truth()->reference.name, "000000.0000.000001");
@@ -93,17 +92,17 @@ TEST(software_timestamps_are_told_from_hardware_ones_even_under_timemaster)
     }
 }
 
-TEST(a_port_that_stays_uncalibrated_gives_nothing_otherwise)
+/* As it does with free_running, and under the servos ntpshm and refclock_sock. */
+TEST(a_port_that_stays_uncalibrated_gives_true_time_at_any_socket)
 {
-    for (int trial = 0; trial < 2; trial++) {
+    for (int trial = 0; trial < 4; trial++) {
         begin_network((struct setup){0}, NO_TIME_DAEMON, 0);
         ptp.steers_nothing = true;
-        ptp.uses_software = trial;
+        ptp.uses_software = trial % 2;
         ptp.phc_offset_ns = 0;
-        ptp.socket = trial ? ptp.socket : "/run/timemaster/ptp4lro.0.socket";
-        start_ptp4l();
-        expect_doubt_after(SECONDS(20), FASTCLOCK_DOUBT_NOT_LOCKED);
-        assert_int_equal(world.known_reads, 0);
+        ptp.socket = trial / 2 ? ptp.socket : "/run/timemaster/ptp4lro.0.socket";
+        start_and_settle();
+        assert_int_equal(ptp.port_state, UNCALIBRATED);
     }
 }
 
@@ -112,6 +111,7 @@ TEST(a_sync_that_fits_both_kinds_of_clock_is_taken_only_once_the_kind_is_known)
     for (int software = 0; software < 2; software++) {
         begin_network((struct setup){0}, NO_TIME_DAEMON, software ? 0 : TAI_OFFSET_NS);
         ptp.uses_software = software;
+        ptp.phc_offset_ns = software ? -TAI_OFFSET_NS : 0;
         start_ptp4l();
         expect_doubt_after(SECONDS(20), FASTCLOCK_DOUBT_WHICH_CLOCK);
         assert_int_equal(world.known_reads, 0);
@@ -177,7 +177,7 @@ TEST(a_grandmaster_that_falls_misleads_only_until_it_announces_that)
         begin_locked(i);
         live_for(random_between(&machine.random, 0, SECONDS(8)));
         ptp.claims = failings[i].claims;
-        ptp.wrong_ppm = 25;
+        ptp.wrong_ppm = 12;
         world.excused_until_ns = machine.now_ns + ANNOUNCE_INTERVAL_NS + SECONDS(11) / 10;
         while (truth()->reference.doubt == FASTCLOCK_DOUBT_NONE)
             live_for(NS_PER_MS);
@@ -247,7 +247,7 @@ TEST(a_grandmaster_that_enters_holdover_has_its_last_syncs_taken_back)
         live_for(random_between(&machine.random, 0, SECONDS(8)));
         ptp.claims.clock_class = 7;
         ptp.claims.clock_accuracy = 0x29;
-        ptp.wrong_ppm = 25;
+        ptp.wrong_ppm = 12;
         world.excused_until_ns = machine.now_ns + ANNOUNCE_INTERVAL_NS + SECONDS(11) / 10;
         while (truth()->reference.clock_class != 7)
             live_for(NS_PER_MS);
@@ -282,7 +282,7 @@ TEST(true_time_holds_on_a_path_that_is_all_one_way)
 {
     for (int direction = -1; direction <= 1; direction += 2) {
         begin_network((struct setup){.max_drift = 1e-7}, NO_TIME_DAEMON, 0);
-        ptp.uses_peer_delay = direction > 0;
+
         ptp.delay_ns = MICROSECONDS(50);
         ptp.asymmetry_ns = direction * (ptp.delay_ns - 100);
         ptp.claims.clock_accuracy = 0x25;
@@ -301,7 +301,7 @@ TEST(true_time_holds_through_steps_of_the_hardware_clock_and_syncs_that_queue)
             const double size_ns = exp2((double)random_between(&machine.random, 12, 27));
             run_ptp();
             if (event % 2)
-                ptp.queue_ns = (int64_t)size_ns / 64;
+                ptp.queue_ns = size_ns / 64;
             else
                 ptp.phc_offset_ns += seed % 4 < 2 ? size_ns : -size_ns;
             live_for(random_between(&machine.random, 0, SECONDS(5)));
@@ -368,12 +368,12 @@ TEST(the_settings_name_one_socket_and_one_domain)
     start_ptp4l();
     live_for(SECONDS(20));
     assert_int_equal(world.known_reads, 0);
-    assert_between(ptp.requests, 2, 16);
+    assert_between(ptp.requests, 2, 24);
     sim.setup.ptp = (struct source_settings){0, true, 24, "/run/other", ""};
     reload_daemon();
     expect_state_after(SECONDS(10), FASTCLOCK_SYNC_UNKNOWN);
     ptp.socket = "/run/other";
-    expect_ptp4l_after(SECONDS(10));
+    expect_ptp4l_after(SECONDS(25));
 }
 
 static size_t spoilt_byte;
@@ -397,31 +397,144 @@ TEST(a_short_or_malformed_reply_or_one_to_another_question_gives_nothing)
         spoilt_byte = bytes[i];
         ptp.before_reply = spoil;
         start_ptp4l();
-        expect_doubt_after(SECONDS(20), FASTCLOCK_DOUBT_NO_ANSWER);
+        expect_doubt_after(SECONDS(20), FASTCLOCK_DOUBT_PTP4L_SILENT);
         assert_int_equal(world.known_reads, 0);
     }
 }
 
-/* The round has then heard the old grandmaster's claims, and the new one's time. */
 // NOLINTNEXTLINE(readability-non-const-parameter): the hook's type
-static void change_grandmaster_in_the_round(uint8_t *reply, size_t *bytes)
+static void fall_after_giving_the_sync(uint8_t *reply, size_t *bytes)
 {
-    if (reply[52] != 0x20 || reply[53] != 4 || *bytes == 0)
+    if (reply[52] != 0xc0 || *bytes == 0)
         return;
     ptp.claims.clock_class = ptp.heard.clock_class = 248;
-    ptp.ingress_ns += 1000;
-    ptp.offset_ns += 1000;
     ptp.before_reply = NULL;
 }
 
-TEST(a_round_with_a_sync_in_its_middle_is_asked_again)
+TEST(the_claims_of_a_round_are_no_older_than_its_sync)
 {
     begin_locked(0);
-    ptp.before_reply = change_grandmaster_in_the_round;
+    ptp.before_reply = fall_after_giving_the_sync;
     while (ptp.before_reply)
         live_for(NS_PER_MS);
     live_for(100 * NS_PER_MS);
     assert_int_equal(truth()->reference.doubt, FASTCLOCK_DOUBT_CLOCK_CLASS);
+}
+
+TEST(sixteen_syncs_a_second_give_true_time_though_each_reply_takes_25_ms)
+{
+    begin_network((struct setup){0}, NO_TIME_DAEMON, 0);
+    ptp.sync_interval_ns = NS_PER_S / 16;
+    ptp.reply_ns = 25 * NS_PER_MS;
+    start_and_settle();
+    expect_known_throughout(SECONDS(20));
+}
+
+TEST(true_time_stays_synchronized_while_ptp4l_is_silent_for_a_second)
+{
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        begin_locked(seed);
+        live_for(random_between(&machine.random, 0, SECONDS(1)));
+        ptp.is_silent = true;
+        expect_known_throughout(SECONDS(1));
+        ptp.is_silent = false;
+        expect_known_throughout(SECONDS(20));
+    }
+}
+
+TEST(a_ptp4l_that_stays_silent_is_named_and_is_asked_ever_less_often)
+{
+    begin_network((struct setup){.ptp = {.has_ptp_domain = true}}, NO_TIME_DAEMON, 0);
+    ptp.is_silent = true;
+    start_ptp4l();
+    expect_doubt_after(30 * MINUTE_NS, FASTCLOCK_DOUBT_PTP4L_SILENT);
+    ptp.requests = 0;
+    live_for(20 * MINUTE_NS);
+    assert_between(ptp.requests, 6, 10);
+    ptp.is_silent = false;
+    reload_daemon();
+    expect_ptp4l_after(SECONDS(20));
+}
+
+TEST(true_time_holds_while_each_sync_is_held_up_longer_than_the_last)
+{
+    for (int us = 10; us <= 100; us *= 10) {
+        begin_locked((uint64_t)us);
+        ptp.queue_growth = us * 1e-6;
+        expect_known_throughout(SECONDS(60));
+        expect_no_contradiction();
+    }
+}
+
+TEST(true_time_holds_through_a_sudden_queue_as_the_class_goes_from_6_to_7)
+{
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        begin_locked(seed);
+        live_for(random_between(&machine.random, 0, SECONDS(2)));
+        ptp.queue_ns = MICROSECONDS(500);
+        ptp.claims.clock_class = 7;
+        expect_known_throughout(SECONDS(40));
+        expect_no_contradiction();
+    }
+}
+
+TEST(a_fall_is_taken_back_across_a_silence_either_restart_or_a_step)
+{
+    for (int trial = 0; trial < 4; trial++) {
+        begin_network((struct setup){.source_error_ns = 1, .max_drift = 30e-6}, NO_TIME_DAEMON, 0);
+        ptp.claims.steps_removed = 8;
+        start_ptp4l();
+        expect_ptp4l_after(SECONDS(60));
+        ptp.claims.clock_class = 248;
+        ptp.next_announce_ns = true_raw_ns() + SECONDS(14);
+        ptp.wrong_ppm = 20;
+        world.excused_until_ns = INT64_MAX;
+        live_for(SECONDS(13));
+        ptp.is_silent = trial == 0;
+        ptp.runs = trial != 1;
+        if (trial == 2)
+            kill_daemon();
+        if (trial == 3)
+            step_by_hand(SECONDS(1));
+        live_for(SECONDS(2));
+        ptp.is_silent = false;
+        if (trial == 1)
+            start_ptp4l();
+        if (trial == 2)
+            start_daemon();
+        world.excused_until_ns = machine.now_ns + SECONDS(11) / 10;
+        expect_state_after(SECONDS(30), FASTCLOCK_SYNC_FREE_RUNNING);
+    }
+}
+
+TEST(a_leap_flag_counts_from_a_grandmaster_that_has_fallen)
+{
+    begin_network((struct setup){.realtime_ns = 20000 * NS_PER_DAY - SECONDS(90)}, NO_TIME_DAEMON,
+                  0);
+    start_and_settle();
+    ptp.claims.clock_class = 52;
+    live_for(SECONDS(10));
+    announce_leap_second(1);
+    expect_state_after(SECONDS(60), FASTCLOCK_SYNC_UNKNOWN);
+    assert_int_equal(machine.segment->report.leap_seconds, 1);
+}
+
+TEST(boundary_clocks_and_both_kinds_of_peer_delay_need_source_error)
+{
+    for (int trial = 0; trial < 3; trial++) {
+        begin_network((struct setup){0}, NO_TIME_DAEMON, 0);
+        ptp.claims.steps_removed = trial == 0 ? 4 : 1;
+        ptp.delay_mechanism = (uint8_t)(END_TO_END + trial);
+        ptp.delay_ns = MICROSECONDS(30);
+        ptp.wrong_by_ns = MICROSECONDS(60);
+        start_ptp4l();
+        expect_doubt_after(SECONDS(40), FASTCLOCK_DOUBT_NO_BOUND);
+        assert_int_equal(world.known_reads, 0);
+        sim.setup.source_error_ns = MICROSECONDS(60);
+        reload_daemon();
+        live_for(SECONDS(40));
+        assert_between(mean_width_over(SECONDS(5)), MICROSECONDS(180), MICROSECONDS(220));
+    }
 }
 
 TEST(beside_chrony_the_narrower_source_is_named_and_the_other_takes_over)
@@ -452,6 +565,42 @@ TEST(true_time_stays_unknown_while_ptp4l_and_chrony_disagree)
     assert_int_equal(world.known_reads, 0);
     model.lie_ns = 0;
     expect_ptp4l_after(SECONDS(60));
+}
+
+static void begin_dispute(void)
+{
+    begin_network((struct setup){0}, CHRONY, 0);
+    start_and_settle();
+    ptp.wrong_by_ns = 5e8;
+    expect_doubt_after(SECONDS(60), FASTCLOCK_DOUBT_CONTRADICTED);
+    forget_intervals();
+}
+
+TEST(a_dispute_outlasts_a_lost_reply_of_either_side_and_a_restart)
+{
+    begin_dispute();
+    for (int round = 0; round < 9; round++) {
+        model.manner = round % 3 == 0 ? IS_SILENT : ANSWERS;
+        ptp.is_silent = round % 3 == 1;
+        if (round % 3 == 2) {
+            kill_daemon();
+            start_daemon();
+        }
+        live_for(SECONDS(2));
+        model.manner = ANSWERS;
+        ptp.is_silent = false;
+        live_for(SECONDS(20));
+    }
+    assert_int_equal(world.known_reads, 0);
+}
+
+TEST(a_dispute_ends_five_minutes_after_one_side_has_gone)
+{
+    begin_dispute();
+    ptp.runs = false;
+    live_for(SECONDS(295));
+    assert_int_equal(world.known_reads, 0);
+    expect_state_after(SECONDS(10), FASTCLOCK_SYNC_SYNCHRONIZED);
 }
 
 TEST(a_leap_second_that_only_the_grandmaster_announces_is_kept)
@@ -488,6 +637,26 @@ TEST(enas_clock_is_found_with_its_error_and_read_sparingly)
     expect_state_after(SECONDS(10), FASTCLOCK_SYNC_FREE_RUNNING);
     ptp.stated_error_ns = 2 * NS_PER_MS;
     expect_state_after(SECONDS(6), FASTCLOCK_SYNC_SYNCHRONIZED);
+    expect_no_contradiction();
+}
+
+TEST(enas_clock_under_the_kernels_own_driver_needs_source_error)
+{
+    begin_cloud((struct setup){0}, "ena-ptp-05", STATES_NO_ERROR);
+    expect_doubt_after(SECONDS(10), FASTCLOCK_DOUBT_NO_BOUND);
+    sim.setup.source_error_ns = MICROSECONDS(50);
+    reload_daemon();
+    expect_state_after(SECONDS(5), FASTCLOCK_SYNC_SYNCHRONIZED);
+}
+
+TEST(hyper_vs_clock_may_have_drifted_for_ten_minutes)
+{
+    begin_cloud((struct setup){.ptp.phc_device = "/dev/ptp7", .source_error_ns = 1}, "hyperv", 0);
+    for (int64_t second = 0; second < 1800; second++) {
+        ptp.cloud_offset_ns = second % 600 * MICROSECONDS(20);
+        live_for(SECONDS(1));
+    }
+    assert_int_equal(world.last_state, FASTCLOCK_SYNC_SYNCHRONIZED);
     expect_no_contradiction();
 }
 

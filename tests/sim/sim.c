@@ -95,12 +95,9 @@ static void check_and_send_parameters(bool reloaded)
         sim.setup.max_drift > 0 ? sim.setup.max_drift : 15e-6, sim.setup.source_error_ns};
     sim.parameters.utc_is_off = sim.setup.time_source == FASTCLOCK_TIME_SOURCE_OFF;
     sim.parameters.disruption_marker = sim.setup.has_vmclock ? &machine.disruption_marker : NULL;
-    if (sim.setup.has_rtc && (reloaded || true_raw_ns() >= sim.mailbox.rtc.raw_ns + NS_PER_S)) {
-        sim.mailbox.rtc = (struct rtc_reading){
-            true_raw_ns(), 0, (machine.now_ns + machine.rtc_offset_ns) / NS_PER_S * NS_PER_S,
-            true_ns(FASTCLOCK_REALTIME), sim.kernel_sets_rtc};
-        sim.mailbox.has_rtc = true;
-    }
+    sim.parameters.may_be_paused =
+        sim.setup.has_rtc || sim.setup.has_kvm_clock || sim.setup.has_no_witness;
+    sim.parameters.trusts_first_bound = !sim.setup.doubts_first_bound;
     sim.parameters.tick_ns = sim.setup.coarse_interval_ns;
     if (counter_check_run(&sim.counter_check, sim.setup.policy, sim.mailbox.jumps,
                           &sim.parameters) ||
@@ -110,6 +107,24 @@ static void check_and_send_parameters(bool reloaded)
         sim.due_ns = 0;
     }
     sim.check_due_ns = true_ns(FASTCLOCK_MONOTONIC) + COUNTER_CHECK_INTERVAL_NS;
+}
+
+/* The part of guest_watch.c. */
+static void watch_if_due(void)
+{
+    const int64_t raw_ns = true_raw_ns(), step_ns = sim.setup.has_kvm_clock ? 0 : NS_PER_S;
+    const int64_t clock_ns = machine.now_ns + machine.rtc_offset_ns;
+
+    if (!(sim.setup.has_rtc || sim.setup.has_kvm_clock) || raw_ns < sim.watch_due_ns)
+        return;
+    pause_watch_take(&sim.watch, &(struct witness_reading){
+                                     raw_ns - 20 * NS_PER_US, raw_ns,
+                                     step_ns ? clock_ns / step_ns * step_ns : clock_ns, step_ns,
+                                     sim.kernel_sets_rtc, true_ns(FASTCLOCK_REALTIME) - raw_ns});
+    sim.watch_due_ns = (step_ns ? pause_watch_due_ns(&sim.watch, raw_ns) : raw_ns + NS_PER_S / 2) +
+                       random_between(&machine.random, 0, sim.watch_lateness_ns);
+    sim.mailbox.watch = sim.watch;
+    sim.mailbox.has_watch = true;
 }
 
 /* The source thread's part. */
@@ -194,6 +209,9 @@ void start_daemon(void)
     sim.counter_check = (struct counter_check){0};
     sim.parameters = (struct parameters){.pid = DAEMON_THREAD, .tick_owner = DAEMON_THREAD};
     open_segment();
+    sim.watch = utc_saved_watch(machine.segment);
+    sim.watch_due_ns = 0;
+    watch_if_due();
     check_and_send_parameters(true);
     continue_daemon();
 }
@@ -240,9 +258,11 @@ static int64_t next_wake_ns(void)
     if (sim.daemon != DAEMON_RUNNING)
         return INT64_MAX;
 
-    const int64_t sleep_ns =
+    int64_t sleep_ns =
         machine.stepped ? 0
                         : earlier_of(sim.due_ns, sim.check_due_ns) - true_ns(FASTCLOCK_MONOTONIC);
+    if (sim.watch_due_ns != 0)
+        sleep_ns = earlier_of(sleep_ns, sim.watch_due_ns - true_raw_ns());
     return machine.now_ns +
            (int64_t)((double)later_of(sleep_ns, 0) / (1 + machine.rate_ppm * 1e-6)) +
            random_between(&machine.random, 2, WAKE_LATENCY_NS);
@@ -276,6 +296,7 @@ void run_for(int64_t duration_ns)
     while (earlier_of(wake_ns, read_ns) < end_ns) {
         machine.now_ns = later_of(machine.now_ns, earlier_of(wake_ns, read_ns));
         if (wake_ns <= read_ns) {
+            watch_if_due();
             wake_daemon();
             ask_if_due();
             wake_ns = next_wake_ns();

@@ -51,7 +51,9 @@ struct setup {
     int64_t source_error_ns;
     enum fastclock_time_source time_source;
     struct source_settings ptp; /* but for its `wanted`, which is the above */
-    bool has_rtc, has_vmclock;
+    bool has_rtc, has_kvm_clock, has_vmclock;
+    bool has_no_witness;     /* it is a guest, with neither of those two clocks */
+    bool doubts_first_bound; /* as a real daemon does; most scenarios skip that wait */
     uint64_t seed;
 };
 
@@ -65,6 +67,9 @@ struct sim {
     struct parameters parameters;
     struct sources sources;
     bool is_asking; /* the source thread is running */
+    struct pause_watch watch;
+    int64_t watch_due_ns;      /* raw */
+    int64_t watch_lateness_ns; /* the most by which a reading comes late */
     bool kernel_sets_rtc;
     struct pause last_pause; /* that the daemon would have logged */
     bool checks_only_true_time;

@@ -218,36 +218,6 @@ TEST(gaps_that_grow_after_a_disturbance_do_not_lengthen_its_hold_off)
     assert_in_range(world.total_width_ns / (double)world.known_reads, 1, 200 * NS_PER_MS);
 }
 
-TEST(an_rtc_that_the_kernel_sets_to_realtime_is_no_pause)
-{
-    begin_known((struct setup){.has_rtc = true}, CHRONY);
-    sim.kernel_sets_rtc = true;
-    machine.rtc_offset_ns += 30 * NS_PER_S;
-    live_for(MINUTE_NS);
-    machine.rtc_offset_ns = true_ns(FASTCLOCK_REALTIME) - machine.now_ns;
-    expect_known_throughout(10 * NS_PER_S);
-}
-
-TEST(an_rtc_that_jumps_together_with_realtime_is_a_pause)
-{
-    begin_known((struct setup){.has_rtc = true}, CHRONY);
-    sim.kernel_sets_rtc = true;
-    world.has_servers = false;
-    pause_guest(5 * NS_PER_S, false);
-    step_by_hand(5 * NS_PER_S);
-    expect_state_after(4 * NS_PER_S, FASTCLOCK_SYNC_UNKNOWN);
-}
-
-TEST(an_rtc_that_catches_up_with_realtime_is_a_pause_if_the_kernel_does_not_set_it)
-{
-    begin_known((struct setup){.has_rtc = true}, CHRONY);
-    machine.rtc_offset_ns = true_ns(FASTCLOCK_REALTIME) - machine.now_ns - 5 * NS_PER_S;
-    expect_state_after(MINUTE_NS, FASTCLOCK_SYNC_SYNCHRONIZED);
-    world.has_servers = false;
-    pause_guest(5 * NS_PER_S, false);
-    expect_state_after(4 * NS_PER_S, FASTCLOCK_SYNC_UNKNOWN);
-}
-
 TEST(a_successor_carries_on_from_the_anchor_unless_that_is_damaged_or_old)
 {
     begin_known((struct setup){0}, CHRONY);
@@ -278,6 +248,21 @@ TEST(a_first_daemon_takes_nothing_from_before_a_step_that_it_could_not_see)
         start_daemon();
         expect_state_after(10 * NS_PER_S, FASTCLOCK_SYNC_UNKNOWN);
     }
+}
+
+TEST(a_first_daemon_waits_before_it_believes_a_bound_that_was_already_in_the_kernel)
+{
+    begin_known((struct setup){0}, NTPD);
+    kill_daemon();
+    delete_segment();
+    step_by_hand(100 * NS_PER_MS);
+    live_for(40 * NS_PER_S);
+    sim.setup.doubts_first_bound = true;
+    start_daemon();
+    forget_intervals();
+    live_for(290 * NS_PER_S);
+    assert_int_equal(world.known_reads, 0);
+    expect_state_after(30 * MINUTE_NS, FASTCLOCK_SYNC_SYNCHRONIZED);
 }
 
 TEST(true_time_holds_when_the_oscillator_changes_within_max_drift_and_the_time_daemon_lags)
@@ -397,11 +382,13 @@ TEST(a_silent_or_malformed_answer_narrows_nothing_and_the_kernel_does_not_stand_
 {
     for (int trial = 0; trial < 4; trial++) {
         begin_known((struct setup){.source_error_ns = 1}, trial / 2 ? CHRONY : TIMESYNCD);
+        const size_t row = trial / 2 ? CHRONY_ROW : TIMESYNCD_ROW;
         model.manner = trial % 2 ? IS_SILENT : SENDS_NONSENSE;
         live_for(2 * NS_PER_S);
-        const struct fix before = sim.main_loop.utc.memory.estimator.anchor.fix;
+        const struct fix before = sim.main_loop.utc.memory.estimator.anchors[row].fix;
         expect_known_throughout(50 * NS_PER_S);
-        assert_memory_equal(&sim.main_loop.utc.memory.estimator.anchor.fix, &before, sizeof before);
+        assert_memory_equal(&sim.main_loop.utc.memory.estimator.anchors[row].fix, &before,
+                            sizeof before);
         live_for(20 * NS_PER_S);
         assert_int_equal(machine.segment->truth.source, FASTCLOCK_TIME_SOURCE_KERNEL);
     }

@@ -73,7 +73,8 @@ void pause_guest(int64_t for_ns, bool is_restore)
     const int64_t wakes_within_ns = sim.counter_is_fit ? epochs(2) : LONGEST_SLEEP_NS + NS_PER_MS;
 
     world.utc_ns += for_ns;
-    world.excused_until_ns = machine.now_ns + (is_seen_at_once ? wakes_within_ns : 3 * NS_PER_S);
+    world.excused_until_ns =
+        machine.now_ns + (is_seen_at_once ? wakes_within_ns : NS_PER_S + 20 * NS_PER_MS);
     model.paused_at_ns = true_raw_ns();
     machine.rtc_offset_ns += for_ns;
     machine.disruption_marker += is_restore;

@@ -204,7 +204,7 @@ make_upstream() {
 # A daemon that believes a time daemon to have the clock within 2 ms of UTC.
 start_synchronized_daemon() {
     launch env ASAN_OPTIONS=verify_asan_link_order=0 "LD_PRELOAD=$BUILD/tests/libfake_time_daemon.so" \
-        "$FASTCLOCKD" --config /dev/null "$@"
+        "$FASTCLOCKD" --config /dev/null --guest-pauses never "$@"
 }
 
 # on_clocksources CURRENT AVAILABLE COMMAND...: the files may be written again while it runs.

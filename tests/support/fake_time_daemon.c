@@ -1,5 +1,6 @@
 /* Preloaded into the daemon, it answers adjtimex as if ntpd had the clock within 2 ms of UTC,
  * with an update every 100 ms. It never calls the kernel's. */
+#include <stdlib.h>
 #include <sys/timex.h>
 #include <time.h>
 
@@ -16,4 +17,10 @@ int fake_adjtimex(struct timex *state)
                             .status = STA_PLL | STA_NANO,
                             .tick = 10000};
     return TIME_OK;
+}
+
+/* Or the daemon would wait five minutes, in case the clock had just been stepped. */
+__attribute__((constructor)) static void vouch_for_the_clock(void)
+{
+    setenv("FASTCLOCK_TRUST_FIRST_BOUND", "1", 1);
 }

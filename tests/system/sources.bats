@@ -3,6 +3,11 @@
 # shellcheck source=tests/support/common.bash
 . "$SOURCE/tests/support/common.bash"
 
+# The host that runs these may be a guest with no witness of pauses.
+start_daemon() {
+    launch "$FASTCLOCKD" --config /dev/null --guest-pauses never "$@"
+}
+
 start_chrony() {
     python3 "$BATS_TEST_DIRNAME/chrony.py" "$1" port 3>&- &
     CHRONY=$!
@@ -32,7 +37,7 @@ start_chrony() {
 @test "TimeSource= keeps the others out, and a reload changes it" {
     start_chrony answers
     printf '[Clock]\nTimeSource=timesyncd\n' >a.conf
-    launch "$FASTCLOCKD" --config a.conf
+    launch "$FASTCLOCKD" --config a.conf --guest-pauses never
     eventually status_is '.utc.reason == "no_answer" and .utc.source == "timesyncd"'
     : >a.conf
     kill -HUP "$DAEMON"
@@ -50,7 +55,7 @@ start_chrony() {
 @test "under a reference clock, status and the log say what to set, and that is enough" {
     start_chrony refclock
     : >a.conf
-    launch "$FASTCLOCKD" --config a.conf
+    launch "$FASTCLOCKD" --config a.conf --guest-pauses never
     eventually status_is '.utc.reason == "no_bound"'
     "$CTL" status | grep 'to know it, .*set SourceError= to the most that the clock can be from UTC'
     eventually logged 'reference clock, which states no error; to know it, in /etc/fastclock/fastclockd.conf, set SourceError='
@@ -68,7 +73,7 @@ start_chrony() {
     "$CTL" metrics >page
     stop_daemon
     grep -E "a measurement from chrony is (5|4\.[0-9]+) s outside true time's interval" "$LOG"
-    grep -E 'true time is unknown, after [0-9.]+ m?s as synchronized: two of' "$LOG"
+    grep -E 'true time is unknown, after [0-9.]+ m?s as synchronized: two measurements' "$LOG"
     [[ $(grep -cE 'true time is synchronized, after [0-9.]+ m?s as unknown; the interval is [0-9.]+ ms wide' "$LOG") == 2 ]]
     grep -x 'fastclock_contradictions_total 1' page
     grep -x 'fastclock_utc_state_changes_total 3' page
@@ -83,7 +88,8 @@ start_ptp4l() {
 
 @test "ptp4l's domain is found, and the commands name its grandmaster and show the host's error" {
     start_ptp4l answers
-    start_daemon --ptp-socket "$DIRECTORY/ptp4lro"
+    start_daemon --ptp-socket "$DIRECTORY/ptp4lro" --source-error 1us
+    sleep 12
     eventually status_is '.utc.source == "ptp4l" and .utc.state == "synchronized" and .utc.max_error_ns > 3e5'
     status_is '.utc.reference == {source: "ptp4l", name: "012345.6789.abcdef", clock_class: 6,
         accuracy_ns: 100, steps_removed: 3, reason: ""}'
@@ -103,6 +109,12 @@ start_ptp4l() {
     "$CTL" status | grep '^PTP: .* does not claim timeTraceable; to use it, .*TimeSource=kernel'
 }
 
+@test "a link to ptp4l's socket that was left behind is no ptp4l" {
+    ln -s gone "$DIRECTORY/ptp4lro"
+    start_daemon --ptp-socket "$DIRECTORY/ptp4lro"
+    eventually status_is '.utc.source == "kernel"'
+}
+
 @test "a PhcDevice= that is no hardware clock is said to be unreadable" {
     start_daemon --phc-device /dev/null
     eventually status_is '.utc.source == "phc" and .utc.reason == "device_unreadable"'
@@ -116,7 +128,7 @@ has_sockets() {
     start_chrony answers
     printf '[Clock]\nTimeSource=off\n' >a.conf
     watching=(strace --follow-forks --seccomp-bpf --output calls "--trace=socket,adjtimex,clock_adjtime,openat")
-    ASAN_OPTIONS=detect_leaks=0 launch "${watching[@]}" "$FASTCLOCKD" --config a.conf
+    ASAN_OPTIONS=detect_leaks=0 launch "${watching[@]}" "$FASTCLOCKD" --config a.conf --guest-pauses never
     tracer=$DAEMON DAEMON=$(pgrep --parent "$DAEMON")
     eventually status_is '.fast and .utc.source == "off" and .utc.reason == "off"'
     sleep 1.5

@@ -160,3 +160,12 @@ TEST(check_warns_of_a_tai_offset_that_was_never_set)
     facts.tai_offset_s = 37;
     assert_int_equal(finding_on(TOPIC_TAI, facts).level, LEVEL_OK);
 }
+
+TEST(an_arm_machine_is_a_guest_unless_it_shows_otherwise)
+{
+    assert_true(is_arm_guest(&(struct firmware){"", "", false}));
+    assert_true(is_arm_guest(&(struct firmware){"Hetzner", "Unheard-of", false}));
+    assert_true(is_arm_guest(&(struct firmware){"QEMU", "KVM Virtual Machine", true}));
+    assert_false(is_arm_guest(&(struct firmware){"Ampere", "Mt. Jade", true}));
+    assert_false(is_arm_guest(&(struct firmware){"Amazon EC2", "c7g.metal", false}));
+}

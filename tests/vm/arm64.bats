@@ -44,6 +44,7 @@ setup() {
 @test "booted by UEFI, it knows that it is a guest, and its RTC shows a pause" {
     grep rtc-efi /sys/class/rtc/rtc0/name
     fastclockctl check | grep -E '^note +hypervisor +QEMU'
+    sleep 6 # for it to find when the RTC's second turns
     /usr/local/bin/truth rtc 30
     eventually journal_has pause '(pause, of '
 }

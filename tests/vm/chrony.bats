@@ -44,6 +44,13 @@ is_narrow() {
     is_narrow 'long polls' 2000 3
 }
 
+@test "over an hour has brought no false alarm of a pause, though the kernel sets the RTC" {
+    grep -x rtcsync /etc/chrony/chrony.conf
+    (($(cut -d . -f 1 /proc/uptime) > 3600))
+    journal_has utc 'watching the RTC'
+    status_is '.events.pauses == 0'
+}
+
 @test "a leap second" { survives_the_leap_second; }
 @test "a step, a suspend, a pause, a change of rate, lost servers and a kill" { survives_everything; }
 

@@ -81,14 +81,44 @@ loses_utc_within() {
     ask_the_servers
 }
 
-@test "after a stop of 5 s, true time is unknown within 3 s" { loses_utc_within stop 2; }
+@test "after a stop of 5 s, true time is unknown within a second" { loses_utc_within 'stop for 5 s' 1; }
 
-@test "after a restore it is unknown at once, even with no RTC to tell" {
+# The request takes a moment to reach the hypervisor, and that counts against the daemon.
+@test "stops of 50 ms, 0.2 s and 1.5 s are each seen within a second" {
+    for length in 0.05 0.2 1.5 0.05; do
+        sleep 6
+        pauses=$(status_of .events.pauses)
+        read -r asked _ </proc/uptime
+        note "hypervisor: stop for $length s"
+        eventually status_is ".events.pauses == $pauses + 1"
+        journalctl --output json FASTCLOCK_EVENT=pause |
+            jq -s "(last.__MONOTONIC_TIMESTAMP | tonumber) / 1e6 - $asked" >took
+        note "seen $(cat took) s after the request"
+        json_is '. < 1.25' took
+    done
+    ask_the_servers
+}
+
+@test "busy programs raise no false alarm" {
+    pauses=$(status_of .events.pauses)
+    for _ in {1..4}; do
+        timeout 40 sh -c 'while :; do :; done' 3>&- &
+    done
+    sleep 41
+    status_is ".events.pauses == $pauses"
+}
+
+@test "with no RTC it needs GuestPauses=never, and even then VMClock shows a restore at once" {
     known_within 30 100ms
     mkdir -p /run/systemd/system/fastclockd.service.d
     printf '[Service]\nInaccessiblePaths=/sys/class/rtc\n' >/run/systemd/system/fastclockd.service.d/no-rtc.conf
     systemctl daemon-reload
     systemctl restart fastclockd
+    sleep 9
+    status_is '.utc.reason == "no_witness"'
+    "$CTL" status | grep 'GuestPauses=never, which vouches'
+    configure GuestPauses=never
+    ask_the_servers
     loses_utc_within restore 0.03
 }
 

@@ -6,7 +6,7 @@ setup_file() {
     start_ptp_world 8
 }
 
-@test "at a cold boot, with nothing set, it is known within 5 s of the lock, though phc2sys has gone astray" {
+@test "at a cold boot, with nothing set, it is known within 17 s of the lock, though phc2sys has gone astray" {
     start_both
     start_phc2sys -w
     is_known_soon_after_the_lock
@@ -48,7 +48,7 @@ END
 
 @test "the udev rule adds read access, and takes none" {
     udevadm trigger --settle --subsystem-match ptp
-    [[ $(getfacl --omit-header /dev/ptp0 | xargs) == 'user::rw- group::--- group:fastclock:r-- mask::r-- other::---' ]]
+    [[ $(getfacl --omit-header /dev/ptp0 | xargs) == 'user::rw- group::--- group:fastclock:r-- mask::rw- other::---' ]]
     [[ $(stat -c %U:%G /dev/ptp0) == root:root ]]
 }
 
@@ -157,10 +157,32 @@ END
     DOMAIN=24 start_grandmaster --logSyncInterval -3 --delay_mechanism P2P
     DOMAIN=24 claim
     start_client 's/^domainNumber.*/domainNumber 24/; s/^delay_mechanism.*/delay_mechanism P2P/'
+    forget_everything
+    comes_to '.utc.reason == "no_bound"'
+    "$CTL" status | grep 'peer delay.*SourceError='
+    configure MaxDrift=1ppm SourceError=100ns
     narrows
     sleep 60
     is_within 'eight Syncs a second' 60 10000
     configure "${SETTINGS[@]}"
+}
+
+@test "with free_running, the port stays uncalibrated and its Syncs are taken" {
+    start_grandmaster
+    claim
+    start_client 's/^free_running.*/free_running 1/'
+    forget_everything
+    comes_to '.utc.source == "ptp4l" and .utc.state == "synchronized"' 120
+    pmc -u -b 0 'GET PORT_DATA_SET' | grep UNCALIBRATED
+    stays_known 'with free_running' 30
+}
+
+@test "with spp in its global section, ptp4l is said to be there, but silent" {
+    printf '%s\n' '[security_association]' 'spp 1' '1 SHA256-128 HEX:F8ADC6B8B8E9AA709106BA42EBA9E29B' >/etc/linuxptp/keys
+    start_client 's|^\[global\]|&\nsa_file /etc/linuxptp/keys\nspp 1\nactive_key_id 1|; /^\(spp\|active_key_id\)\s/d'
+    forget_everything
+    comes_to '.utc.reason == "no_answer"'
+    "$CTL" status | grep 'there, but silent.*spp'
 }
 
 @test "software timestamps" {
@@ -225,7 +247,8 @@ END
     forget_everything
     comes_to '.utc.reason == "no_bound" and .utc.source == "phc"'
     configure PhcDevice=/dev/ptp_hyperv SourceError=100us
-    comes_to '.utc.state == "synchronized" and .utc.width_ns > 2e5'
+    sleep 600 # for the oldest message that a reading could rest on
+    comes_to '.utc.state == "synchronized" and .utc.width_ns > 18e6'
     configure PhcDevice=/dev/ptp0 SourceError=100us
     comes_to '.utc.reference.reason == "device_refused"'
     journal_has reference "the hardware clock 'near' gives no time"

@@ -40,7 +40,8 @@ enum answer ask_timesyncd(struct ntp_exchange *exchange);
 /* Whether chronyd runs in this network namespace, even with its monitoring port turned off. */
 bool ask_whether_chronyd_runs(void);
 
-/* Gives those of ptp4l's read-only sockets that exist: the one named, or else the usual ones. */
+/* Gives those of ptp4l's read-only sockets that exist, each once: the one named, or else the usual
+ * ones. */
 size_t ask_for_ptp4l_sockets(const char *named, char paths[MOST_PTP4LS][PTP_PATH_BYTES]);
 
 #define PTP_REQUEST_BYTES 54
@@ -63,6 +64,11 @@ int ask_for_port_clocks(const uint8_t address[6], int clocks[MOST_PORT_CLOCKS]);
  * driver's name for it; or -1. */
 int ask_for_phc(const char *path, char name[CLOCK_NAME_BYTES]);
 
+#define KVM_CLOCK_NAME "KVM virtual PTP"
+
+/* The N of KVM's clock, or -1. */
+int ask_for_kvm_clock(void);
+
 /* A clock showed `ns` within `blur_ns` of the raw time `raw_ns`. */
 struct phc_reading {
     int64_t ns, raw_ns, blur_ns;
@@ -71,7 +77,10 @@ struct phc_reading {
 /* The sharpest of that many reads of /dev/ptpN, which is opened read-only. */
 bool ask_phc(int clock, unsigned reads, struct phc_reading *reading);
 
-/* The error that the device stated at its last read, or -1. */
+#define STATES_NO_ERROR (-2)
+
+/* The error that the device stated at its last read; STATES_NO_ERROR if its driver has none; or -1.
+ */
 int64_t ask_phc_error_ns(int clock);
 
 /* These close the sockets that the calls above have left open. */

@@ -53,8 +53,16 @@ size_t ask_for_ptp4l_sockets(const char *named, char paths[MOST_PTP4LS][PTP_PATH
     }
     if (may_search())
         glob(PTP4L_SOCKETS, GLOB_BRACE, NULL, &found);
-    for (; count < found.gl_pathc && count < MOST_PTP4LS; count++)
-        snprintf(paths[count], PTP_PATH_BYTES, "%s", found.gl_pathv[count]);
+    /* After linuxptp 4.4 the old path is a link to the new one, and stays there when ptp4l has
+     * gone. */
+    for (size_t i = 0; i < found.gl_pathc && count < MOST_PTP4LS; i++) {
+        AUTO_FREE char *path = realpath(found.gl_pathv[i], NULL);
+        bool is_new = path && strlen(path) < PTP_PATH_BYTES;
+        for (size_t other = 0; other < count && is_new; other++)
+            is_new = strcmp(paths[other], path) != 0;
+        if (is_new)
+            snprintf(paths[count++], PTP_PATH_BYTES, "%s", path);
+    }
     return count;
 }
 
@@ -219,11 +227,29 @@ int ask_for_phc(const char *path, char name[CLOCK_NAME_BYTES])
     return clock;
 }
 
+int ask_for_kvm_clock(void)
+{
+    AUTO_GLOB glob_t found = {0};
+    char name[CLOCK_NAME_BYTES];
+
+    if (may_search())
+        glob("/sys/class/ptp/ptp[0-9]*", 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        read_clock_attribute(clock_at(found.gl_pathv[i]), "clock_name", name, sizeof name);
+        if (strcmp(name, KVM_CLOCK_NAME) == 0)
+            return clock_at(found.gl_pathv[i]);
+    }
+    return -1;
+}
+
 int64_t ask_phc_error_ns(int clock)
 {
-    char text[32], *end;
+    char path[96], text[32], *end;
 
-    read_clock_attribute(clock, ERROR_BOUND, text, sizeof text);
+    snprintf(path, sizeof path, "/sys/class/ptp/ptp%d/" ERROR_BOUND, clock);
+    if (access(path, F_OK) != 0)
+        return errno == ENOENT ? STATES_NO_ERROR : -1;
+    read_kernel_line(path, text, sizeof text);
 
     const int64_t error_ns = strtoll(text, &end, 10);
     return *text && !*end ? error_ns : -1;

@@ -1,6 +1,7 @@
 /* At a Sync's ingress, the grandmaster's time was the ingress less ptp4l's master offset. The error
  * is the grandmaster's accuracy, plus the path delay, which is the most that asymmetry can hide,
- * plus our own error in finding the ingress on the raw clock. */
+ * plus any queue that the delay does not show yet, plus our own error in finding the ingress on the
+ * raw clock. */
 #include "ptp4l.h"
 
 #include <stdio.h>
@@ -11,8 +12,9 @@
 #define AFTER_SYNC_NS (20 * NS_PER_MS)
 /* Longer than the usual gap between Syncs. */
 #define GRACE_NS (5 * NS_PER_S)
-/* By default, ptp4l's path delay catches up with a change in less than this. */
-#define JITTER_PERIOD_NS (8 * NS_PER_S)
+/* A Sync that is dated worse than this fell beside a step or a pause, and would agree with
+ * anything. */
+#define WORST_DATING_NS NS_PER_MS
 /* A grandmaster may change its leap flags and UTC offset up to two Announces from the leap. */
 #define NEAR_LEAP_NS (60 * NS_PER_S)
 /* So early in the day, a leap flag is left over from the midnight before. linuxptp draws that line
@@ -20,16 +22,9 @@
 #define STALE_FLAG_NS (6 * NS_PER_HOUR)
 #define CLOCK_READS 3
 
-/* With software timestamps, timemaster has ptp4l hand each sample to chrony, and steer nothing. Its
- * port then never leaves UNCALIBRATED. */
-static bool may_stay_uncalibrated(const struct ptp4l_source *ptp4l)
-{
-    return strstr(ptp4l->link.path, "/timemaster/") && ptp4l->timestamping != HARDWARE_TIMESTAMPS;
-}
-
-/* The first test that keeps these Syncs from saying anything of UTC. */
-static enum fastclock_doubt failed_test(const struct ptp4l_source *ptp4l,
-                                        const struct data_sets *heard)
+/* The first test that keeps these Syncs from saying anything of UTC. The port need not be SLAVE: it
+ * stays UNCALIBRATED under a servo that only hands each sample on, or steers nothing. */
+static enum fastclock_doubt failed_test(const struct data_sets *heard)
 {
     if (!heard->has_grandmaster || heard->port_state == 0)
         return FASTCLOCK_DOUBT_NO_GRANDMASTER;
@@ -43,27 +38,45 @@ static enum fastclock_doubt failed_test(const struct ptp4l_source *ptp4l,
         return FASTCLOCK_DOUBT_NOT_TRACEABLE;
     if (!(heard->time_flags & FLAG_UTC_OFFSET_VALID))
         return FASTCLOCK_DOUBT_UTC_OFFSET;
-    if (heard->port_state != PORT_SLAVE && !may_stay_uncalibrated(ptp4l))
-        return FASTCLOCK_DOUBT_NOT_LOCKED;
     return FASTCLOCK_DOUBT_NONE;
+}
+
+static bool has_same_path(const struct data_sets *then, const struct data_sets *now)
+{
+    return memcmp(then->grandmaster, now->grandmaster, sizeof now->grandmaster) == 0 &&
+           then->port == now->port && then->steps_removed == now->steps_removed;
 }
 
 static bool has_same_claims(const struct data_sets *then, const struct data_sets *now)
 {
-    return memcmp(then->grandmaster, now->grandmaster, sizeof now->grandmaster) == 0 &&
-           then->clock_class == now->clock_class && then->clock_accuracy == now->clock_accuracy &&
-           (then->time_flags ^ now->time_flags) >> 2 == 0 && then->port == now->port;
+    return has_same_path(then, now) && then->clock_class == now->clock_class &&
+           then->clock_accuracy == now->clock_accuracy &&
+           (then->time_flags ^ now->time_flags) >> 2 == 0;
 }
 
-/* A grandmaster's Announce has to pass each clock on the way, so ptp4l learns late that it has got
- * worse. The claims of the last round are certain only up to this raw time. */
-static int64_t claims_confirmed_until_ns(const struct ptp4l_source *ptp4l)
+/* The path delay bounds the error of the whole path only if ptp4l measures it, right to the
+ * grandmaster. A boundary clock on the way adds an error of its own, and peer delay is that of the
+ * last link alone. */
+static bool states_no_error(const struct data_sets *heard)
 {
-    const int log_interval = (int)earlier_of(later_of(ptp4l->last.log_announce_interval, 0), 8);
+    return heard->path_delay_ns == 0 || heard->steps_removed > 1 || heard->uses_peer_delay;
+}
 
-    return later_of(ptp4l->last_round_ns -
-                        (NS_PER_S << log_interval) * later_of(ptp4l->last.steps_removed, 1),
-                    1);
+/* PTP gives an interval as a power of two seconds. A shorter one than our rounds counts as a
+ * second. */
+static int64_t interval_ns(int8_t log_interval)
+{
+    return NS_PER_S << earlier_of(later_of(log_interval, 0), 8);
+}
+
+/* ptp4l learns late that a grandmaster has got worse: an Announce has to pass each clock on the
+ * way, and ptp4l lets a few be lost. So the claims that it gives at `raw_ns` are certain only up to
+ * this time. */
+static int64_t claims_confirmed_until_ns(const struct data_sets *heard, int64_t raw_ns)
+{
+    return raw_ns -
+           interval_ns(heard->log_announce_interval) *
+               (later_of(heard->steps_removed, 1) - 1 + later_of(heard->announce_timeout, 1));
 }
 
 static bool read_port_clock(int number, struct phc_reading *reading)
@@ -78,21 +91,23 @@ static bool read_port_clock(int number, struct phc_reading *reading)
 }
 
 /* Reads every clock that the ingress can be on, and first finds them if need be. */
-static bool read_port_clocks(struct ptp4l_run *run, const struct data_sets *heard)
+static bool read_port_clocks(struct ptp4l_path *path, const struct data_sets *heard)
 {
-    if (run->clock_count == 0) {
+    if (path->clock_count == 0) {
         int numbers[1 + MOST_PORT_CLOCKS] = {-1};
         const int count =
             heard->has_address ? ask_for_port_clocks(heard->address, numbers + 1) : -1;
         if (count < 0)
             return false;
-        for (; run->clock_count <= (size_t)count; run->clock_count++)
-            run->clocks[run->clock_count] = (struct port_clock){numbers[run->clock_count], {{0}}};
+        for (; path->clock_count <= (size_t)count; path->clock_count++)
+            path->clocks[path->clock_count] =
+                (struct port_clock){numbers[path->clock_count], {{0}}};
     }
-    for (struct port_clock *clock = run->clocks; clock < run->clocks + run->clock_count; clock++) {
+    for (struct port_clock *clock = path->clocks; clock < path->clocks + path->clock_count;
+         clock++) {
         memmove(clock->readings, clock->readings + 1, 2 * sizeof *clock->readings);
         if (!read_port_clock(clock->number, &clock->readings[2])) {
-            run->clock_count = 0;
+            path->clock_count = 0;
             return false;
         }
     }
@@ -107,8 +122,10 @@ struct span {
 /* Finds the ingress between the clock's last three readings; false if it is not there.
  *
  * The clock is steered, and may have been stepped, so it is not quite a straight line between two
- * readings. The error is how far the line through those misses the third. */
-static bool date_on(const struct port_clock *clock, int64_t ingress_ns, struct span *span)
+ * readings. The error is how far the line through those misses the third. The servo's answer to
+ * this very Sync can hide some of that, and is at most twice the offset's change in a second. */
+static bool date_on(const struct port_clock *clock, int64_t ingress_ns, double change_ns,
+                    struct span *span)
 {
     const struct phc_reading *middle = &clock->readings[1];
     const bool is_later = ingress_ns >= middle->ns;
@@ -126,9 +143,9 @@ static bool date_on(const struct port_clock *clock, int64_t ingress_ns, struct s
     const int64_t raw_ns =
         middle->raw_ns + llround(share * (double)(near->raw_ns - middle->raw_ns));
     /* A clock that is slewed can run an eighth slower than raw. */
-    const int64_t error_ns = (int64_t)ceil(fmin(bent_ns * 8 / 7 + share * (double)near->blur_ns +
-                                                    (1 - share) * (double)middle->blur_ns,
-                                                LARGEST_ERROR_NS));
+    const double steered_ns = (bent_ns + 2 * change_ns * share * (1 - share)) * 8 / 7;
+    const double blur_ns = share * (double)near->blur_ns + (1 - share) * (double)middle->blur_ns;
+    const int64_t error_ns = (int64_t)ceil(fmin(steered_ns + blur_ns, LARGEST_ERROR_NS));
     *span = (struct span){raw_ns - error_ns - 1, raw_ns + error_ns + 1};
     return true;
 }
@@ -136,15 +153,16 @@ static bool date_on(const struct port_clock *clock, int64_t ingress_ns, struct s
 /* ptp4l does not say which clock its timestamps are on. A guess between realtime and a hardware
  * clock could be 37 s wrong, so that is settled only by a Sync which fits one kind alone. Among
  * hardware clocks that all fit, the span covers every one. */
-static enum fastclock_doubt date_sync(struct ptp4l_source *ptp4l, int64_t ingress_ns,
+static enum fastclock_doubt date_sync(struct ptp4l_source *ptp4l, const struct data_sets *heard,
                                       struct span *span)
 {
-    const struct ptp4l_run *run = &ptp4l->run;
+    const double change_ns = fabs((double)(heard->master_offset_ns - ptp4l->last.master_offset_ns));
+    const struct ptp4l_path *path = &ptp4l->path;
     struct span software, hardware = {INT64_MAX, INT64_MIN}, each;
-    const bool fits_software = date_on(&run->clocks[0], ingress_ns, &software);
+    const bool fits_software = date_on(&path->clocks[0], heard->ingress_ns, change_ns, &software);
 
-    for (size_t i = 1; i < run->clock_count; i++)
-        if (date_on(&run->clocks[i], ingress_ns, &each))
+    for (size_t i = 1; i < path->clock_count; i++)
+        if (date_on(&path->clocks[i], heard->ingress_ns, change_ns, &each))
             hardware = (struct span){earlier_of(hardware.from_ns, each.from_ns),
                                      later_of(hardware.to_ns, each.to_ns)};
 
@@ -157,19 +175,6 @@ static enum fastclock_doubt date_sync(struct ptp4l_source *ptp4l, int64_t ingres
         return FASTCLOCK_DOUBT_DEVICE_UNREADABLE;
     *span = ptp4l->timestamping == SOFTWARE_TIMESTAMPS ? software : hardware;
     return FASTCLOCK_DOUBT_NONE;
-}
-
-/* A Sync that was held up on its way shows as a change in the offset, and so does the servo's last
- * correction. The largest recent change counts as an error. */
-static int64_t note_jitter(struct ptp4l_run *run, int64_t change_ns, int64_t raw_ns)
-{
-    if (raw_ns - run->jitter_began_ns > JITTER_PERIOD_NS) {
-        run->jitter_ns[1] = run->jitter_ns[0];
-        run->jitter_ns[0] = 0;
-        run->jitter_began_ns = raw_ns;
-    }
-    run->jitter_ns[0] = later_of(run->jitter_ns[0], llabs(change_ns));
-    return later_of(run->jitter_ns[0], run->jitter_ns[1]);
 }
 
 /* Whether the UTC offset is the one for this side of a leap second. */
@@ -188,50 +193,80 @@ static bool is_offset_current(struct ptp4l_source *ptp4l, const struct data_sets
            (utc_ns >= ptp4l->leap_utc_ns) == (heard->utc_offset_s != ptp4l->offset_before_leap_s);
 }
 
-static void measure(struct ptp4l_source *ptp4l, const struct data_sets *heard, struct span span,
-                    int64_t jitter_ns)
+/* A queue can only make a Sync late, so it moves only the latest that UTC can be. While the queue
+ * is unknown, a Sync can still show that the interval is too early, as it is after a pause. */
+static enum fastclock_doubt measure(struct ptp4l_source *ptp4l, const struct data_sets *heard,
+                                    struct span span)
 {
     /* With software timestamps, ptp4l has taken the UTC offset off already. */
-    const int64_t utc_ns =
-        heard->ingress_ns - heard->master_offset_ns -
-        (ptp4l->timestamping == HARDWARE_TIMESTAMPS ? heard->utc_offset_s * NS_PER_S : 0);
-    const int64_t half_ns = (span.to_ns - span.from_ns) / 2 + 1;
+    const int64_t utc_offset_ns = heard->utc_offset_s * NS_PER_S;
+    const int64_t utc_ns = heard->ingress_ns - heard->master_offset_ns -
+                           (ptp4l->timestamping == HARDWARE_TIMESTAMPS ? utc_offset_ns : 0);
+    const int64_t half_ns = (span.to_ns - span.from_ns) / 2 + 1, raw_ns = span.from_ns + half_ns;
 
-    if (half_ns < AFTER_SYNC_NS)
-        ptp4l->due_ns = span.to_ns + NS_PER_S + AFTER_SYNC_NS;
+    if (half_ns > WORST_DATING_NS)
+        return ptp4l->path.trouble;
+    ptp4l->path.synced_at_ns = raw_ns;
+    ptp4l->due_ns = span.to_ns + NS_PER_S + AFTER_SYNC_NS;
+
+    const int64_t most_queued_ns = queue_watch_take(
+        &ptp4l->path.queue,
+        (struct sync_arrival){raw_ns, utc_ns + utc_offset_ns - heard->path_delay_ns,
+                              heard->path_delay_ns},
+        interval_ns(heard->log_delay_interval));
+    const int64_t queued_ns = most_queued_ns < 0 ? NS_PER_S : most_queued_ns;
     if (!is_offset_current(ptp4l, heard, utc_ns))
-        ptp4l->run.trouble = FASTCLOCK_DOUBT_LEAP;
-    else
-        ptp4l->run.measurement = (struct measurement){
-            .raw_ns = span.from_ns + half_ns,
-            .utc_ns = utc_ns,
-            .error_ns = clock_accuracy_ns(heard->clock_accuracy) + heard->path_delay_ns +
-                        jitter_ns + half_ns + half_ns / 1000,
+        return FASTCLOCK_DOUBT_LEAP;
+    /* An earlier Sync may have come under other claims. */
+    if (ptp4l->run.began_ns != 0 && span.from_ns > ptp4l->run.began_ns)
+        ptp4l->run.latest = (struct measurement){
+            .raw_ns = raw_ns,
+            .utc_ns = utc_ns + queued_ns / 2,
+            /* The delay may have changed since ptp4l worked out the offset. */
+            .error_ns = clock_accuracy_ns(heard->clock_accuracy) +
+                        later_of(heard->path_delay_ns, ptp4l->last.path_delay_ns) + queued_ns / 2 +
+                        1 + half_ns + half_ns / 1000,
             .taken_after_ns = span.from_ns,
-            /* A ptp4l that measures no delay has nothing to bound the path with. */
-            .source_error = heard->path_delay_ns != 0 ? SOURCE_ERROR_ADDED : SOURCE_ERROR_NEEDED,
+            .source_error = states_no_error(heard) ? SOURCE_ERROR_NEEDED : SOURCE_ERROR_ADDED,
+            .only_contradicts = most_queued_ns < 0,
+            .is_provisional = true,
         };
+    return most_queued_ns < 0 ? FASTCLOCK_DOUBT_NOT_LOCKED : FASTCLOCK_DOUBT_NONE;
 }
 
-/* Only a Sync that has come since a round with the same claims is taken. While ptp4l is
- * uncalibrated, it can note a Sync's ingress and yet keep the offset of an earlier one. */
-static void follow_sync(struct ptp4l_source *ptp4l, const struct data_sets *heard, int64_t raw_ns)
+/* While ptp4l is uncalibrated, it can note a Sync's ingress and yet keep the offset of an earlier
+ * one. */
+static void follow_sync(struct ptp4l_source *ptp4l, const struct data_sets *heard)
 {
-    struct ptp4l_run *run = &ptp4l->run;
-    const int64_t change_ns = heard->master_offset_ns - ptp4l->last.master_offset_ns;
-    const bool is_new = run->has_sync && heard->ingress_ns != 0 &&
-                        heard->ingress_ns != ptp4l->last.ingress_ns &&
-                        (heard->port_state == PORT_SLAVE || change_ns != 0);
-    const int64_t jitter_ns = is_new ? note_jitter(run, change_ns, raw_ns) : 0;
+    struct ptp4l_path *path = &ptp4l->path;
+    const bool is_new = heard->ingress_ns != 0 && heard->ingress_ns != ptp4l->last.ingress_ns &&
+                        (heard->port_state == PORT_SLAVE ||
+                         heard->master_offset_ns != ptp4l->last.master_offset_ns);
     struct span span;
 
-    run->has_sync = heard->ingress_ns != 0;
-    if (!read_port_clocks(run, heard))
-        run->trouble = FASTCLOCK_DOUBT_DEVICE_UNREADABLE;
-    else if (is_new && run->clocks[0].readings[0].raw_ns != 0 &&
-             (run->trouble = date_sync(ptp4l, heard->ingress_ns, &span)) == FASTCLOCK_DOUBT_NONE &&
-             failed_test(ptp4l, heard) == FASTCLOCK_DOUBT_NONE)
-        measure(ptp4l, heard, span, jitter_ns);
+    if (!read_port_clocks(path, heard)) {
+        path->trouble = FASTCLOCK_DOUBT_DEVICE_UNREADABLE;
+    } else if (is_new && path->clocks[0].readings[0].raw_ns != 0) {
+        const enum fastclock_doubt trouble = date_sync(ptp4l, heard, &span);
+        path->trouble = trouble != FASTCLOCK_DOUBT_NONE ? trouble : measure(ptp4l, heard, span);
+    }
+}
+
+/* Adds the run's samples to the report, the confirmed one first. */
+static void report_samples(struct ptp4l_run *run, int64_t confirmed_until_ns,
+                           struct source_report *report)
+{
+    if (run->waiting.raw_ns != 0 && run->waiting.raw_ns <= confirmed_until_ns) {
+        run->confirmed = run->waiting;
+        run->confirmed.is_provisional = false;
+    }
+    if (run->waiting.raw_ns == run->confirmed.raw_ns)
+        run->waiting = run->latest;
+
+    const struct measurement *const samples[] = {&run->confirmed, &run->waiting, &run->latest};
+    for (size_t i = 0; i < COUNT_OF(samples); i++)
+        if (samples[i]->raw_ns != 0)
+            report->measurements[report->count++] = *samples[i];
 }
 
 static struct fastclock_reference describe(const struct data_sets *heard,
@@ -253,34 +288,34 @@ static struct fastclock_reference describe(const struct data_sets *heard,
     return reference;
 }
 
-static void take_round(struct ptp4l_source *ptp4l, const struct data_sets *heard,
+static void take_round(struct ptp4l_source *ptp4l, const struct data_sets *heard, int64_t asked_ns,
                        struct source_report *report)
 {
-    struct ptp4l_run *run = &ptp4l->run;
-    const struct measurement *measurement = &run->measurement;
-    const enum fastclock_doubt failed = failed_test(ptp4l, heard);
+    const enum fastclock_doubt failed = failed_test(heard);
 
-    if (failed != FASTCLOCK_DOUBT_NONE || !has_same_claims(&ptp4l->last, heard)) {
-        if (measurement->raw_ns != 0)
-            report->retracts_after_ns = claims_confirmed_until_ns(ptp4l);
-        *run = (struct ptp4l_run){0};
-    }
-    if (failed == FASTCLOCK_DOUBT_NONE)
-        follow_sync(ptp4l, heard, report->raw_ns);
+    if (failed == FASTCLOCK_DOUBT_NO_GRANDMASTER || !has_same_path(&ptp4l->last, heard))
+        ptp4l->path = (struct ptp4l_path){.trouble = FASTCLOCK_DOUBT_NOT_LOCKED};
+    if (failed != FASTCLOCK_DOUBT_NONE || !has_same_claims(&ptp4l->last, heard))
+        ptp4l->run = (struct ptp4l_run){0};
+    /* The path is watched whatever the claims, so that a queue is known when they are good again.
+     */
+    if (failed != FASTCLOCK_DOUBT_NO_GRANDMASTER)
+        follow_sync(ptp4l, heard);
+    if (failed == FASTCLOCK_DOUBT_NONE && ptp4l->run.began_ns == 0)
+        ptp4l->run.began_ns = report->raw_ns;
     ptp4l->last = *heard;
-    ptp4l->last_round_ns = report->raw_ns;
 
-    report->trouble = failed != FASTCLOCK_DOUBT_NONE ? failed : run->trouble;
+    report->trouble = failed != FASTCLOCK_DOUBT_NONE ? failed : ptp4l->path.trouble;
     report->reference = describe(heard, report->trouble);
     report->grace_ns = GRACE_NS;
-    if (measurement->raw_ns == 0)
-        return;
-    report->measurements[report->count++] = *measurement;
-    report->states_no_error = measurement->source_error == SOURCE_ERROR_NEEDED;
-    report->is_in_touch = report->raw_ns - measurement->raw_ns < GRACE_NS;
+    report->sees_pauses = true;
+    report->states_no_error = failed == FASTCLOCK_DOUBT_NONE && states_no_error(heard);
+    report->is_in_touch = failed == FASTCLOCK_DOUBT_NONE && ptp4l->path.synced_at_ns != 0 &&
+                          report->raw_ns - ptp4l->path.synced_at_ns < GRACE_NS;
+    /* To heed a leap flag can only widen the interval, so it counts from any grandmaster. */
     report->is_leap_announced =
-        heard->time_flags & FLAGS_LEAP &&
-        measurement->utc_ns + report->raw_ns - measurement->raw_ns < ptp4l->leap_utc_ns;
+        failed != FASTCLOCK_DOUBT_NO_GRANDMASTER && heard->time_flags & FLAGS_LEAP;
+    report_samples(&ptp4l->run, claims_confirmed_until_ns(heard, asked_ns), report);
 }
 
 void ptp4l_set_socket(struct ptp4l_source *ptp4l, size_t link, const char *path)
@@ -295,6 +330,7 @@ void ptp4l_set_socket(struct ptp4l_source *ptp4l, size_t link, const char *path)
 enum answer ptp4l_report(struct ptp4l_source *ptp4l, const struct source_settings *settings,
                          struct source_report *report)
 {
+    const int64_t asked_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
     struct data_sets heard;
     const enum answer answer =
         *ptp4l->link.path ? ptp_get_data_sets(&ptp4l->link, settings, &heard) : ABSENT;
@@ -309,6 +345,6 @@ enum answer ptp4l_report(struct ptp4l_source *ptp4l, const struct source_setting
 
     const struct clock_reading now = read_clocks();
     *report = empty_report(FASTCLOCK_TIME_SOURCE_PTP4L, &now);
-    take_round(ptp4l, &heard, report);
+    take_round(ptp4l, &heard, asked_ns, report);
     return ANSWERED;
 }

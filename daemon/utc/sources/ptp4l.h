@@ -4,6 +4,7 @@
 #define FASTCLOCK_DAEMON_UTC_PTP4L_H
 
 #include "ptp_management.h"
+#include "ptp_queue.h"
 
 /* A clock that a Sync's ingress may be on, as it was read in the last three rounds. */
 struct port_clock {
@@ -17,14 +18,23 @@ enum timestamping {
     HARDWARE_TIMESTAMPS
 };
 
-/* All that is forgotten when the grandmaster, its claims or the port change. */
-struct ptp4l_run {
+/* All that is forgotten when the grandmaster or the port changes. */
+struct ptp4l_path {
     size_t clock_count; /* 0 until they are found */
     struct port_clock clocks[1 + MOST_PORT_CLOCKS];
-    bool has_sync;
-    int64_t jitter_ns[2], jitter_began_ns; /* the largest in this period, and in the one before */
-    enum fastclock_doubt trouble;
-    struct measurement measurement; /* the last; zeros if there is none */
+    struct queue_watch queue;
+    int64_t synced_at_ns;         /* the last Sync that could be dated */
+    enum fastclock_doubt trouble; /* why the last Sync gave no sample */
+};
+
+/* The samples since the grandmaster's claims last changed, or ptp4l last failed to answer. A sample
+ * is provisional until an Announce from after it has repeated those claims. Zeros stand for none.
+ */
+struct ptp4l_run {
+    int64_t began_ns;
+    struct measurement confirmed; /* the last that was */
+    struct measurement waiting;   /* the next that will be */
+    struct measurement latest;
 };
 
 /* Starts as zeros. Its times are raw, but for the leap second's. */
@@ -33,7 +43,7 @@ struct ptp4l_source {
     enum timestamping timestamping; /* it cannot change while ptp4l runs */
 
     struct data_sets last;
-    int64_t last_round_ns;
+    struct ptp4l_path path;
     struct ptp4l_run run;
     int64_t leap_utc_ns; /* the midnight for which a leap second was last flagged */
     int16_t offset_before_leap_s;

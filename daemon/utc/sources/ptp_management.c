@@ -8,6 +8,7 @@ enum {
     ACTION_RESPONSE = 2,
     TLV_MANAGEMENT = 1,
     DELAY_PEER_TO_PEER = 2,
+    DELAY_COMMON_PEER_TO_PEER = 3,
 
     CLOCK_DESCRIPTION = 0x0001,
     CURRENT_DATA_SET = 0x2001,
@@ -70,10 +71,13 @@ struct PACKED time_properties_data_set {
 
 struct PACKED port_data_set {
     struct port_identity identity;
-    uint8_t state, log_delay_interval;
+    uint8_t state;
+    int8_t log_delay_interval;
     uint64_t peer_delay;
     int8_t log_announce_interval;
-    uint8_t announce_timeout, log_sync_interval, delay_mechanism, log_peer_delay_interval, version;
+    uint8_t announce_timeout, log_sync_interval, delay_mechanism;
+    int8_t log_peer_delay_interval;
+    uint8_t version;
 };
 
 /* A struct physical_address follows the text. */
@@ -99,25 +103,24 @@ struct PACKED reply {
     };
 };
 
-/* ptp4l answers in order. The Sync is asked for first and last, to show that none came between. */
+/* ptp4l answers in order. The Sync is asked for first, so that the claims are at least as new. */
 static const struct question {
     uint16_t id;
     size_t data_bytes;
 } questions[] = {
     {TIME_STATUS_NP, sizeof(struct time_status)},
-    {CURRENT_DATA_SET, sizeof(struct current_data_set)},
     {PARENT_DATA_SET, sizeof(struct parent_data_set)},
     {TIME_PROPERTIES_DATA_SET, sizeof(struct time_properties_data_set)},
     {PORT_DATA_SET, sizeof(struct port_data_set)},
     {CLOCK_DESCRIPTION, sizeof(struct clock_description)},
-    {TIME_STATUS_NP, sizeof(struct time_status)},
+    /* Each port answers the two above, and this shows that the last of them has. */
+    {CURRENT_DATA_SET, sizeof(struct current_data_set)},
 };
 
 struct round {
     uint16_t first_sequence;
     unsigned answered; /* a bit for each question */
     bool is_malformed;
-    bool has_new_sync; /* one came in the middle */
     struct data_sets heard;
 };
 
@@ -193,8 +196,6 @@ static void hear_time_status(struct round *round, const struct time_status *stat
     const int64_t offset_ns = (int64_t)be64toh(status->master_offset_ns),
                   ingress_ns = (int64_t)be64toh(status->ingress_ns);
 
-    round->has_new_sync = round->answered != 0 &&
-                          (ingress_ns != heard->ingress_ns || offset_ns != heard->master_offset_ns);
     round->is_malformed |= ingress_ns < 0 || ingress_ns > LARGEST_TIME_NS ||
                            offset_ns < -LARGEST_TIME_NS || offset_ns > LARGEST_TIME_NS;
     heard->master_offset_ns = offset_ns;
@@ -210,8 +211,14 @@ static void hear_port(struct data_sets *heard, const struct port_data_set *port)
     heard->port = be16toh(port->identity.port);
     heard->port_state = port->state;
     heard->log_announce_interval = port->log_announce_interval;
-    if (port->delay_mechanism == DELAY_PEER_TO_PEER)
+    heard->announce_timeout = port->announce_timeout;
+    heard->uses_peer_delay = port->delay_mechanism == DELAY_PEER_TO_PEER ||
+                             port->delay_mechanism == DELAY_COMMON_PEER_TO_PEER;
+    heard->log_delay_interval = port->log_delay_interval;
+    if (heard->uses_peer_delay) {
+        heard->log_delay_interval = port->log_peer_delay_interval;
         heard->path_delay_ns = delay_ns(port->peer_delay);
+    }
 }
 
 static void hear_description(struct data_sets *heard, const struct reply *reply,
@@ -248,7 +255,8 @@ static bool hear(void *context, const uint8_t *message, size_t bytes)
         break;
     case CURRENT_DATA_SET:
         heard->steps_removed = be16toh(reply.current.steps_removed);
-        heard->path_delay_ns = delay_ns(reply.current.path_delay);
+        if (!heard->uses_peer_delay)
+            heard->path_delay_ns = delay_ns(reply.current.path_delay);
         break;
     case PARENT_DATA_SET:
         heard->clock_class = reply.parent.clock_class;
@@ -289,10 +297,10 @@ enum answer ptp_get_data_sets(struct ptp_link *link, const struct source_setting
                               struct data_sets *heard)
 {
     enum answer answer = link->is_reached ? ANSWERED : find_domain(link, settings);
-    struct round round = {.has_new_sync = true};
+    struct round round = {0};
 
-    for (int tries = 0; answer == ANSWERED && round.has_new_sync; tries++)
-        answer = tries < 3 ? ask_round(link, &round) : FAILED;
+    if (answer == ANSWERED)
+        answer = ask_round(link, &round);
     link->is_reached = answer == ANSWERED;
     *heard = round.heard;
     return answer;

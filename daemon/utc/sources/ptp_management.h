@@ -34,7 +34,9 @@ struct data_sets {
     /* Of the port that follows the grandmaster; zeros if none does. */
     uint16_t port;
     uint8_t port_state;
-    int8_t log_announce_interval;
+    int8_t log_announce_interval, log_delay_interval;
+    uint8_t announce_timeout; /* in intervals: the oldest that its last Announce can be */
+    bool uses_peer_delay;
     bool has_address;
     uint8_t address[6];
 };
@@ -48,7 +50,7 @@ struct ptp_link {
     uint16_t sequence;
 };
 
-/* Gives data sets that all belong to one Sync. It first finds ptp4l's domain, if need be. */
+/* The grandmaster's claims are heard after the Sync. It first finds ptp4l's domain, if need be. */
 enum answer ptp_get_data_sets(struct ptp_link *link, const struct source_settings *settings,
                               struct data_sets *heard);
 

@@ -7,23 +7,20 @@
 #define PATIENCE_NS (60 * NS_PER_S)
 #define SHORTEST_WAIT_NS (100 * NS_PER_MS)
 
-/* How long a source is left alone after it has answered, and after it has failed to. */
-static const struct source_kind {
-    enum fastclock_time_source source;
-    int64_t rest_ns, rest_after_failure_ns;
-} table[SOURCE_ROWS] = {
-    /* To find a silent ptp4l's domain again takes a burst of questions. */
-    {FASTCLOCK_TIME_SOURCE_PTP4L, 0, 3 * NS_PER_S},
-    {FASTCLOCK_TIME_SOURCE_PTP4L, 0, 3 * NS_PER_S},
-    {FASTCLOCK_TIME_SOURCE_PTP4L, 0, 3 * NS_PER_S},
-    {FASTCLOCK_TIME_SOURCE_PTP4L, 0, 3 * NS_PER_S},
+/* Each question to a silent ptp4l can put an error in its log, so they come ever less often. */
+#define LONGEST_REST_NS (300 * NS_PER_S)
+
+/* How long a source is left alone after that answer. */
+static int64_t rest_ns(size_t row, const struct source *source, int64_t raw_ns)
+{
     /* ENA allows all of a host's programs 125 reads a second, and after one that fails it refuses
      * everybody's for a while. */
-    [PHC_ROW] = {FASTCLOCK_TIME_SOURCE_PHC, 900 * NS_PER_MS, 4 * NS_PER_S},
-    [CHRONY_ROW] = {FASTCLOCK_TIME_SOURCE_CHRONY},
-    [TIMESYNCD_ROW] = {FASTCLOCK_TIME_SOURCE_TIMESYNCD},
-    [KERNEL_ROW] = {FASTCLOCK_TIME_SOURCE_KERNEL},
-};
+    if (row == PHC_ROW)
+        return source->answer == ANSWERED ? 900 * NS_PER_MS : 4 * NS_PER_S;
+    if (row < MOST_PTP4LS && source->answer == FAILED)
+        return earlier_of((raw_ns - source->silent_since_ns) / 4, LONGEST_REST_NS);
+    return 0;
+}
 
 void sources_configure(struct sources *sources, const struct source_settings *settings)
 {
@@ -41,8 +38,8 @@ void sources_configure(struct sources *sources, const struct source_settings *se
         sources->has_found_ptp4l = false;
     }
     for (size_t row = 0; row < SOURCE_ROWS; row++) {
-        sources->rows[row].report.source = table[row].source;
-        sources->rows[row].due_ns = 0;
+        sources->rows[row].report.source = source_of_row(row);
+        sources->rows[row].due_ns = sources->rows[row].silent_since_ns = 0;
     }
     sources->settings = *settings;
     sources->search_due_ns = 0;
@@ -91,9 +88,13 @@ static void ask_if_due(struct sources *sources, size_t row, const struct clock_r
         return;
     }
     source->answer = ask_row(sources, row, &source->report);
-    source->due_ns = source->answer == ABSENT     ? sources->search_due_ns
-                     : source->answer == ANSWERED ? now->raw_ns + table[row].rest_ns
-                                                  : now->raw_ns + table[row].rest_after_failure_ns;
+    source->report.row = row;
+    if (source->answer != FAILED)
+        source->silent_since_ns = 0;
+    else if (source->silent_since_ns == 0)
+        source->silent_since_ns = now->raw_ns;
+    source->due_ns = source->answer == ABSENT ? sources->search_due_ns
+                                              : now->raw_ns + rest_ns(row, source, now->raw_ns);
 }
 
 /* Asks all but the kernel. Gives ANSWERED if any has a report, or else FAILED if any is silent. */
@@ -109,7 +110,7 @@ static enum answer ask_sources(struct sources *sources, const struct clock_readi
     }
     for (size_t row = 0; row < KERNEL_ROW; row++) {
         const struct source *source = &sources->rows[row];
-        if (!may_use(sources, table[row].source))
+        if (!may_use(sources, source_of_row(row)))
             continue;
         ask_if_due(sources, row, now);
         if (source->answer == ANSWERED || source->answer == UNUSABLE)
@@ -155,7 +156,10 @@ int64_t sources_report(struct sources *sources, struct source_reports *reports)
     const struct clock_reading now = read_clocks();
     struct source_report *first = reports->each;
 
-    reports->count = 0;
+    reports->count = reports->unwanted_rows = 0;
+    for (size_t row = 0; row < SOURCE_ROWS; row++)
+        reports->unwanted_rows |= (unsigned)!may_use(sources, source_of_row(row)) << row;
+
     const enum answer answer = ask_sources(sources, &now, reports);
     if (answer == ANSWERED) {
         sources->answered_at_ns = now.raw_ns;
@@ -166,13 +170,17 @@ int64_t sources_report(struct sources *sources, struct source_reports *reports)
     reports->count = 1;
     if (ask_kernel(sources, answer, now.raw_ns)) {
         *first = sources->rows[KERNEL_ROW].report;
+        first->row = KERNEL_ROW;
         sources->last_source = FASTCLOCK_TIME_SOURCE_KERNEL;
     } else {
         *first = empty_report(sources->settings.wanted   ? sources->settings.wanted
                               : sources->has_found_ptp4l ? FASTCLOCK_TIME_SOURCE_PTP4L
                                                          : sources->last_source,
                               &now);
-        first->trouble = FASTCLOCK_DOUBT_NO_ANSWER;
+        first->row = SOURCE_ROWS;
+        first->trouble = first->source == FASTCLOCK_TIME_SOURCE_PTP4L && answer == FAILED
+                             ? FASTCLOCK_DOUBT_PTP4L_SILENT
+                             : FASTCLOCK_DOUBT_NO_ANSWER;
     }
     return SOURCE_INTERVAL_NS;
 }

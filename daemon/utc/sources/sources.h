@@ -16,6 +16,7 @@
 struct source {
     enum answer answer;          /* the last */
     int64_t due_ns;              /* raw: it is not asked again before this */
+    int64_t silent_since_ns;     /* raw; 0 unless its last answer failed */
     struct source_report report; /* the last */
 };
 
