@@ -115,13 +115,17 @@ int64_t pause_watch_due_ns(const struct pause_watch *watch, int64_t raw_ns)
     return due_ns;
 }
 
-bool pause_watch_is_current(const struct pause_watch *watch, int64_t raw_ns)
+/* A check of the last daemon's counts only if no reading has been missed since. */
+bool pause_watch_is_current(const struct pause_watch *watch, int64_t started_at_ns, int64_t raw_ns)
 {
-    return watch->checked_at_ns != 0 && raw_ns - watch->checked_at_ns < CURRENT_FOR_NS;
+    return watch->checked_at_ns != 0 && raw_ns - watch->checked_at_ns < CURRENT_FOR_NS &&
+           watch->checked_at_ns > started_at_ns - NS_PER_S;
 }
 
-bool pause_watch_is_starting(const struct pause_watch *watch, int64_t raw_ns)
+bool pause_watch_is_starting(const struct pause_watch *watch, int64_t started_at_ns, int64_t raw_ns)
 {
-    return watch->last.after_ns != 0 && raw_ns - later_of(watch->lost_at_ns, watch->checked_at_ns) <
-                                            STARTING_FOR_NS + CURRENT_FOR_NS;
+    const int64_t began_ns =
+        later_of(started_at_ns, later_of(watch->lost_at_ns, watch->checked_at_ns));
+
+    return watch->last.after_ns != 0 && raw_ns - began_ns < STARTING_FOR_NS + CURRENT_FOR_NS;
 }

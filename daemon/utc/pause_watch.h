@@ -36,9 +36,11 @@ void pause_watch_take(struct pause_watch *watch, const struct witness_reading *r
 /* The next raw time at which a reading of the RTC would tell something. */
 int64_t pause_watch_due_ns(const struct pause_watch *watch, int64_t raw_ns);
 
-/* Whether it has ruled out a pause of 50 ms or more, up to a moment ago. */
-bool pause_watch_is_current(const struct pause_watch *watch, int64_t raw_ns);
+/* Whether it has ruled out a pause of 50 ms or more, up to a moment ago. The daemon was started
+ * at `started_at_ns`. */
+bool pause_watch_is_current(const struct pause_watch *watch, int64_t started_at_ns, int64_t raw_ns);
 /* Whether it has a clock, and should be current soon. */
-bool pause_watch_is_starting(const struct pause_watch *watch, int64_t raw_ns);
+bool pause_watch_is_starting(const struct pause_watch *watch, int64_t started_at_ns,
+                             int64_t raw_ns);
 
 #endif

@@ -180,10 +180,11 @@ static enum disturbance watch(struct utc_tracker *tracker, const struct calibrat
         .watch = *inputs->watch,
     };
 
-    if (!tracker->has_started)
+    if (tracker->started_at_ns == 0) {
+        tracker->started_at_ns = raw_ns;
         estimator_disturb(&memory->estimator,
                           start(memory, calibrator->segment, inputs, &now, raw_ns), raw_ns);
-    tracker->has_started = true;
+    }
 
     const bool was_stepped = now.realtime_offset_ns != memory->witnesses.realtime_offset_ns;
     const bool was_blind = now.watch.blind_spells != memory->witnesses.watch.blind_spells;
@@ -294,9 +295,10 @@ static struct utc_interval judge(struct utc_tracker *tracker, const struct utc_i
                                  int64_t raw_ns)
 {
     const struct utc_interval interval = estimator_interval(&tracker->memory.estimator, raw_ns);
-    const bool is_witnessed = !inputs->may_be_paused ||
-                              pause_watch_is_current(inputs->watch, raw_ns) ||
-                              raw_ns < tracker->sampled_until_ns;
+    const bool is_witnessed =
+        !inputs->may_be_paused ||
+        pause_watch_is_current(inputs->watch, tracker->started_at_ns, raw_ns) ||
+        raw_ns < tracker->sampled_until_ns;
     struct utc_interval unknown = {.doubt = interval.doubt, .leap_utc_ns = interval.leap_utc_ns};
 
     if (interval.state != FASTCLOCK_SYNC_UNKNOWN && is_witnessed)
@@ -305,7 +307,8 @@ static struct utc_interval judge(struct utc_tracker *tracker, const struct utc_i
         unknown.doubt = FASTCLOCK_DOUBT_OFF;
     else if (tracker->trouble != FASTCLOCK_DOUBT_NONE)
         unknown.doubt = tracker->trouble;
-    else if (!is_witnessed && !pause_watch_is_starting(inputs->watch, raw_ns) &&
+    else if (!is_witnessed &&
+             !pause_watch_is_starting(inputs->watch, tracker->started_at_ns, raw_ns) &&
              (interval.state != FASTCLOCK_SYNC_UNKNOWN || tracker->leading_row > PHC_ROW))
         unknown.doubt = FASTCLOCK_DOUBT_NO_WITNESS;
     else if (interval.doubt == FASTCLOCK_DOUBT_NONE)

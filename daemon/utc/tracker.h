@@ -16,7 +16,7 @@ struct utc_memory {
 
 /* Starts as zeros. */
 struct utc_tracker {
-    bool has_started;
+    int64_t started_at_ns; /* raw */
     struct utc_memory memory;
     size_t leading_row; /* of the source that is named */
     enum fastclock_time_source source;

@@ -149,7 +149,7 @@ Every inline call is also a symbol of the library.
 	within the call. It is ordered, and never waits. It returns
 	*FASTCLOCK_SYNC_SYNCHRONIZED*; *FASTCLOCK_SYNC_FREE_RUNNING* if the time
 	daemon has lost its sources; or *FASTCLOCK_SYNC_UNKNOWN*, with
-	*INT64_MIN* to *INT64_MAX*. A new sample narrows the interval, so *latest_ns*
+	0 to *INT64_MAX*. A new sample narrows the interval, so *latest_ns*
 	can be smaller than in an earlier call.
 
 *fastclock_wait_until_past*()

@@ -42,7 +42,7 @@ the counter cannot be used. It waits up to 5 s for a kernel that is still on
 *--check-config* [_FILE_]
 	Print the settings that the file and the flags come to, and exit.
 
-*--cpu*, *--counter*, *--epoch*, *--coarse-interval*, *--history*, *--max-drift*, *--source-error*, *--time-source*, *--ptp-socket*, *--ptp-domain*, *--phc-device*
+*--cpu*, *--counter*, *--epoch*, *--coarse-interval*, *--history*, *--max-drift*, *--source-error*, *--time-source*, *--ptp-socket*, *--ptp-domain*, *--phc-device*, *--guest-pauses*
 	Override the keys of *fastclockd.conf*(5).
 
 *-h*, *--help*, *--version*

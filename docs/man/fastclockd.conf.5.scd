@@ -64,7 +64,8 @@ A time needs its unit: *ns*, *us*, *ms*, *s*, *min* or *h*, as in *1ms*, *1 ms*,
 	bound that is read from the kernel, and to the samples of ptp4l, of a hardware
 	clock, and of a reference clock under chrony. With *off*, the default, true
 	time is unknown under a source that states no error: a reference clock, KVM's
-	or Hyper-V's clock, ntpd-rs or phc2sys.
+	or Hyper-V's clock, ntpd-rs or phc2sys; and ptp4l behind boundary clocks or
+	with peer-to-peer delay.
 
 *TimeSource=*
 	Whom true time asks: *ptp4l*, *phc* for a cloud's hardware clock, *chrony*,
@@ -84,6 +85,11 @@ A time needs its unit: *ns*, *us*, *ms*, *s*, *min* or *h*, as in *1ms*, *1 ms*,
 *PhcDevice=*
 	The path of a cloud's hardware clock: AWS's, KVM's or Hyper-V's. *auto*, the
 	default, takes AWS's if it is there.
+
+*GuestPauses=*
+	With *auto*, the default, true time is unknown in a virtual machine unless an
+	RTC, KVM's clock or PTP would show a pause. *never* vouches that the guest is
+	never paused, migrated or restored.
 
 # EXAMPLE
 

@@ -129,6 +129,10 @@ static void begin_fault(enum kind kind)
         break;
     case RESTART_OF_FASTCLOCKD:
         kill_daemon();
+        /* Its last interval lives on, and misses whatever it had not yet heard of. */
+        if (machine.now_ns < later_of(now.fall_unheard_until_ns, now.pause_unseen_until_ns))
+            now.fall_unheard_until_ns =
+                later_of(now.fall_unheard_until_ns, machine.now_ns) + SECONDS(1);
         break;
     case STEP:
         step_by_hand(either_way(NS_PER_MS, SECONDS(2)));

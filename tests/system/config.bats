@@ -6,7 +6,7 @@
 @test "--check-config prints what a file and the flags come to, and starts nothing" {
     printf '[Clock]\r\nEpoch = 8 ms\r\nHistory=2min\r\n' >a.conf
     run -0 "$FASTCLOCKD" --check-config a.conf --history 5min
-    [[ $output == $'[Clock]\nCPU=auto\nCounter=auto\nEpoch=8ms\nCoarseInterval=off\nHistory=5min\nMaxDrift=auto\nSourceError=off\nTimeSource=auto\nPtpSocket=auto\nPtpDomain=auto\nPhcDevice=auto' ]]
+    [[ $output == $'[Clock]\nCPU=auto\nCounter=auto\nEpoch=8ms\nCoarseInterval=off\nHistory=5min\nMaxDrift=auto\nSourceError=off\nTimeSource=auto\nPtpSocket=auto\nPtpDomain=auto\nPhcDevice=auto\nGuestPauses=auto' ]]
     [[ ! -e $FASTCLOCK_SEGMENT ]]
 }
 
@@ -30,7 +30,7 @@
     [[ $("$FASTCLOCKD" --check-config a.conf --max-drift 250ppb --source-error off --time-source auto) == *$'=0.25ppm\nSourceError=off\nTimeSource=auto\n'* ]]
     printf '[Clock]\nTimeSource=PTP4L\nPtpSocket="/run/my ptp"\nPtpDomain = 127\nPhcDevice=/dev/ptp_kvm # KVM\n' >a.conf
     [[ $("$FASTCLOCKD" --check-config a.conf) == *$'=ptp4l\nPtpSocket=/run/my ptp\nPtpDomain=127\nPhcDevice=/dev/ptp_kvm\n'* ]]
-    [[ $("$FASTCLOCKD" --check-config a.conf --ptp-socket auto --ptp-domain 0 --phc-device Auto) == *$'=auto\nPtpDomain=0\nPhcDevice=auto' ]]
+    [[ $("$FASTCLOCKD" --check-config a.conf --ptp-socket auto --ptp-domain 0 --phc-device Auto) == *$'=auto\nPtpDomain=0\nPhcDevice=auto\nGuestPauses=auto' ]]
     for line in GuestPauses={no,always} PtpDomain={256,-1,0x18} PhcDevice=ptp0 "PtpSocket=/$(printf %0107d 0)" TimeSource={ntpd,1,'chrony kernel'} MaxDrift={50,0ppm,-1ppm,'1,5ppm',1e3ppm,5%,100001ppm,ppm,off} SourceError={5,0,0s,-1ms,11s,'1,5ms'}; do
         printf '[Clock]\n%s\n' "$line" >a.conf
         refuses 78 "a.conf:2: $line is not allowed; use " "$FASTCLOCKD" --check-config a.conf

@@ -64,7 +64,7 @@ END
     stays_known 'through a restart of ptp4l' 20
     narrows
     systemctl kill --signal KILL fastclockd
-    sleep 1
+    sleep 3
     stays_known 'after fastclockd was killed' 10
     NAME=grandmaster2 start_grandmaster --priority1 1 --clockIdentity 020000.fffe.000009
     NAME=grandmaster2 claim s/0x21/0x20/
