@@ -21,9 +21,6 @@ private_client = static_library(
   gnu_symbol_visibility: 'hidden',
 )
 
-# Before glibc 2.34, dlsym is in libdl. Later ones and musl keep that name, with nothing in it.
-libdl = compiler.has_header_symbol('stdlib.h', '__GLIBC__') ? ['-Wl,--push-state,--no-as-needed,-l:libdl.so.2,--pop-state'] : []
-
 foreach name, library : preload_libraries
   shared_library(
     name, 'preload.c', library['sources'],
@@ -34,7 +31,7 @@ foreach name, library : preload_libraries
     gnu_symbol_visibility: 'hidden',
     link_args: [
       '-Wl,--version-script=' + meson.current_source_dir() / 'libfastclock-preload.map',
-      client_link_args, libdl,
+      client_link_args,
     ],
     link_depends: 'libfastclock-preload.map',
     install: true,

@@ -16,10 +16,13 @@
 #include "common/preload.h"
 #include "counting.h"
 
-/* glibc 2.34 gave these a new version, which a program that brings an older glibc would lack. */
-#if defined(__GLIBC__) && defined(__x86_64__)
+/* Before glibc 2.34 these are in libdl, which an image may lack, and have an older version. A
+ * program that has not loaded libdl has no other library that replaces libc's functions either. */
+#pragma weak dlsym
+#pragma weak dlerror
+#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 34 && defined(__x86_64__)
 __asm__(".symver dlsym, dlsym@GLIBC_2.2.5\n.symver dlerror, dlerror@GLIBC_2.2.5");
-#elif defined(__GLIBC__)
+#elif defined(__GLIBC__) && __GLIBC_MINOR__ >= 34
 __asm__(".symver dlsym, dlsym@GLIBC_2.17\n.symver dlerror, dlerror@GLIBC_2.17");
 #endif
 
@@ -30,16 +33,28 @@ FASTCLOCK_EXPORT int our_clock_gettime(clockid_t clock_id,
 FASTCLOCK_EXPORT int our_gettimeofday(struct timeval *time, void *zone) __asm__("gettimeofday");
 FASTCLOCK_EXPORT int our_timespec_get(struct timespec *time, int base) __asm__("timespec_get");
 
-/* Until the constructor has run, as when an allocator starts up, dlsym may call back into the
- * caller. So these first calls go straight to the kernel. */
-static int early_clock_gettime(clockid_t clock_id, struct timespec *time)
+static int ask_kernel(clockid_t clock_id, struct timespec *time)
 {
     return (int)syscall(SYS_clock_gettime, clock_id, time);
 }
 
+/* These stand in for libc's functions until dlsym has found them, if it does. It cannot be called
+ * at once, since it may call back into an allocator that is starting up. The vDSO sets no errno. */
+static int early_clock_gettime(clockid_t clock_id, struct timespec *time)
+{
+    return time && FASTCLOCK_LOAD(fastclock_system_vdso_gettime)(clock_id, time) == 0
+               ? 0
+               : ask_kernel(clock_id, time);
+}
+
 static int early_gettimeofday(struct timeval *time, void *zone)
 {
-    return (int)syscall(SYS_gettimeofday, time, zone);
+    struct timespec now;
+
+    if (zone || !time || early_clock_gettime(CLOCK_REALTIME, &now) != 0)
+        return (int)syscall(SYS_gettimeofday, time, zone);
+    *time = (struct timeval){now.tv_sec, now.tv_nsec / NS_PER_US};
+    return 0;
 }
 
 static int early_timespec_get(struct timespec *time, int base)
@@ -48,7 +63,7 @@ static int early_timespec_get(struct timespec *time, int base)
 }
 
 int (*fastclock_system_gettime)(clockid_t, struct timespec *) = early_clock_gettime;
-int (*fastclock_system_vdso_gettime)(clockid_t, struct timespec *) = early_clock_gettime;
+int (*fastclock_system_vdso_gettime)(clockid_t, struct timespec *) = ask_kernel;
 
 static struct {
     int (*gettimeofday)(struct timeval *, void *);
@@ -96,23 +111,24 @@ static void after_fork(void)
     fastclock_process_after_fork();
 }
 
-/* glibc's pthread_atfork is a static wrapper round a function that musl lacks. */
+/* glibc's pthread_atfork is a static wrapper round this function, which musl lacks. */
+typedef int register_function(void (*)(void), void (*)(void), void (*)(void), void *library);
+extern register_function register_with_glibc __asm__("__register_atfork")
+    __attribute__((weak, visibility("default")));
+
 static void watch_forks(void)
 {
-    typedef int register_function(void (*)(void), void (*)(void), void (*)(void), void *library);
-    void *symbol = dlsym(RTLD_DEFAULT, "__register_atfork");
-    register_function *function;
+    register_function *function = register_with_glibc;
 
-    if (!symbol)
-        symbol = dlsym(RTLD_DEFAULT, "pthread_atfork"); /* which ignores the last argument */
-    memcpy(&function, &symbol, sizeof function);
-    if (function)
-        function(NULL, NULL, after_fork, NULL);
+    /* musl's ignores the last argument. */
+    if (!function)
+        memcpy(&function, &(void *){dlsym(RTLD_DEFAULT, "pthread_atfork")}, sizeof function);
+    function(NULL, NULL, after_fork, NULL);
 }
 
 static void find_next(const char *name, void *function)
 {
-    void *symbol = dlsym(RTLD_NEXT, name);
+    void *symbol = dlsym ? dlsym(RTLD_NEXT, name) : NULL;
 
     if (symbol)
         FASTCLOCK_STORE(*(void **)function, symbol);
@@ -145,7 +161,8 @@ __attribute__((constructor)) static void start(void)
     find_next("timespec_get", &next.timespec_get);
     watch_forks();
     start_counting();
-    dlerror(); /* a failed look-up of ours is not the program's to find */
+    if (dlerror)
+        dlerror(); /* a failed look-up of ours is not the program's to find */
     fastclock_try_attach(own);
     choose_ways();
     errno = saved_errno;
