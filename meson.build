@@ -26,8 +26,9 @@ project_headers = [public_headers, include_directories('.')]
 
 subdir('include')
 subdir('client')
+subdir('embedded')
 
-# As a subproject, the library is all that is built, and it needs only libc.
+# As a subproject, the two libraries are all that is built, and they need only libc.
 if meson.is_subproject()
   subdir_done()
 endif

@@ -26,6 +26,7 @@
 #include "client/core/status.c"
 #include "client/core/true_time.c"
 #include "conversion.c"
+#include "embedding.c"
 #include "format.c"
 #include "gettime.c"
 #include "lifetime.c"

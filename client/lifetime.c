@@ -1,9 +1,8 @@
 /* What the linked library does when it is loaded and unloaded. The preload library has its own. */
-#include <elf.h>
 #include <pthread.h>
-#include <sys/auxv.h>
 
 #include "client/core/history_map.h"
+#include "loading.h"
 #include "next_gettime.h"
 #include "process.h"
 
@@ -40,24 +39,6 @@ __attribute__((constructor)) static void start(void)
     /* Now, since a first read in a signal handler could not call pthread_atfork. */
     if (FASTCLOCK_HAS_COUNTER)
         fastclock_at_fork(NULL, NULL, fastclock_process_after_fork);
-}
-
-/* The linker defines these in every program and library that refers to them. */
-// NOLINTBEGIN(bugprone-reserved-identifier)
-extern const Elf64_Ehdr __ehdr_start __attribute__((weak, visibility("hidden")));
-extern const Elf64_Dyn _DYNAMIC[] __attribute__((weak, visibility("hidden")));
-// NOLINTEND(bugprone-reserved-identifier)
-
-/* Whether this code is in something that dlclose can unload. */
-static bool is_in_plugin(void)
-{
-    if (!&__ehdr_start || !_DYNAMIC ||
-        (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff == getauxval(AT_PHDR))
-        return false;
-    for (const Elf64_Dyn *entry = _DYNAMIC; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_FLAGS_1 && (entry->d_un.d_val & DF_1_NODELETE))
-            return false;
-    return true;
 }
 
 /* Unloading a plugin unmaps its window, but not its history. Destructors also run at exit, when

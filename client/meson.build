@@ -21,7 +21,7 @@ client_link_args = ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,--gc-sections']
 
 library_sources = [
   client_sources, convert_sources,
-  'conversion.c', 'exports.c', 'format.c', 'lifetime.c', 'testing.c',
+  'conversion.c', 'embedding.c', 'exports.c', 'format.c', 'lifetime.c', 'testing.c',
 ]
 
 # It exports nothing. Otherwise the loader would give another copy in the process some of its

@@ -5,17 +5,13 @@
 #include <cpuid.h>
 #endif
 
-#include "host.h"
+#include "counter.h"
 #include "proc.h"
 
-#define CLOCKSOURCE_FOLDER "/sys/devices/system/clocksource/clocksource0/"
 #define SHORTEST_JIFFY_NS NS_PER_MS
 #define STEP_SEARCH_READS 2000
-#define TIMED_BATCHES 32
-#define BATCH_READS 32
 
 #if FASTCLOCK_HAS_COUNTER && defined(__x86_64__)
-#define COUNTER_NAME "tsc"
 #define POWER_LEAF 0x80000007u
 #define INVARIANT_TSC_BIT (1u << 8)
 
@@ -30,8 +26,6 @@ static bool counter_is_invariant(void)
     return invariant;
 }
 #else
-#define COUNTER_NAME "arch_sys_counter"
-
 /* The Arm architecture requires it. */
 static bool counter_is_invariant(void)
 {
@@ -51,28 +45,6 @@ static bool kernel_moves_in_jiffies(void)
         last_ns = now_ns;
     }
     return true;
-}
-
-/* On some arm64 CPUs the counter has an erratum, and the kernel traps each read to correct it. The
- * least of many batches is compared, which a busy host does not change. Timed once. */
-static bool counter_is_slow(void)
-{
-    static int64_t counter_ns = INT64_MAX, kernel_ns = INT64_MAX;
-    static int batches;
-
-    for (; batches < TIMED_BATCHES; batches++) {
-        const int64_t start_ns = host_clock_ns(CLOCK_MONOTONIC);
-        for (int read = 0; read < BATCH_READS; read++)
-            __asm__ __volatile__("" : : "r"(fastclock_counter()));
-
-        const int64_t middle_ns = host_clock_ns(CLOCK_MONOTONIC);
-        int64_t end_ns = middle_ns;
-        for (int read = 0; read < BATCH_READS; read++)
-            end_ns = host_clock_ns(CLOCK_MONOTONIC);
-        counter_ns = earlier_of(counter_ns, middle_ns - start_ns);
-        kernel_ns = earlier_of(kernel_ns, end_ns - middle_ns);
-    }
-    return counter_ns > kernel_ns;
 }
 
 void host_survey(struct survey *survey)

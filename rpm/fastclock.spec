@@ -140,7 +140,8 @@ fi
 %{_libdir}/cmake/fastclock
 %{_libdir}/libfastclock-client.a
 %{_libdir}/libfastclock-client.so
-%{_libdir}/pkgconfig/fastclock-client.pc
+%{_libdir}/libfastclock-embedded.a
+%{_libdir}/pkgconfig/fastclock-*.pc
 %doc %{_mandir}/man3/*
 
 %files -n libfastclock-java

@@ -29,7 +29,7 @@ bench_native() {
 bench_size() {
     local extra
 
-    (cd "$BUILD" && write_example hello.c README.md)
+    (cd "$BUILD" && write_example hello.c docs/using.md)
     cc -O2 -Iinclude "$BUILD/hello.c" "$BUILD/client/libfastclock-client.a" -Wl,--gc-sections -o "$BUILD/hello"
     cc -O2 tests/project/bare_hello.c -Wl,--gc-sections -o "$BUILD/bare-hello"
     extra=$(scripts/footprint.sh "$BUILD"/{,bare-}hello)

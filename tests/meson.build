@@ -10,17 +10,20 @@ support_dep = declare_dependency(
   ),
   include_directories: support_headers,
 )
-executable('readers', 'support/readers.c', dependencies: [support_dep, client_dep])
+executable('readers', 'support/readers.c', 'support/embed_at_load.c', dependencies: [support_dep, embedded_dep, client_dep])
 if build_programs
   executable('fastclock-demo', 'demo/demo.c', dependencies: [support_dep, client_dep, math_dep])
   executable('made_calibration', 'support/made_calibration.c', dependencies: [support_dep, client_static_dep])
+  shared_library('embed_at_load', 'support/embed_at_load.c', include_directories: public_headers,
+                 dependencies: [embedded_dep, client_dep])
   shared_library('fake_time_daemon', 'support/fake_time_daemon.c')
   executable('soak', 'soak/relay.c', 'soak/soak.c', dependencies: [support_dep, client_dep])
   executable('restored', 'vm/restored.c', include_directories: project_headers, dependencies: client_dep)
   executable('restored-unmodified', 'vm/restored.c', c_args: '-DUNMODIFIED', include_directories: project_headers)
   executable('truth', 'vm/truth.c', 'vm/reference.c', 'vm/origin.c', dependencies: [support_dep, client_static_dep, host_dep, math_dep])
   foreach name : ['hog', 'upset']
-    executable(name, 'vm' / name + '.c', dependencies: [support_dep, client_static_dep, host_dep, math_dep])
+    executable(name, 'vm' / name + '.c', 'support/embed_at_load.c',
+               dependencies: [support_dep, embedded_dep, client_static_dep, host_dep, math_dep])
   endforeach
 endif
 
@@ -91,7 +94,7 @@ bats_files = {
   'lint': ['lint'],
   'package': ['package'],
   # These load other runtimes or the preload library, which do not mix with a sanitized build.
-  'hosts': ['container', 'copies', 'preload', 'run', 'tools', 'users'],
+  'hosts': ['container', 'copies', 'embedded', 'preload', 'run', 'tools', 'users'],
 }
 foreach suite, names : bats_files
   folder = {'daemon': 'system', 'tool': 'system', 'lint': 'project', 'package': 'project'}.get(suite, suite)

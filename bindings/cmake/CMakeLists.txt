@@ -1,4 +1,4 @@
-# The client library alone, for FetchContent or add_subdirectory. It needs only libc.
+# The two libraries alone, for FetchContent or add_subdirectory. They need only libc.
 cmake_minimum_required(VERSION 3.14)
 project(fastclock VERSION 0.5.0 LANGUAGES C)
 
@@ -21,3 +21,13 @@ target_compile_definitions(fastclock-client PRIVATE FASTCLOCK_EXPORT=)
 target_compile_options(fastclock-client PRIVATE -O2)
 # With a section for each function, --gc-sections leaves out whatever a program does not call.
 target_compile_options(fastclock-client PRIVATE -ffunction-sections -fdata-sections)
+
+add_library(fastclock-embedded STATIC EXCLUDE_FROM_ALL "${fastclock_root}/embedded/amalgamation.c")
+add_library(fastclock::embedded ALIAS fastclock-embedded)
+target_include_directories(fastclock-embedded PRIVATE "${fastclock_root}")
+target_link_libraries(fastclock-embedded PUBLIC fastclock-client m)
+set_target_properties(fastclock-embedded PROPERTIES
+  C_STANDARD 11
+  C_VISIBILITY_PRESET hidden
+  POSITION_INDEPENDENT_CODE ON)
+target_compile_options(fastclock-embedded PRIVATE -O2 -ffunction-sections -fdata-sections)

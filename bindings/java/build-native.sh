@@ -18,6 +18,7 @@ for target in x86_64:amd64 aarch64:aarch64; do
         -U_FORTIFY_SOURCE -D_GNU_SOURCE \
         -DFASTCLOCK_EXPORT= -DFASTCLOCK_ANY_LIBC -I"$here/../.." -I"$here/../../include" \
         -I"$1/include" -I"$1/include/linux" "$here/src/main/c/jni.c" "$here/../../client/amalgamation.c" \
+        "$here/../../embedded/amalgamation.c" -lm \
         -Wl,--version-script="$here/src/main/c/libfastclock-jni.map" -Wl,-z,nodelete,-z,now \
         -o "$folder/libfastclock-jni.so"
 done

@@ -17,8 +17,8 @@ custom_target(
   'fastclock.jar',
   output: 'fastclock.jar',
   command: [files('build-jar.sh'), import('fs').parent(jni_headers), '@OUTPUT@'],
-  # The static library stands for the C sources, which the script compiles again.
-  depends: static_client,
+  # The static libraries stand for the C sources, which the script compiles again.
+  depends: [static_client, embedded],
   depend_files: files(
     'build-native.sh', 'src/main/c/jni.c', 'src/main/java/fastclock/FastClock.java',
     'src/main/java/fastclock/Memory.java', 'src/main/java/fastclock/NativeLibrary.java',
@@ -33,7 +33,7 @@ shared_library(
   'fastclock-jni', 'src/main/c/jni.c',
   c_args: ['-isystem' + jni_headers, '-isystem' + jni_headers / 'linux'],
   include_directories: project_headers,
-  dependencies: client_static_dep,
+  dependencies: [embedded_dep, client_static_dep],
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'src/main/c/libfastclock-jni.map',
     client_link_args,

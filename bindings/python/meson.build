@@ -4,10 +4,12 @@ project('fastclock', 'c', meson_version: '>= 1.3', default_options: ['c_std=c11'
 
 python = import('python').find_installation(pure: false)
 python.extension_module(
-  '_native', 'native.c', '../../client/amalgamation.c',
-  c_args: ['-DFASTCLOCK_EXPORT=', '-fno-plt'],
+  '_native', 'native.c', '../../client/amalgamation.c', '../../embedded/amalgamation.c',
+  c_args: ['-DFASTCLOCK_EXPORT=', '-DFASTCLOCK_EMBEDDED_EXPORT=', '-fno-plt'],
+  # Python never unloads an extension, and this spares its exit a wait for the embedded clock's thread.
+  link_args: '-Wl,-z,nodelete',
   include_directories: ['../..', '../../include'],
-  dependencies: dependency('threads'),
+  dependencies: [dependency('threads'), meson.get_compiler('c').find_library('m')],
   limited_api: '3.11',
   subdir: 'fastclock',
   install: true,

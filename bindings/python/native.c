@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include <fastclock/calibration.h>
+#include <fastclock/embedded.h>
 #include <fastclock/format.h>
 #include <fastclock/testing.h>
 
@@ -69,6 +70,7 @@ static PyObject *interval_fields(void)
 
 CLOCK(status, status_fields())
 CLOCK(true_time, interval_fields())
+CLOCK(embed, PyUnicode_FromString(fastclock_reason_name(fastclock_embed())))
 CLOCK(attach, (fastclock_attach(0), Py_NewRef(Py_None)))
 CLOCK(attach_last_time, (fastclock_attach(FASTCLOCK_ATTACH_NO_RETRY), Py_NewRef(Py_None)))
 
@@ -283,6 +285,8 @@ static PyMethodDef methods[] = {
     METHOD(monotonic_coarse_ns, "A recent monotonic time, likewise."),
     METHOD(counter, "The raw counter, to record now and convert later."),
     METHOD(is_fast, "Whether a read now would come from the counter."),
+    METHOD(embed, "Starts the embedded clock, unless the host's daemon runs. Returns 'fast', or "
+                  "why reads will not be."),
     METHOD(attach, "Looks for the segment."),
     METHOD(attach_last_time, "The same; no other call opens a file afterwards."),
     METHOD(status, "The fields of fastclock.Status."),

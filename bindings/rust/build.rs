@@ -11,6 +11,7 @@ fn main() {
 
     println!("cargo:rerun-if-changed=c");
     println!("cargo:rerun-if-changed=src/core.c");
+    println!("cargo:rerun-if-changed=src/embedded.c");
     // `--cfg fastclock_portable` takes the standard clocks anyway, as Miri needs.
     if !has_counter
         || ["FASTCLOCK_PORTABLE", "MIRI"]
@@ -22,6 +23,7 @@ fn main() {
     println!("cargo:rustc-cfg=native");
     cc::Build::new()
         .file("src/core.c")
+        .files(env::var_os("CARGO_FEATURE_EMBEDDED").map(|_| "src/embedded.c"))
         .includes(["c", "c/include"])
         .std("c11")
         .opt_level(2)

@@ -16,29 +16,36 @@ static bool has_slots_to_come(const struct reader *reader)
     return clamp.state != CLAMP_NONE && clamp.state != CLAMP_DAMAGED;
 }
 
-/* False if the old segment still has slots, or another thread has just joined it. */
-static bool detach(struct reader *reader)
+bool fastclock_leave_window(struct reader *reader, bool at_once)
 {
     uint64_t gate = fastclock_settled_gate(reader);
 
-    if (follows_segment(gate) && has_slots_to_come(reader))
+    if (follows_segment(gate) && !at_once && has_slots_to_come(reader))
         return false;
     if (follows_segment(gate))
         fastclock_change_state(reader, gate, LEAVING);
     gate = fastclock_settled_gate(reader);
-    return !follows_segment(gate) && fastclock_change_state(reader, gate, DETACHED);
+    if (follows_segment(gate) || !fastclock_change_state(reader, gate, DETACHED))
+        return false;
+    fastclock_drop_history_maps(reader);
+    return true;
+}
+
+void fastclock_watch_window(struct reader *reader, const struct opened_file *file, bool is_embedded)
+{
+    reader->window_file = *file;
+    FASTCLOCK_STORE(reader->is_embedded, is_embedded);
+    while (!fastclock_change_state(reader, load_gate(reader), WATCHING))
+        continue;
 }
 
 static enum fastclock_reason change_over(struct reader *reader, const struct opened_file *file)
 {
-    if (!detach(reader))
+    if (!fastclock_leave_window(reader, reader->is_embedded))
         return FASTCLOCK_REASON_FAST;
-    fastclock_drop_history_maps(reader);
     if (!fastclock_system_map_window(reader->window, file))
         return FASTCLOCK_REASON_NO_RESOURCES;
-    reader->window_file = *file;
-    while (!fastclock_change_state(reader, load_gate(reader), WATCHING))
-        continue;
+    fastclock_watch_window(reader, file, false);
     return FASTCLOCK_REASON_FAST;
 }
 
@@ -48,8 +55,39 @@ static bool shows_stale_copy(const struct reader *reader, const struct opened_fi
     return FASTCLOCK_LOAD(segment_of(reader)->report.heartbeat_ns) < file->heartbeat_ns;
 }
 
+static bool is_long_from(int64_t heartbeat_ns, int64_t now_ns)
+{
+    return (uint64_t)ns_minus(now_ns, heartbeat_ns) + DESERTED_AFTER_NS > 2 * DESERTED_AFTER_NS;
+}
+
+/* Whether no daemon keeps this segment up, which also holds for an empty window. The heartbeat must
+ * be old by both clocks, since a time namespace moves monotonic, and a step moves realtime. */
+static bool is_deserted(const struct fastclock_segment *segment)
+{
+    const int64_t heartbeat_ns = FASTCLOCK_LOAD(segment->report.heartbeat_ns);
+
+    return FASTCLOCK_LOAD(segment->report.pid) == 0 ||
+           (is_long_from(heartbeat_ns, system_clock_ns(CLOCK_MONOTONIC)) &&
+            is_long_from(ns_plus(heartbeat_ns,
+                                 FASTCLOCK_LOAD(segment->timeline.offset_ns[FASTCLOCK_REALTIME])),
+                         system_clock_ns(CLOCK_REALTIME)));
+}
+
+/* Our own thread can have been silent only because the whole process was stopped. */
+bool fastclock_is_kept_embedded(const struct reader *reader)
+{
+    return FASTCLOCK_LOAD(reader->is_embedded) &&
+           (FASTCLOCK_LOAD(reader->end_embedded)
+                ? FASTCLOCK_LOAD(segment_of(reader)->report.pid) != 0
+                : !is_deserted(segment_of(reader)));
+}
+
 static void attach(struct reader *reader)
 {
+    /* It is for the embedded clock to say when the daemon's segment is as good as its own. */
+    if (fastclock_is_kept_embedded(reader))
+        return;
+
     struct opened_file file;
     enum fastclock_reason reason = fastclock_system_open(&file);
 
@@ -78,24 +116,6 @@ void fastclock_try_attach(struct reader *reader)
     }
 }
 
-static bool is_long_from(int64_t heartbeat_ns, int64_t now_ns)
-{
-    return (uint64_t)ns_minus(now_ns, heartbeat_ns) + DESERTED_AFTER_NS > 2 * DESERTED_AFTER_NS;
-}
-
-/* Whether no daemon keeps this segment up, which also holds for an empty window. The heartbeat must
- * be old by both clocks, since a time namespace moves monotonic, and a step moves realtime. */
-static bool is_deserted(const struct fastclock_segment *segment)
-{
-    const int64_t heartbeat_ns = FASTCLOCK_LOAD(segment->report.heartbeat_ns);
-
-    return FASTCLOCK_LOAD(segment->report.pid) == 0 ||
-           (is_long_from(heartbeat_ns, system_clock_ns(CLOCK_MONOTONIC)) &&
-            is_long_from(ns_plus(heartbeat_ns,
-                                 FASTCLOCK_LOAD(segment->timeline.offset_ns[FASTCLOCK_REALTIME])),
-                         system_clock_ns(CLOCK_REALTIME)));
-}
-
 /* A program's filter may kill it for an open, so a read makes none that could not help. */
 void fastclock_try_attach_if_due(struct reader *reader)
 {
@@ -106,7 +126,11 @@ void fastclock_try_attach_if_due(struct reader *reader)
 
 void fastclock_attach_last_time(struct reader *reader)
 {
-    FASTCLOCK_STORE(reader->no_retry, true);
+    __atomic_store_n(&reader->no_retry, true, __ATOMIC_SEQ_CST);
+
+    void (*end_embedded)(void) = __atomic_load_n(&reader->end_embedded, __ATOMIC_SEQ_CST);
+    if (end_embedded)
+        end_embedded();
     if (!begin_mapping(reader, true))
         return;
     attach(reader);

@@ -144,8 +144,10 @@ void fastclock_end_lease_after_fork(struct reader *reader)
 {
     const uint64_t gate = load_gate(reader);
 
-    /* A thread that held the mapping lock does not exist in the child. */
+    /* No other thread exists in the child: neither one that held the mapping lock, nor the embedded
+     * clock's. */
     reader->is_mapping = false;
+    reader->end_embedded = NULL;
     /* This closes the gate, and outdates the cached keys. */
     fastclock_change_state(reader, gate, state_of(gate));
 }

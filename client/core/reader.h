@@ -35,6 +35,8 @@ struct reader {
     bool is_mapping;                   /* the lock of history_map.h */
     bool no_retry;                     /* no file may be opened or mapped any more */
     bool is_not_installed;             /* only fastclock_attach looks for the segment */
+    bool is_embedded;                  /* the window shows an embedded clock's segment */
+    void (*end_embedded)(void);        /* null unless its thread is in this process */
     int64_t attach_tried_ns;           /* monotonic; 0 before the first try */
     enum fastclock_reason file_reason; /* what the last try found at the path */
     struct opened_file window_file;    /* with its last known size */
@@ -65,6 +67,8 @@ static inline const struct fastclock_segment *segment_of(const struct reader *re
 void fastclock_reader_refresh(struct reader *reader, struct fastclock_snapshot *snapshot);
 
 /* status.c */
+/* Why a process that has not joined this segment would be slow. */
+enum fastclock_reason fastclock_daemons_reason(const struct fastclock_segment *segment);
 enum fastclock_reason fastclock_reader_reason(struct reader *reader);
 void fastclock_reader_status(struct reader *reader, struct fastclock_status_info *status);
 

@@ -34,12 +34,13 @@ static const struct {
     [FASTCLOCK_REASON_DAEMON_SILENT] = {"daemon_silent", "the daemon is stopped, stalled or dead"},
     [FASTCLOCK_REASON_CALIBRATING] = {"calibrating", "the daemon has not published this epoch"},
     [FASTCLOCK_REASON_COUNTER_OFF] = {"counter_off", "the daemon runs with Counter=off"},
-    [FASTCLOCK_REASON_COUNTER_UNFIT] = {"counter_unfit", "the daemon finds the counter unfit"},
+    [FASTCLOCK_REASON_COUNTER_UNFIT] = {"counter_unfit", "the counter is unfit on this host"},
     [FASTCLOCK_REASON_TEST_CLOCK] = {"test_clock", "a test has taken over this process's clock"},
     [FASTCLOCK_REASON_UNKNOWN_FLAG] = {"unknown_flag",
                                        "this library does not know one of the flags"},
     [FASTCLOCK_REASON_PROGRAM_CLOCK] = {"program_clock",
                                         "the program defines its own clock_gettime"},
+    [FASTCLOCK_REASON_NO_RETRY] = {"no_retry", "the program has asked that no file be opened"},
 };
 
 static enum fastclock_reason reason_from_daemon(const struct fastclock_segment *segment,
@@ -63,6 +64,11 @@ static enum fastclock_reason reason_from_daemon(const struct fastclock_segment *
         return FASTCLOCK_REASON_CALIBRATING;
     return verdict == FASTCLOCK_VERDICT_OFF ? FASTCLOCK_REASON_COUNTER_OFF
                                             : FASTCLOCK_REASON_COUNTER_UNFIT;
+}
+
+enum fastclock_reason fastclock_daemons_reason(const struct fastclock_segment *segment)
+{
+    return reason_from_daemon(segment, &(struct reading){.clamp.state = CLAMP_NONE});
 }
 
 static enum fastclock_reason reason_for(const struct reader *reader, const struct reading *reading)

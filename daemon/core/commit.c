@@ -7,7 +7,6 @@
 #include "host/host.h"
 
 #if FASTCLOCK_HAS_COUNTER
-#include <dlfcn.h>
 #include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -41,19 +40,23 @@ struct rseq_area {
     "0: .quad 0, 1f, 2f - 1f, 3f\n"       \
     ".popsection\n"
 
-static _Thread_local struct rseq_area own_area = {.cpu = -1};
-static _Thread_local struct rseq_area *libc_area;
+/* glibc has these from 2.35, and then registers an area for each thread. */
+extern const ptrdiff_t libc_area_offset __asm__("__rseq_offset")
+    __attribute__((weak, visibility("default")));
+extern const unsigned libc_area_bytes __asm__("__rseq_size")
+    __attribute__((weak, visibility("default")));
+
+static struct rseq_area own_area = {.cpu = -1};
+static struct rseq_area *libc_area;
 
 /* A thread can have one area only, so ours is for where libc has registered none. */
 bool commit_prepare(void)
 {
-    const ptrdiff_t *offset = dlsym(RTLD_DEFAULT, "__rseq_offset");
-    const unsigned *size = dlsym(RTLD_DEFAULT, "__rseq_size");
     char *thread_pointer;
 
-    if (offset && size && *size > 0) {
+    if (&libc_area_offset && &libc_area_bytes && libc_area_bytes > 0) {
         __asm__(READ_THREAD_POINTER : "=r"(thread_pointer));
-        libc_area = (struct rseq_area *)(thread_pointer + *offset);
+        libc_area = (struct rseq_area *)(thread_pointer + libc_area_offset);
         return true;
     }
     return syscall(RSEQ_SYSTEM_CALL, &own_area, sizeof own_area, 0, RSEQ_SIG) == 0 ||

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Readies the calling thread for commit_before. False, with errno set, if the kernel cannot make
- * that one step. */
+/* Readies the calling thread to be the one that calls commit_before. False, with errno set, if the
+ * kernel cannot make that one step. */
 bool commit_prepare(void);
 
 /* Stores `value` if the counter has not reached `deadline`, and says whether it did. The check and

@@ -188,6 +188,18 @@ END
     is_silent java -cp "$CLASSES" DurationCheck
 }
 
+@test "embed() makes reads fast with no daemon" {
+    need_counter_clocksource
+    echo 'import fastclock.FastClock;
+        class Embedded { public static void main(String[] arguments) throws Exception {
+            System.out.println(FastClock.embed());
+            int waits = 0;
+            for (; waits < 1000 && !FastClock.isFast(); waits++) Thread.sleep(10);
+            System.out.println(waits < 1000); } }' >Embedded.java
+    javac -cp "$JAR" Embedded.java
+    [[ $(java -cp "$JAR:." Embedded) == $'fast\ntrue' ]]
+}
+
 @test "after attachWithoutRetry, the jar opens nothing" {
     echo 'import fastclock.FastClock;
         class Sealed { public static void main(String[] arguments) throws Exception {

@@ -78,6 +78,14 @@ END
     [[ $(nm --dynamic --defined-only --format=just-symbols "$("$PYTHON" -c 'import fastclock._native as it; print(it.__file__)')") == PyInit__native ]]
 }
 
+@test "embed() makes reads fast with no daemon" {
+    need_counter_clocksource
+    [[ $("$PYTHON" -c 'import fastclock, time
+print(fastclock.embed())
+while not fastclock.is_fast() and time.process_time() < 5: time.sleep(0.001)
+print(fastclock.status().detail)') == $'fast\nembedded; '*'own clocksource' ]]
+}
+
 @test "after attach(retry=False), the package opens nothing" {
     obeys_no_retry "$PYTHON" -c 'import fastclock, sys, time
 print(fastclock.attach(retry=len(sys.argv) == 1).reason)

@@ -34,7 +34,7 @@ compile() {
 
 @test "the README's example builds through pkg-config, shared and static" {
     start_installed_daemon
-    example hello.c README.md
+    example hello.c docs/using.md
     compile cc hello.c
     tells_the_time ./example
     read -ra flags < <(pkg-config --static --cflags --libs fastclock-client)
@@ -45,7 +45,7 @@ compile() {
 }
 
 @test "a program builds through CMake's find_package, shared and static" {
-    example hello.c README.md
+    example hello.c docs/using.md
     example CMakeLists.txt docs/using.md
     unset LD_LIBRARY_PATH
     for target in client client_static; do
@@ -71,7 +71,7 @@ compile() {
     cmake --build build
     start_installed_daemon
     [[ $(build/hello) == fast* ]]
-    example hello.c README.md
+    example hello.c docs/using.md
     cmake -B build -DCMAKE_EXE_LINKER_FLAGS=-Wl,--gc-sections
     cmake --build build
     is_tiny build/hello
@@ -80,7 +80,7 @@ compile() {
 @test "a program builds as a Meson subproject from a git URL, with nothing but libc" {
     make_upstream upstream
     mkdir subprojects
-    example hello.c README.md
+    example hello.c docs/using.md
     example meson.build docs/using.md
     example fastclock.wrap docs/using.md
     sed "s|^url = .*|url = file://$PWD/upstream|" fastclock.wrap >subprojects/fastclock.wrap

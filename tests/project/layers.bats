@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/common.bash
 . "$SOURCE/tests/support/common.bash"
 
-FOLDERS=(include common host client daemon ctl)
+FOLDERS=(include common host client daemon embedded ctl)
 declare -gA MAY_USE=(
     [include]=''
     [include/fastclock]=''
@@ -21,6 +21,7 @@ declare -gA MAY_USE=(
     [daemon/system]='common host daemon/core'
     [daemon/config]='common host daemon/system'
     [daemon]='common host daemon/system daemon/config daemon/core daemon/utc daemon/utc/sources'
+    [embedded]='common host client daemon/core'
     [ctl]='common'
     [ctl/status]='common host ctl'
     [ctl/check]='common host ctl ctl/status'

@@ -156,6 +156,11 @@ need_namespaces() {
         skip 'this machine forbids user namespaces'
 }
 
+need_counter_clocksource() {
+    grep -qxE 'tsc|arch_sys_counter' /sys/devices/system/clocksource/clocksource0/current_clocksource ||
+        skip 'the kernel does not run on the counter'
+}
+
 affinity() {
     sed -n 's/^Cpus_allowed_list:\s*//p' "/proc/$1/status"
 }

@@ -1,19 +1,21 @@
 process_dep = declare_dependency(
   link_with: static_library('process', 'process.c', dependencies: [testing_dep, support_dep]),
-  dependencies: [testing_dep, support_dep, client_static_dep, dl_dep, threads_dep],
+  dependencies: [testing_dep, support_dep, embedded_dep, client_static_dep, dl_dep, threads_dep],
 )
 
 # Under emulation the others would test the emulator's namespaces and robust futexes.
-foreach name : ['agreement', 'segment'] + (meson.is_cross_build() ? [] : ['changeover', 'client', 'damage', 'duration', 'lease', 'test_clock', 'timers'])
+foreach name : ['agreement', 'segment'] + (meson.is_cross_build() ? [] : ['changeover', 'client', 'damage', 'duration', 'embedded', 'lease', 'test_clock', 'timers'])
   test(name, executable(name + '_test', name + '_test.c', dependencies: process_dep),
        suite: 'client', is_parallel: false, depends: client,
        kwargs: test_settings)
 endforeach
 
+executable('handover_test', 'embedded_test.c', c_args: '-DTAKES_A_MINUTE', dependencies: process_dep)
 executable('probe', 'probe.c', dependencies: [client_dep, threads_dep])
 executable('preload_test', 'preload_test.c', dependencies: [testing_dep, support_dep, dl_dep, threads_dep])
 executable('hermit', 'hermit.c')
 shared_module('plugin', 'plugin.c', dependencies: client_static_dep)
+shared_module('embedding_plugin', 'embedding_plugin.c', dependencies: [embedded_dep, client_static_dep])
 if not build_programs
   subdir_done()
 endif

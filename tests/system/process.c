@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/offsets.h"
+#include "host/counter.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -90,6 +91,26 @@ void start_and_attach(const char *flag)
     assert_true(daemon_start(&host, flag));
     fastclock_attach(0);
     await_reason(FASTCLOCK_REASON_FAST);
+}
+
+void need_counter_clocksource(void)
+{
+    AUTO_CLOSE const int descriptor =
+        open(CLOCKSOURCE_FOLDER "current_clocksource", O_RDONLY | O_CLOEXEC);
+    char name[CLOCKSOURCE_NAME_BYTES] = "";
+
+    if (read(descriptor, name, sizeof name - 1) < 0 || strcmp(name, COUNTER_NAME "\n") != 0) {
+        say_why_skipped("the kernel does not run on the counter");
+        _exit(EXIT_SKIPPED);
+    }
+}
+
+void embed_and_wait(void)
+{
+    need_counter_clocksource();
+    assert_int_equal(fastclock_embed(), FASTCLOCK_REASON_FAST);
+    await_reason(FASTCLOCK_REASON_FAST);
+    assert_true(fastclock_is_embedded());
 }
 
 void expect_kernels_time(void)

@@ -2,6 +2,7 @@
 #ifndef FASTCLOCK_TESTS_PROCESS_H
 #define FASTCLOCK_TESTS_PROCESS_H
 
+#include <fastclock/embedded.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -30,6 +31,11 @@ extern struct test_daemon host;
         start_and_attach(NULL);            \
         name();                            \
     }                                      \
+    PROCESS_TEST(name##_when_embedded)     \
+    {                                      \
+        embed_and_wait();                  \
+        name();                            \
+    }                                      \
     static void name(void)
 
 void run_with_host(void (*body)(void));
@@ -42,6 +48,9 @@ void make_time_namespace(const char *offsets);
 /* Waits, since a busy machine can make the daemon miss an epoch at any moment. */
 void await_reason(enum fastclock_reason reason);
 void start_and_attach(const char *flag);
+/* These skip the test if the kernel does not run on the counter. */
+void need_counter_clocksource(void);
+void embed_and_wait(void);
 
 /* Whether the inline reads are open, without a read that would open them. */
 static inline uint32_t open_epoch_cycles(void)

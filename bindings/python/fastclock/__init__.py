@@ -14,6 +14,7 @@ from ._format import rfc3339
 from ._native import (
     boottime_ns,
     counter,
+    embed,
     is_fast,
     monotonic,
     monotonic_coarse_ns,
@@ -38,6 +39,7 @@ __all__ = [
     "boottime_ns",
     "counter",
     "counters_to_ns",
+    "embed",
     "is_fast",
     "monotonic",
     "monotonic_coarse_ns",

@@ -198,6 +198,14 @@ pub fn attach(retry: Retry) -> Status {
     status()
 }
 
+/// Starts the embedded clock, a thread that makes reads fast where no daemon runs. It does not wait.
+///
+/// Returns `"fast"`, or else why reads will not be, as in [`Status::reason`].
+#[cfg(feature = "embedded")]
+pub fn embed() -> &'static str {
+    system::embed()
+}
+
 /// Whether a read now would come from the counter.
 pub fn is_fast() -> bool {
     system::is_fast()

@@ -96,6 +96,8 @@ extern "C" {
     fn fastclock_rust_missed_true_time(ends_ns: *mut [i64; 2]) -> c_int;
     fn fastclock_rust_wait_until_past(realtime_ns: i64, timeout_ns: i64) -> bool;
     fn fastclock_rust_attach(flags: c_uint) -> c_int;
+    #[cfg(feature = "embedded")]
+    fn fastclock_rust_embed() -> c_int;
     fn fastclock_rust_is_fast() -> bool;
     fn fastclock_rust_local_offset_minutes(second: i64) -> i32;
     fn fastclock_rust_status(status: *mut StatusInfo) -> c_int;
@@ -281,6 +283,13 @@ pub(crate) fn local_offset_minutes(second: i64) -> i32 {
 pub(crate) fn attach(is_last: bool) {
     // SAFETY: as for `missed`. FASTCLOCK_ATTACH_NO_RETRY is 1.
     unsafe { fastclock_rust_attach(is_last.into()) };
+}
+
+#[cfg(feature = "embedded")]
+pub(crate) fn embed() -> &'static str {
+    // SAFETY: as for `missed`, and a reason's name is a static C string.
+    let name = unsafe { CStr::from_ptr(fastclock_rust_reason_name(fastclock_rust_embed())) };
+    name.to_str().unwrap_or_default()
 }
 
 pub(crate) fn is_fast() -> bool {

@@ -47,6 +47,11 @@ pub(crate) fn wait_until_past(_realtime_ns: i64, timeout_ns: i64) -> bool {
 
 pub(crate) fn attach(_is_last: bool) {}
 
+#[cfg(feature = "embedded")]
+pub(crate) fn embed() -> &'static str {
+    "unsupported"
+}
+
 pub(crate) fn is_fast() -> bool {
     false
 }

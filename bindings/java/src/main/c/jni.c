@@ -1,4 +1,5 @@
 /* The native side of fastclock.FastClock. */
+#include <fastclock/embedded.h>
 #include <jni.h>
 #include <string.h>
 
@@ -36,6 +37,11 @@ static jlong tai_or_boottime(UNUSED JNIEnv *java, UNUSED jclass class, jboolean 
 static void look(UNUSED JNIEnv *java, UNUSED jclass class, jboolean is_last)
 {
     fastclock_attach(is_last ? FASTCLOCK_ATTACH_NO_RETRY : 0);
+}
+
+static jstring start_embedded(JNIEnv *java, UNUSED jclass class)
+{
+    return (*java)->NewStringUTF(java, fastclock_reason_name(fastclock_embed()));
 }
 
 NATIVE(jboolean, fast)
@@ -150,6 +156,7 @@ JNIEXPORT jint JNI_OnLoad(JavaVM *machine, UNUSED void *reserved)
         {"monotonicOrdered", "()J", monotonic_ordered},
         {"taiOrBoottime", "(ZZ)J", tai_or_boottime},
         {"slowCoarse", "(Z)J", slow_coarse},
+        {"startEmbedded", "()Ljava/lang/String;", start_embedded},
         {"look", "(Z)V", look},
         {"fast", "()Z", fast},
         {"window", "()J", window},

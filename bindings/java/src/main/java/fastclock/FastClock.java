@@ -198,6 +198,15 @@ public final class FastClock {
         return new Status(words[0], words[1], figures[0], figures[1], figures[2]);
     }
 
+    /**
+     * Starts the embedded clock, a thread that makes reads fast where no daemon runs. It does not wait.
+     *
+     * @return {@code "fast"}, or else why reads will not be, as in {@link Status#reason}
+     */
+    public static String embed() {
+        return NATIVE ? startEmbedded() : status().reason();
+    }
+
     /** Looks for the daemon's segment now, even where a read would not. */
     public static Status attach() {
         return attach(false);
@@ -341,6 +350,8 @@ public final class FastClock {
     private static native long realtimeOrdered();
 
     private static native long taiOrBoottime(boolean isTai, boolean ordered);
+
+    private static native String startEmbedded();
 
     private static native void look(boolean isLast);
 

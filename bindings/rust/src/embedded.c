@@ -1,0 +1,7 @@
+/* The embedded library, as the crate carries it. Its names are hidden, as those of core.c are. */
+#define FASTCLOCK_EXPORT
+#define FASTCLOCK_EMBEDDED_EXPORT
+#include "embedded/amalgamation.c" // NOLINT(bugprone-suspicious-include)
+
+extern __typeof__(fastclock_embed) fastclock_rust_embed
+    __attribute__((alias("fastclock_embed"), visibility("protected")));
