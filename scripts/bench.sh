@@ -53,7 +53,7 @@ bench_go() {
 }
 
 bench_rust() {
-    cargo run --quiet --release --manifest-path tests/bench/rust/Cargo.toml
+    cargo run --quiet --release --manifest-path tests/bench/rust/Cargo.toml -- "$@"
 }
 
 bench_python() {
@@ -105,4 +105,8 @@ for language in "${languages[@]}"; do
     "bench_$language"
     printf '\n== %s, with no daemon\n' "$language"
     FASTCLOCK_SEGMENT=/nonexistent "bench_$language"
+    if [[ $language == rust ]]; then
+        printf '\n== rust, embedded\n'
+        FASTCLOCK_SEGMENT=/nonexistent bench_rust embedded
+    fi
 done

@@ -26,6 +26,7 @@ build_cpp() {
     read -ra flags < <(pkg-config --cflags spdlog)
     printf '%s\n' -std=c++17 "-I$PWD" "-I$SOURCE/include" "-idirafter$conda/include" "${flags[@]}" >compile_flags.txt
     quietly c++ -O2 -DNDEBUG -Wall -Werror @compile_flags.txt "$SOURCE/tests/recipes/recipes.cpp" -o "$program" \
+        "$SOURCE/tests/support/embed_at_load.c" "$BUILD/embedded/libfastclock-embedded.a" \
         "$BUILD/client/libfastclock-client.a" -lspdlog -lfmt "$conda"/lib/lib{opentelemetry_{trace,common,resources},stdc++}.so \
         "-Wl,-rpath,$conda/lib"
 }

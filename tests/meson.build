@@ -14,8 +14,6 @@ executable('readers', 'support/readers.c', 'support/embed_at_load.c', dependenci
 if build_programs
   executable('fastclock-demo', 'demo/demo.c', dependencies: [support_dep, client_dep, math_dep])
   executable('made_calibration', 'support/made_calibration.c', dependencies: [support_dep, client_static_dep])
-  shared_library('embed_at_load', 'support/embed_at_load.c', include_directories: public_headers,
-                 dependencies: [embedded_dep, client_dep])
   shared_library('fake_time_daemon', 'support/fake_time_daemon.c')
   executable('soak', 'soak/relay.c', 'soak/soak.c', dependencies: [support_dep, client_dep])
   executable('restored', 'vm/restored.c', include_directories: project_headers, dependencies: client_dep)

@@ -66,6 +66,11 @@ const char *fastclock_reason_text(enum fastclock_reason reason);
 enum fastclock_reason fastclock_attach(unsigned flags);
 const char *fastclock_version(void);
 
+#include <fastclock/embedded.h>
+
+enum fastclock_reason fastclock_embed(void);
+bool fastclock_is_embedded(void);
+
 #include <fastclock/format.h>
 
 size_t fastclock_format_rfc3339(struct fastclock_formatter *formatter,
@@ -282,6 +287,14 @@ saver or a calibration.
 	not fast. After *FASTCLOCK_ATTACH_NO_RETRY*, no other call opens or maps a
 	file. A flag that this library does not know gives
 	*FASTCLOCK_REASON_UNKNOWN_FLAG*; the others are still obeyed.
+
+*fastclock_embed*()
+	Starts a thread that keeps this process's clock, unless it or the host's daemon
+	is running. It does not wait, and returns 0 or the reason why reads will not be
+	fast. It is not safe in a signal handler. Link *fastclock-embedded* for it.
+
+*fastclock_is_embedded*()
+	Whether such a thread keeps the clock: this process's own, or its parent's.
 
 *fastclock_version*()
 	The version of the library that is running, such as "0.5.0". The header's own

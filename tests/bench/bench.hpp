@@ -90,6 +90,8 @@ void bench_saved();
 void bench_convert_tool();
 // cold.cpp
 void bench_cold();
+// embedded.cpp
+void bench_embedded();
 // handover.cpp
 void bench_handover();
 // scaling.cpp

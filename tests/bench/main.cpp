@@ -94,6 +94,7 @@ constexpr part parts[] = {
     {"saved", usual, [](const test_daemon &) { bench_saved(); }},
     {"table", nullptr, [](const test_daemon &) { bench_convert_tool(); }},
     {"no-daemon", nullptr, [](const test_daemon &) { bench_no_daemon(); }},
+    {"embedded", nullptr, [](const test_daemon &) { bench_embedded(); }},
     {"preload", usual, preload},
     {"scaling", usual, [](const test_daemon &) { bench_scaling(); }},
     {"tail", usual, tail},

@@ -92,6 +92,7 @@ void show_cpu_time_with_ptp4l(int64_t epoch_ns)
                socket.c_str(), nullptr);
         _exit(1);
     }
+    daemon.standing_flag = "--source-error=1us";
     if (ptp4l < 0 || !daemon_start(&daemon, ("--ptp-socket=" + socket).c_str()))
         give_up("the daemon did not start");
     sleep_ms(8000);

@@ -32,7 +32,26 @@ compile() {
     [[ $(bin/fastclockctl run printenv LD_PRELOAD) == "$PREFIX/lib/libfastclock-preload.so" ]]
 }
 
-@test "the README's example builds through pkg-config, shared and static" {
+# is_fast_alone PROGRAM: built from embedder.c.
+is_fast_alone() {
+    need_counter_clocksource
+    [[ $("$1") == 'fast, embedded' ]]
+}
+
+@test "the README's first example builds by its commands, in a home folder" {
+    make_upstream upstream
+    cd upstream
+    example first.c README.md
+    example first.sh README.md
+    clang-format "--style=file:$SOURCE/.clang-format" --dry-run --Werror first.c
+    # shellcheck disable=SC2016
+    echo 'cc tests/hosts/embedder.c $(pkg-config --cflags --libs fastclock-embedded) -o embedder' >>first.sh
+    HOME=$PWD/home bash -e first.sh
+    tells_the_time ./a.out
+    is_fast_alone ./embedder
+}
+
+@test "hello.c builds through pkg-config, shared and static" {
     start_installed_daemon
     example hello.c docs/using.md
     compile cc hello.c
@@ -55,6 +74,10 @@ compile() {
         tells_the_time build/hello
     done
     ldd build/hello | lacks fastclock
+    cp "$SOURCE/tests/hosts/embedder.c" hello.c
+    sed -i 's/fastclock::client_static/fastclock::embedded/' CMakeLists.txt
+    cmake --build build
+    is_fast_alone build/hello
     sed -i 's/fastclock REQUIRED/fastclock 99 REQUIRED/' CMakeLists.txt
     run ! cmake -B build
 }
@@ -75,6 +98,11 @@ compile() {
     cmake -B build -DCMAKE_EXE_LINKER_FLAGS=-Wl,--gc-sections
     cmake --build build
     is_tiny build/hello
+    stop_daemon
+    cp "$SOURCE/tests/hosts/embedder.c" hello.c
+    sed -i 's/fastclock::client/fastclock::embedded/' CMakeLists.txt
+    cmake --build build
+    is_fast_alone build/hello
 }
 
 @test "a program builds as a Meson subproject from a git URL, with nothing but libc" {
@@ -92,6 +120,10 @@ compile() {
     meson setup static --default-library static -Dc_link_args=-Wl,--gc-sections --buildtype release
     ninja -C static hello
     is_tiny static/hello
+    cp "$SOURCE/tests/hosts/embedder.c" hello.c
+    sed -i "s/'fastclock-client'/'fastclock-embedded'/" meson.build
+    ninja -C static hello
+    is_fast_alone static/hello
 }
 
 @test "the C and C++ examples" {

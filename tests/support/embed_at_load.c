@@ -1,4 +1,4 @@
-/* Linked or preloaded into a program, this embeds the clock if FASTCLOCK_TEST_EMBED is set, and
+/* Linked into a program, this embeds the clock if FASTCLOCK_TEST_EMBED is set, and
  * waits until that is fast. */
 #include <fastclock/embedded.h>
 #include <stdlib.h>

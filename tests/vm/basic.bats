@@ -4,6 +4,26 @@
 # shellcheck source=tests/vm/guest.bash
 . /vmtest/guest.bash
 
+@test "with nothing installed, an embedded clock follows steps, slews, a suspend and the kernel's clocksource" {
+    export FASTCLOCK_TEST_EMBED=1
+    open_readers "$READERS" 2 2
+    eventually readers_are fast
+    for ns in 1000000 3600000000000 946728000000000000; do
+        "$UPSET" step "$ns"
+        "$UPSET" step "-$ns"
+    done >took
+    note "steps were followed in a median of $(sort -n took | sed -n 3p) us"
+    for ppm in 5000 83333 0; do
+        noting "$UPSET" slew "$ppm" 16000000
+    done
+    rtcwake --mode mem --seconds 2
+    eventually readers_are fast
+    "$UPSET" clocksource hpet
+    eventually readers_are slow
+    "$UPSET" clocksource tsc
+    eventually readers_are fast
+}
+
 @test "status, check and run work as installed" {
     install_and_start
     eventually fastclockctl status

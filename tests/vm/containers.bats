@@ -121,6 +121,16 @@ play_daemonset() {
     PATIENCE_S=100 eventually status_is .fast
 }
 
+@test "an unprivileged sidecar serves its pod, with nothing on the node" {
+    rm -rf /run/fastclock
+    podman load --input /vmtest/current/*.oci.tar
+    example sidecar.yaml containers.md
+    sed 's|^\( *\)image: IMAGE|\1image: localhost/app\n\1command: [sh]\n\1stdin: true|' sidecar.yaml | podman kube play --network none -
+    PATIENCE_S=100 eventually podman exec with-clock-fastclock fastclockctl status
+    [[ $(podman exec with-clock-app /vmtest/in_container.sh) == "$FAST" ]]
+    podman pod rm --force --time 0 with-clock
+}
+
 @test "the DaemonSet serves the example pod, and its metrics" {
     rm -rf /run/fastclock
     podman load --input /vmtest/current/*.oci.tar

@@ -55,7 +55,7 @@ loses_utc_within() {
 @test "installing the package lets the daemon watch VMClock, and another group still read it" {
     eventually journal_has utc 'watching VMClock'
     is_watching_vmclock
-    [[ $(stat -c '%G %a' /dev/vmclock0) == 'daemon 640' ]]
+    setpriv --reuid daemon --regid daemon --clear-groups sh -c 'test -r /dev/vmclock0 && ! test -w /dev/vmclock0'
 }
 
 @test "a VMClock that cannot be read is reported once, and one that udev adds later is watched" {
@@ -118,7 +118,6 @@ loses_utc_within() {
     status_is '.utc.reason == "no_witness"'
     "$CTL" status | grep 'GuestPauses=never, which vouches'
     configure GuestPauses=never
-    ask_the_servers
     loses_utc_within restore 0.03
 }
 

@@ -18,5 +18,8 @@ fn embed_makes_reads_fast_and_leaves_a_daemon_in_charge() {
         assert!(start.elapsed() < Duration::from_secs(10));
         std::thread::sleep(Duration::from_millis(1));
     }
-    assert_eq!(fastclock::status().detail.starts_with("embedded"), !had_daemon);
+    assert_eq!(
+        fastclock::status().detail.starts_with("embedded"),
+        !had_daemon
+    );
 }

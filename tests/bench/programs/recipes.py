@@ -53,13 +53,15 @@ RECIPES = (
 )
 
 
-def measure(program: pathlib.Path, recipe: str, what: str, target: float | None) -> None:
+def measure(
+    program: pathlib.Path, recipe: str, what: str, target: float | None, *settings: str
+) -> None:
     without, ratio, alone = Figure(), Figure(), Figure()
     command = (str(program), recipe)
     for _ in range(STARTS):
         with (
             Worker(*command, "standard") as standard,
-            Worker(*command, "fastclock") as ours,
+            Worker("env", *settings, *command, "fastclock") as ours,
             Worker("env", "FASTCLOCK_SEGMENT=/nonexistent", *command, "fastclock") as no_daemon,
         ):
             timers = (worker.timer("") for worker in (standard, ours, no_daemon))
@@ -81,6 +83,9 @@ def main() -> None:
     for language, recipe, what, target in RECIPES:
         if (folder / language).exists() and recipe.startswith(tuple(sys.argv[2:] or [""])):
             measure(folder / language, recipe, what, target)
+            if recipe == "quill":
+                embedded = ("FASTCLOCK_SEGMENT=/nonexistent", "FASTCLOCK_TEST_EMBED=1")
+                measure(folder / language, recipe, "  embedded, for the daemon", target, *embedded)
 
 
 if __name__ == "__main__":

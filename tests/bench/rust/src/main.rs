@@ -81,8 +81,38 @@ fn show_drift() {
     }
 }
 
+/// fastant calibrates before `main`, so its start is the CPU time that the process has had by then.
+fn show_starts() {
+    let show = |what: &str, ms: f64| println!("  {what:<58} {ms:9.3} ms");
+    let ms_of = |work: &dyn Fn()| {
+        let start = Instant::now();
+        work();
+        start.elapsed().as_secs_f64() * 1e3
+    };
+    let schedstat = std::fs::read_to_string("/proc/self/schedstat").unwrap_or_default();
+    let cpu_ns = schedstat.split(' ').next().and_then(|ns| ns.parse().ok());
+
+    show(
+        "before main, with fastant",
+        cpu_ns.unwrap_or(f64::NAN) / 1e6,
+    );
+    show(
+        "quanta's first read",
+        ms_of(&|| _ = black_box(quanta::Instant::now())),
+    );
+    show(
+        "embed, and the first read",
+        ms_of(&|| _ = black_box((fastclock::embed(), fastclock::realtime_ns()))),
+    );
+    std::thread::sleep(Duration::from_millis(100));
+}
+
 fn main() {
-    let want_fast = std::env::var("FASTCLOCK_SEGMENT").as_deref() != Ok("/nonexistent");
+    let embeds = std::env::args().any(|word| word == "embedded");
+    let want_fast = embeds || std::env::var("FASTCLOCK_SEGMENT").as_deref() != Ok("/nonexistent");
+    if embeds {
+        show_starts();
+    }
     let quanta = quanta::Clock::new();
     let mut ns: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
     let mut formatter = fastclock::Formatter::default();
@@ -99,6 +129,7 @@ fn main() {
                 "a read, and its text",
                 cost_ns(|| black_box(formatter.format(fastclock::realtime_ns())).len()),
             ),
+            ("now_plain", cost_ns(fastclock::Instant::now_plain)),
             ("quanta", cost_ns(|| quanta.now())),
             ("fastant", cost_ns(fastant::Instant::now)),
             ("Instant::now", cost_ns(fastclock::Instant::now)),
@@ -126,6 +157,7 @@ fn main() {
     let targets = if want_fast {
         vec![
             ("plain", "rdtsc", 1.03),
+            ("now_plain", "quanta", 1.02),
             ("lap", "lfence; rdtsc", 1.15),
             ("a read, and its text", "std SystemTime::now", 0.7),
             ("Instant::now", "std Instant::now", 1.0),
