@@ -83,7 +83,7 @@ const struct doubt *describe_doubt(uint32_t doubt, uint64_t source)
         [FASTCLOCK_DOUBT_NOT_LOCKED] =
             {"not_locked",
              "ptp4l has not followed its grandmaster for long enough to show any queue",
-             "wait for 15 s of Syncs, or see its log"},
+             "wait for 20 s of Syncs, or see its log"},
         [FASTCLOCK_DOUBT_CLOCK_CLASS] = {"clock_class",
                                          "the grandmaster's clockClass is not 6 or 7",
                                          MEND_GRANDMASTER},
@@ -124,6 +124,10 @@ const struct doubt *describe_doubt(uint32_t doubt, uint64_t source)
         [FASTCLOCK_DOUBT_DEVICE_MISSING] =
             {"device_unreadable", "there is no such hardware clock",
              "check PhcDevice=; for KVM's clock, run modprobe ptp_kvm"},
+        [FASTCLOCK_DOUBT_STEP] = {"step", "the clock was stepped", ""},
+        [FASTCLOCK_DOUBT_PAUSE] = {"pause", "the host was paused or suspended", ""},
+        [FASTCLOCK_DOUBT_UNCONFIRMED] = {"unconfirmed",
+                                         "the grandmaster's claims were not confirmed", ""},
     };
 
     if (doubt == FASTCLOCK_DOUBT_NO_BOUND && source == FASTCLOCK_TIME_SOURCE_CHRONY)

@@ -42,9 +42,9 @@ struct command {
 };
 
 /* Each is in the file of its name. */
-extern const struct command check_command, clients_command, clocks_command, convert_command,
-    dump_command, metrics_command, record_command, run_command, status_command, wait_sync_command,
-    watch_command;
+extern const struct command audit_command, check_command, clients_command, clocks_command,
+    convert_command, dump_command, metrics_command, record_command, run_command, status_command,
+    wait_sync_command, watch_command;
 
 /* The values of a command's options. If one is given twice, the last counts. Each of these ends the
  * process if a value is not allowed. */

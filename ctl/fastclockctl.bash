@@ -9,6 +9,7 @@ _fastclockctl() {
         case ${COMP_WORDS[i]} in
         --segment | --interval | --count | --output | --reads | --width | --timeout) ((++i)) ;;
         --tolerance | --max-size | --keep | --calibration | --run | --column | --separator | --format | --listen) ((++i)) ;;
+        --utc-log | --log | --day | --since | --until | --at | --limit | --html) ((++i)) ;;
         -*) ;;
         *)
             # From run's program on, the words are the program's own.
@@ -19,7 +20,8 @@ _fastclockctl() {
     done
 
     case $previous in
-    --segment | --output | --calibration) return ;;
+    --segment | --output | --calibration | --utc-log | --log | --html) return ;;
+    --day | --since | --until | --at | --limit) words='' ;;
     --count | --width | --timeout | --tolerance | --max-size | --keep | --run | --column | --listen) words='' ;;
     --format) words='jsonl ftrace binary' ;;
     --separator) words='tab space' ;;
@@ -27,12 +29,13 @@ _fastclockctl() {
     --reads) words='auto ordered mixed plain' ;;
     *)
         case $command in
-        '') words+=' --json status check clocks clients watch metrics wait-sync record convert dump run help' ;;
+        '') words+=' --json status check clocks clients watch metrics wait-sync record audit convert dump run help' ;;
         watch) words+=' --json --interval --count' ;;
         status) words+=' --json --alive' ;;
         metrics) words+=' --json --output --listen' ;;
         wait-sync) words+=' --width --timeout' ;;
-        record) words+=' --output --tolerance --max-size --keep --once' ;;
+        record) words+=' --output --utc-log --tolerance --max-size --keep --once' ;;
+        audit) words+=' --log --day --since --until --at --limit --json --html' ;;
         convert) words+=' --calibration --list --json --run --column --separator --format --hex --monotonic --rfc3339' ;;
         run) words+=' --reads --report --json --output --quiet' ;;
         *) words+=' --json' ;;

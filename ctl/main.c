@@ -12,9 +12,9 @@
 
 /* In the order of the help. The first is the default. */
 static const struct command *const commands[] = {
-    &status_command,  &check_command,   &clocks_command,    &clients_command,
-    &watch_command,   &metrics_command, &wait_sync_command, &record_command,
-    &convert_command, &dump_command,    &run_command,
+    &status_command, &check_command,   &clocks_command,    &clients_command,
+    &watch_command,  &metrics_command, &wait_sync_command, &record_command,
+    &audit_command,  &convert_command, &dump_command,      &run_command,
 };
 
 enum {

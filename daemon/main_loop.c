@@ -105,7 +105,7 @@ static int64_t tick(struct main_loop *loop, int64_t now_ns)
 
 /* The report is noted before the calibrator looks at the clocks, so that the calibrator has seen
  * any step that came before it. */
-static void calibrate_and_track_utc(struct main_loop *loop, struct mailbox *mailbox,
+static void calibrate_and_track_utc(struct main_loop *loop, struct mailbox *mailbox, bool stepped,
                                     struct iteration *iteration)
 {
     const bool has_report = FASTCLOCK_LOAD(mailbox->has_report);
@@ -120,6 +120,7 @@ static void calibrate_and_track_utc(struct main_loop *loop, struct mailbox *mail
                   .trusts_first_bound = loop->parameters.trusts_first_bound,
                   .watch = &loop->watch,
                   .reports = has_report ? &mailbox->reports : NULL,
+                  .was_stepped = stepped,
                   .counter_jumped = iteration->events.counter_jumped,
                   .counter_gained_ns = iteration->events.counter_gained_ns,
               },
@@ -137,7 +138,7 @@ static int64_t publish(struct main_loop *loop, struct mailbox *mailbox, bool ste
     if (!loop->parameters.segment)
         return now_ns + LONGEST_SLEEP_NS;
     if (stepped || now_ns >= loop->calibrator_due_ns)
-        calibrate_and_track_utc(loop, mailbox, iteration);
+        calibrate_and_track_utc(loop, mailbox, stepped, iteration);
     if (stepped || now_ns >= loop->tick_due_ns)
         loop->tick_due_ns = tick(loop, now_ns);
     loop->jumps += iteration->events.counter_jumped;

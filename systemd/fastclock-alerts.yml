@@ -35,7 +35,7 @@ groups:
           summary: This host may be over 1 s from UTC. Check the time daemon's sources.
       - alert: FastclockStampsBeyond100us
         expr: >
-          fastclock_utc_max_error_seconds > 100e-6
+          fastclock_utc_worst_error_seconds > 100e-6
           and ignoring(source) fastclock_utc_source_info{source=~"ptp4l|phc"}
         for: 2m
         labels: {severity: warning}

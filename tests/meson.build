@@ -85,7 +85,7 @@ endif
 bats = find_program('bats')
 bats_files = {
   'daemon': ['config', 'daemon', 'host', 'sources'],
-  'tool': ['conversion', 'ctl', 'tables'],
+  'tool': ['audit', 'conversion', 'ctl', 'tables'],
   'model': ['model'],
   'bindings': ['cpp', 'go', 'java', 'python', 'recipes', 'rust', 'soak'],
   'project': ['compat', 'header', 'helpers', 'install', 'kubernetes', 'layers', 'release', 'unit'],

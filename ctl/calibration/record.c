@@ -1,4 +1,5 @@
-/* fastclockctl record: follows the history into a calibration file. */
+/* fastclockctl record: follows the history into a calibration file, and the errors into the UTC
+ * log. */
 #include "ctl/command.h"
 
 #include <errno.h>
@@ -9,6 +10,7 @@
 #include "common/slot.h"
 #include "ctl/output.h"
 #include "ctl/status/observe.h"
+#include "ctl/utc_log/writer.h"
 #include "host/host.h"
 #include "record_file.h"
 
@@ -18,6 +20,8 @@
 #define NO_DAEMON_PAUSE_NS (200 * NS_PER_MS)
 /* So that one late wake-up loses nothing. */
 #define SAVES_IN_A_HISTORY 4
+/* The daemon ends a second at its first wake-up in the next. */
+#define UTC_LOG_LAG_NS (120 * NS_PER_MS)
 #define MOST_KEPT_FILES 999
 
 struct recorder {
@@ -25,7 +29,8 @@ struct recorder {
     struct fastclock_saver saver;
     ino_t segment_inode; /* at the last save */
     int64_t history_ns;  /* 0 with no daemon */
-    bool has_saved, has_fallen_behind;
+    bool has_saved, has_fallen_behind, has_said;
+    int error; /* of the last save */
 };
 
 static bool span_of_block(const void *block, size_t bytes, struct fastclock_run *run)
@@ -121,11 +126,58 @@ static struct record_file file_from_options(const struct arguments *arguments)
         .keep = number_option(arguments, "keep", MOST_KEPT_FILES, 9),
     };
 
-    if (!file.path)
-        refuse("record needs --output FILE (see --help)");
+    if (!file.path && !has_option(arguments, "utc-log"))
+        refuse("record needs --output FILE, --utc-log DIR, or both (see --help)");
+    if (!file.path && (file.most_bytes != 0 || has_option(arguments, "tolerance")))
+        refuse("--max-size and --tolerance need --output; the UTC log is never rotated");
     if (has_option(arguments, "keep") && file.most_bytes == 0)
         refuse("--keep needs --max-size");
     return file;
+}
+
+static void say_if_changed(const char *path, int last_error, int error, bool is_last)
+{
+    if (error && error != last_error)
+        complain("cannot write %s: %s%s", path, strerror(error),
+                 is_last ? "" : "; trying on, and the daemon's history covers a short wait");
+    else if (last_error && !error)
+        complain("writing %s again", path);
+}
+
+/* These two return how long they may be left alone. */
+static int64_t record_calibration(struct recorder *recorder, const char *segment_path, bool is_last)
+{
+    struct observation seen;
+    const int error = save_from_old_and_new(recorder, segment_path, &seen);
+
+    say_if_changed(recorder->file.path, recorder->error, error, is_last);
+    recorder->error = error;
+    if (!error && !recorder->has_saved && !recorder->has_said) {
+        complain("nothing to record: %s", fastclock_reason_text(seen.status.reason));
+        recorder->has_said = true;
+    }
+    return pause_ns(recorder);
+}
+
+static int64_t record_utc(struct utc_log *log, const char *segment_path, bool is_last)
+{
+    struct fastclock_segment segment;
+    const enum fastclock_reason reason = read_segment(segment_path, &segment);
+    const int last_error = log->error;
+    static bool has_said;
+
+    if (reason != FASTCLOCK_REASON_FAST)
+        segment = (struct fastclock_segment){0};
+    say_if_changed(log->folder, last_error, utc_log_follow(log, &segment, is_last), is_last);
+    if (!log->has_rows && !log->error && !has_said &&
+        (is_last || reason != FASTCLOCK_REASON_FAST)) {
+        complain("nothing to put in the UTC log: %s",
+                 reason != FASTCLOCK_REASON_FAST
+                     ? fastclock_reason_text(reason)
+                     : "the daemon has not run for a second yet, or is older than this tool");
+        has_said = true;
+    }
+    return NS_PER_S - (host_clock_ns(CLOCK_REALTIME) - UTC_LOG_LAG_NS) % NS_PER_S;
 }
 
 static int run_record(const struct arguments *arguments)
@@ -134,46 +186,45 @@ static int run_record(const struct arguments *arguments)
         .file = file_from_options(arguments),
         .saver.tolerance_ns = (uint32_t)time_option(arguments, "tolerance", 0, NS_PER_S, 0),
     };
-    const char *path = recorder.file.path;
-    bool is_last = has_option(arguments, "once"), has_said = false;
-    struct observation seen;
+    struct utc_log log = {.folder = text_option(arguments, "utc-log")};
+    bool is_last = has_option(arguments, "once");
     sigset_t stops;
-    int error = 0;
 
     sigemptyset(&stops);
     sigaddset(&stops, SIGTERM);
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGHUP);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then one more full disk */
-    if (!record_file_open(&recorder.file, &recorder.saver))
+    if ((log.folder && !utc_log_open(&log)) ||
+        (recorder.file.path && !record_file_open(&recorder.file, &recorder.saver)))
         return EXIT_FAILURE;
 
     sigprocmask(SIG_BLOCK, &stops, NULL);
-    for (;;) {
-        const int last_error = error;
-        error = save_from_old_and_new(&recorder, arguments->segment_path, &seen);
-        if (error && error != last_error)
-            complain("cannot write %s: %s%s", path, strerror(error),
-                     is_last ? "" : "; trying on, and the daemon's history covers a short wait");
-        else if (last_error && !error)
-            complain("writing %s again", path);
-        if (!error && !recorder.has_saved && !has_said) {
-            complain("nothing to record: %s", fastclock_reason_text(seen.status.reason));
-            has_said = true;
-        }
+    for (int64_t due_ns = 0;;) {
+        const int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC);
+
+        /* A save that is nearly due shares the log's wake-up. */
+        if (recorder.file.path && (is_last || !log.folder || due_ns - now_ns < NO_DAEMON_PAUSE_NS))
+            due_ns = now_ns + record_calibration(&recorder, arguments->segment_path, is_last);
+
+        int64_t wait_ns = recorder.file.path ? due_ns - now_ns : INT64_MAX;
+        if (log.folder)
+            wait_ns = earlier_of(wait_ns, record_utc(&log, arguments->segment_path, is_last));
         if (is_last)
             break;
-        const struct timespec pause = ns_timespec(pause_ns(&recorder));
-        is_last = sigtimedwait(&stops, NULL, &pause) > 0;
+        is_last = sigtimedwait(&stops, NULL, (struct timespec[]){ns_timespec(wait_ns)}) > 0;
     }
-    return record_file_close(&recorder.file) && !error && recorder.has_saved &&
-                   !recorder.has_fallen_behind
-               ? EXIT_SUCCESS
-               : EXIT_FAILURE;
+
+    const bool has_saved_all =
+        !recorder.file.path || (record_file_close(&recorder.file) && !recorder.error &&
+                                recorder.has_saved && !recorder.has_fallen_behind);
+    return has_saved_all && (!log.folder || (log.has_rows && !log.error)) ? EXIT_SUCCESS
+                                                                          : EXIT_FAILURE;
 }
 
 static const struct command_option record_options[] = {
-    {"output", "FILE", "append to this file (required)"},
+    {"output", "FILE", "append the calibration to this file"},
+    {"utc-log", "DIR", "keep the distance from UTC here, in a file for each day"},
     {"tolerance", "TIME", "how far a saved time may be from the live one (exact)"},
     {"max-size", "SIZE", "rotate to FILE.1 and so on at this size, such as 32M (never)"},
     {"keep", "N", "how many rotated files to keep (9)"},
@@ -183,7 +234,7 @@ static const struct command_option record_options[] = {
 
 const struct command record_command = {
     .name = "record",
-    .summary = "save the calibration, to convert counter values later and elsewhere",
+    .summary = "save the calibration for convert, and the distance from UTC for audit",
     .options = record_options,
     .run = run_record,
 };

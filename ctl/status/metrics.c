@@ -20,6 +20,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/error_ring.h"
 #include "ctl/command.h"
 #include "ctl/output.h"
 #include "host/host.h"
@@ -37,6 +38,15 @@ struct metric {
     const char *help;
     double value;
 };
+
+static int64_t recent_error_ns(const struct observation *seen)
+{
+    int64_t worst_ns = seen->utc.error_ns;
+
+    for (size_t i = 0; i < FASTCLOCK_ERROR_ENTRIES; i++)
+        worst_ns = later_of(worst_ns, unpack_entry(seen->segment.errors.entries[i]).error_ns);
+    return worst_ns;
+}
 
 static void print_metrics(const struct observation *seen, bool json, FILE *stream)
 {
@@ -58,6 +68,9 @@ static void print_metrics(const struct observation *seen, bool json, FILE *strea
         {"fastclock_utc_max_error_seconds", "gauge",
          "The most that clients are from UTC; infinite if unknown.",
          is_known ? (double)seen->utc.error_ns / 1e9 : INFINITY},
+        {"fastclock_utc_worst_error_seconds", "gauge",
+         "The most that clients were from UTC in the last three minutes; infinite if unknown now.",
+         is_known ? (double)recent_error_ns(seen) / 1e9 : INFINITY},
         {"fastclock_utc_interval_seconds", "gauge",
          "The width of true time's interval; infinite if unknown.",
          is_known ? (double)seen->utc.width_ns / 1e9 : INFINITY},

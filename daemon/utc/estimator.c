@@ -153,7 +153,6 @@ struct contradiction estimator_take(struct estimator *estimator,
 {
     const struct anchor *anchors = estimator->anchors;
     struct contradiction found = {0};
-    bool is_contradicted[SOURCE_ROWS] = {false};
     struct fix now[SOURCE_ROWS];
 
     EACH_ROW (row)
@@ -167,8 +166,9 @@ struct contradiction estimator_take(struct estimator *estimator,
         note_report(estimator, report, raw_ns);
 
         const int64_t gap_ns = take_samples(estimator, report);
-        if ((is_contradicted[report->row] = gap_ns != 0))
-            found = (struct contradiction){gap_ns, report->row};
+        if (gap_ns != 0)
+            found =
+                (struct contradiction){gap_ns, report->row, found.rows | 1u << report->row, true};
     }
     EACH_ROW (row) {
         now[row] = anchor_at(&anchors[row], raw_ns, estimator->settings.max_drift);
@@ -177,15 +177,15 @@ struct contradiction estimator_take(struct estimator *estimator,
                 anchor_exists(&anchors[other]) ? fix_gap_ns(&now[row], &now[other]) : 0;
             if (gap_ns == 0)
                 continue;
-            estimator->sources[row].is_disputed = is_contradicted[row] = true;
-            estimator->sources[other].is_disputed = is_contradicted[other] = true;
-            found = (struct contradiction){
-                gap_ns, anchors[row].fix.raw_ns > anchors[other].fix.raw_ns ? row : other};
+            estimator->sources[row].is_disputed = estimator->sources[other].is_disputed = true;
+            found.gap_ns = gap_ns;
+            found.row = anchors[row].fix.raw_ns > anchors[other].fix.raw_ns ? row : other;
+            found.rows |= 1u << row | 1u << other;
         }
     }
     /* An assumption has failed, and there is no telling which side is wrong. */
     EACH_ROW (row) {
-        if (is_contradicted[row]) {
+        if (found.rows >> row & 1) {
             drop(estimator, row, FASTCLOCK_DOUBT_CONTRADICTED);
             note_disturbance(estimator, row, raw_ns);
         }

@@ -53,8 +53,10 @@ struct utc_interval {
 };
 
 struct contradiction {
-    int64_t gap_ns; /* 0 if there is none */
-    size_t row;     /* of the source whose sample brought it */
+    int64_t gap_ns;        /* 0 if there is none */
+    size_t row;            /* of the source whose sample brought it */
+    unsigned rows;         /* a bit for each source whose interval was dropped */
+    bool is_of_one_source; /* a source contradicted itself, whatever else it did */
 };
 
 void estimator_configure(struct estimator *estimator, const struct utc_settings *settings);

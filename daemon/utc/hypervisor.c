@@ -44,6 +44,13 @@ void unmap_disruption_marker(const uint64_t *marker)
            sizeof(struct vmclock_head));
 }
 
+/* The kernel writes a PC's RTC in the middle of a second, and any other at the start of one. */
+#ifdef __x86_64__
+#define SET_AHEAD_NS 0
+#else
+#define SET_AHEAD_NS (NS_PER_S / 2)
+#endif
+
 bool read_rtc(struct witness_reading *reading)
 {
     const int64_t before_ns = host_clock_ns(CLOCK_MONOTONIC_RAW);
@@ -58,7 +65,8 @@ bool read_rtc(struct witness_reading *reading)
     if (seconds <= 0 || seconds > INT64_MAX / NS_PER_S / 2)
         return false;
     host_time_daemon(&kernel);
-    *reading = (struct witness_reading){before_ns, after_ns,        seconds * NS_PER_S,
-                                        NS_PER_S,  kernel.sets_rtc, realtime_ns - after_ns};
+    *reading = (struct witness_reading){before_ns,   after_ns,        seconds * NS_PER_S,
+                                        NS_PER_S,    kernel.sets_rtc, realtime_ns - after_ns,
+                                        SET_AHEAD_NS};
     return true;
 }

@@ -93,8 +93,9 @@ struct source_report {
     bool is_leap_announced;
     bool sees_pauses; /* its samples are so frequent that the next would show a guest's pause */
     int64_t raw_ns;
-    int64_t realtime_offset_ns; /* realtime minus monotonic, which a later step changes */
-    int64_t grace_ns;           /* how long it counts as in touch afterwards; 0 for NTP's usual */
+    int64_t realtime_offset_ns;   /* realtime minus monotonic, which a later step changes */
+    int64_t grace_ns;             /* how long it counts as in touch afterwards; 0 for NTP's usual */
+    int64_t unconfirmed_since_ns; /* raw: if it has provisional samples, the last that is not */
     struct fastclock_reference reference;
     size_t count;
     struct measurement measurements[MOST_MEASUREMENTS];

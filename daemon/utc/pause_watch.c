@@ -43,6 +43,11 @@ static int64_t width_ns(struct lead lead)
     return lead.most_ns - lead.least_ns;
 }
 
+static int64_t whole_seconds_up_to(int64_t ns)
+{
+    return ns - (ns % NS_PER_S + NS_PER_S) % NS_PER_S;
+}
+
 /* The lead that the RTC would have if the kernel had just set it. Realtime is taken from before the
  * jump too, since a time daemon may already have made up for a pause. */
 static struct lead lead_if_set(const struct witness_reading *then,
@@ -52,12 +57,28 @@ static struct lead lead_if_set(const struct witness_reading *then,
                          earlier_of(then->realtime_lead_ns, now->realtime_lead_ns) + SET_AHEAD_NS};
 }
 
+/* The same, if the kernel had set only its whole seconds. */
+static struct lead lead_if_shifted(const struct witness_reading *then,
+                                   const struct witness_reading *now, struct lead expected,
+                                   struct lead seen)
+{
+    const int64_t shift_ns = whole_seconds_up_to(seen.most_ns - expected.least_ns);
+    const struct lead shifted = {expected.least_ns + shift_ns, expected.most_ns + shift_ns};
+    const int64_t reach_ns = NS_PER_S / 2 + SET_BEHIND_NS;
+
+    return common_part(shifted,
+                       (struct lead){now->realtime_lead_ns + now->set_ahead_ns - reach_ns,
+                                     earlier_of(then->realtime_lead_ns, now->realtime_lead_ns) +
+                                         now->set_ahead_ns + reach_ns});
+}
+
 void pause_watch_take(struct pause_watch *watch, const struct witness_reading *reading)
 {
     const struct lead seen = {reading->ns - reading->after_ns,
                               reading->ns + reading->step_ns - reading->before_ns};
     const struct lead expected = lead_at(watch, reading->after_ns);
     const struct lead if_set = common_part(seen, lead_if_set(&watch->last, reading));
+    const struct lead if_shifted = lead_if_shifted(&watch->last, reading, expected, seen);
     struct lead lead = common_part(seen, expected);
 
     if (watch->last.after_ns == 0 || reading->step_ns != watch->last.step_ns) {
@@ -68,16 +89,22 @@ void pause_watch_take(struct pause_watch *watch, const struct witness_reading *r
         lead = width_ns(lead) >= 0 ? lead : expected;
         /* The second has turned by the latest that it could, so the RTC is where it was expected.
          */
-        watch->assumes_setting &= seen.least_ns < lead.least_ns - 2 * MARGIN_NS;
-    } else if (reading->follows_realtime && !watch->assumes_setting && width_ns(if_set) >= 0) {
+        if (seen.least_ns >= lead.least_ns - 2 * MARGIN_NS)
+            watch->assumed = NO_SETTING;
+    } else if (reading->follows_realtime && watch->assumed == NO_SETTING &&
+               width_ns(if_shifted) >= 0) {
+        lead = if_shifted;
+        watch->assumed = SECONDS_SET;
+    } else if (reading->follows_realtime && watch->assumed != PHASE_SET_TOO &&
+               width_ns(if_set) >= 0) {
         lead = if_set;
-        watch->assumes_setting = true;
+        watch->assumed = PHASE_SET_TOO;
     } else {
         watch->pause_ns = seen.least_ns > expected.most_ns ? seen.least_ns - expected.most_ns : 0;
         watch->pauses++;
         lead = seen;
         watch->checked_at_ns = 0;
-        watch->assumes_setting = false;
+        watch->assumed = NO_SETTING;
         watch->lost_at_ns = reading->after_ns;
     }
     if (seen.most_ns - lead.least_ns <= SHORTEST_PAUSE_NS) {

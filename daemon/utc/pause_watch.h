@@ -16,6 +16,15 @@ struct witness_reading {
     /* The kernel is synchronised, and so sets this clock to realtime every 11 minutes. */
     bool follows_realtime;
     int64_t realtime_lead_ns; /* over raw */
+    int64_t set_ahead_ns; /* of realtime, give or take half a second, if only its seconds are set */
+};
+
+/* What the kernel's setting does to an RTC. On most, and on any under an AMD CPU, the second goes
+ * on turning at the same moments. */
+enum rtc_setting {
+    NO_SETTING,
+    SECONDS_SET,
+    PHASE_SET_TOO
 };
 
 /* Starts as zeros. Its times are raw. */
@@ -25,10 +34,9 @@ struct pause_watch {
     int64_t checked_at_ns;     /* when a reading last ruled a pause out; 0 if none has */
     int64_t lost_at_ns;        /* when it last had to begin looking for the lead */
     uint32_t pauses;
-    uint32_t blind_spells; /* in which it could have missed one */
-    int64_t pause_ns;      /* the last one's length, at the least */
-    bool assumes_setting; /* it took the last jump for the kernel's setting, and has yet to see that
-                           */
+    uint32_t blind_spells;    /* in which it could have missed one */
+    int64_t pause_ns;         /* the last one's length, at the least */
+    enum rtc_setting assumed; /* what it took the last jump for, and has yet to see confirmed */
 };
 
 void pause_watch_take(struct pause_watch *watch, const struct witness_reading *reading);

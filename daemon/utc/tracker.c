@@ -16,6 +16,8 @@
 #define NEXT_SAMPLE_NS (2200 * NS_PER_MS)
 /* One pause can show in several witnesses, the slowest of them this much later. */
 #define SAME_PAUSE_NS (3 * NS_PER_S)
+/* A pause can pass for the kernel's setting of the RTC at first, and so be older than it seems. */
+#define PAUSE_DATING_NS (2 * NS_PER_S)
 
 /* Change this with any change to struct utc_memory or its meaning. */
 #define MEMORY_FORMAT UINT64_C(4)
@@ -25,7 +27,7 @@
 
 /* The segment's two arrays for this adjoin. The checksum comes first. */
 #define MEMORY_AT offsetof(struct fastclock_segment, daemon_memory[1])
-_Static_assert(MEMORY_AT + MEMORY_BYTES <= offsetof(struct fastclock_segment, reserved),
+_Static_assert(MEMORY_AT + MEMORY_BYTES <= offsetof(struct fastclock_segment, errors),
                "the segment has no room for it");
 
 enum recall {
@@ -189,6 +191,7 @@ static enum disturbance watch(struct utc_tracker *tracker, const struct calibrat
     const bool was_stepped = now.realtime_offset_ns != memory->witnesses.realtime_offset_ns;
     const bool was_blind = now.watch.blind_spells != memory->witnesses.watch.blind_spells;
     struct pause pause = pause_between(&memory->witnesses, &now);
+    const int64_t checked_at_ns = memory->witnesses.watch.checked_at_ns;
     memory->witnesses = now;
     if (!pause.kind && inputs->counter_jumped)
         pause.kind = "counter_jump";
@@ -197,6 +200,11 @@ static enum disturbance watch(struct utc_tracker *tracker, const struct calibrat
     /* While true time is off, nothing watches for a pause. */
     if (inputs->is_off)
         return INTERRUPTED;
+    if (pause.kind || (was_blind && checked_at_ns != 0))
+        withdraw_since(&events->withdrawal,
+                       (inputs->may_be_paused && checked_at_ns != 0 ? checked_at_ns : raw_ns) -
+                           PAUSE_DATING_NS,
+                       FASTCLOCK_DOUBT_PAUSE);
     if (!pause.kind)
         return was_blind ? INTERRUPTED : was_stepped ? STEPPED : UNDISTURBED;
     if (tracker->paused_at_ns == 0 || raw_ns - tracker->paused_at_ns > SAME_PAUSE_NS)
@@ -271,6 +279,8 @@ static void take_reports(struct utc_tracker *tracker, const struct source_report
 
     const struct contradiction contradiction = estimator_take(estimator, reports, raw_ns);
     const struct source_report *leader = leading_report(tracker, reports, raw_ns);
+    standing_take_reports(&tracker->memory.standing, reports, &contradiction, raw_ns,
+                          &events->withdrawal);
     tracker->leading_row = leader->row;
     tracker->trouble =
         leader->trouble == FASTCLOCK_DOUBT_NONE && estimator_lacks_bound(estimator, leader)
@@ -353,6 +363,22 @@ static void count_events(struct fastclock_report *report, const struct utc_event
             FASTCLOCK_STORE(*counts[i].total, *counts[i].total + 1);
 }
 
+static void keep_error_log(struct utc_tracker *tracker, struct fastclock_segment *segment,
+                           bool was_stepped, const struct withdrawal *withdrawal)
+{
+    struct utc_memory *memory = &tracker->memory;
+
+    error_log_note(&tracker->error_log, segment, &memory->steps, was_stepped);
+    /* If nothing has been known since, there is nothing to withdraw. The time that is saved for a
+     * successor can be a round old. */
+    if (withdrawal->since_ns != 0 &&
+        withdrawal->since_ns < memory->standing.known_at_ns + NEXT_SAMPLE_NS)
+        error_log_withdraw(&tracker->error_log, segment, &memory->steps, withdrawal->since_ns,
+                           withdrawal->doubt);
+    if (tracker->error_log.bound.state != FASTCLOCK_SYNC_UNKNOWN)
+        memory->standing.known_at_ns = tracker->error_log.last.raw_ns;
+}
+
 void utc_track(struct utc_tracker *tracker, const struct calibrator *calibrator,
                const struct utc_inputs *inputs, struct utc_events *events)
 {
@@ -378,16 +404,23 @@ void utc_track(struct utc_tracker *tracker, const struct calibrator *calibrator,
     }
 
     const struct utc_interval interval = judge(tracker, inputs, raw_ns);
-    if (inputs->reports || disturbance != UNDISTURBED) {
-        memory->saved_at_ns = raw_ns;
-        save_memory(segment, memory);
-        FASTCLOCK_STORE(segment->truth.source, tracker->source);
-        segment->truth.reference = tracker->reference;
-    }
+    standing_follow(&memory->standing, estimator, raw_ns, &events->withdrawal);
     if (interval.state == FASTCLOCK_SYNC_UNKNOWN)
         utc_withdraw(segment, interval.doubt);
     else
         publish_interval(calibrator, &interval, raw_ns);
+
+    const bool has_news =
+        inputs->reports || disturbance != UNDISTURBED || events->withdrawal.since_ns != 0;
+    if (has_news) {
+        FASTCLOCK_STORE(segment->truth.source, tracker->source);
+        segment->truth.reference = tracker->reference;
+    }
+    keep_error_log(tracker, segment, inputs->was_stepped, &events->withdrawal);
+    if (has_news) {
+        memory->saved_at_ns = raw_ns;
+        save_memory(segment, memory);
+    }
     if (interval.leap_utc_ns != 0 && interval.leap_utc_ns != tracker->leap_utc_ns)
         events->leap_utc_ns = tracker->leap_utc_ns = interval.leap_utc_ns;
     note_state(tracker, &interval, raw_ns, events);

@@ -4,13 +4,16 @@
 #define FASTCLOCK_DAEMON_UTC_TRACKER_H
 
 #include "daemon/core/calibrator.h"
-#include "estimator.h"
+#include "error_log.h"
+#include "withdrawal.h"
 
 /* What a daemon leaves in the segment for its successor, so that a restart loses neither the
  * intervals nor the last disturbance. */
 struct utc_memory {
     int64_t saved_at_ns; /* raw */
     struct witnesses witnesses;
+    struct standing standing;
+    struct step_history steps;
     struct estimator estimator; /* last, since only its first part is saved */
 };
 
@@ -18,6 +21,7 @@ struct utc_memory {
 struct utc_tracker {
     int64_t started_at_ns; /* raw */
     struct utc_memory memory;
+    struct error_log error_log;
     size_t leading_row; /* of the source that is named */
     enum fastclock_time_source source;
     enum fastclock_doubt trouble; /* that source's, at its last report */
@@ -40,7 +44,8 @@ struct utc_events {
     int64_t contradiction_ns; /* the gap between a measurement and the interval, or 0 */
     enum fastclock_time_source contradictor; /* whose measurement that was */
     int64_t leap_utc_ns; /* the midnight of a leap second that is about to come, or 0 */
-    bool state_changed;  /* or the reason why it is unknown */
+    struct withdrawal withdrawal;
+    bool state_changed; /* or the reason why it is unknown */
 
     enum fastclock_time_source source;
     enum fastclock_sync state, old_state;
@@ -58,6 +63,7 @@ struct utc_inputs {
     const uint64_t *disruption_marker; /* in VMClock's page; null if there is none */
     const struct pause_watch *watch;
     const struct source_reports *reports; /* null if there are no new ones */
+    bool was_stepped; /* the kernel says so, even if another step has undone it */
     bool counter_jumped;
     int64_t counter_gained_ns; /* on the raw clock, all at once, while the counter is unfit */
 };

@@ -50,7 +50,7 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	Give an address, such as *127.0.0.1:9476* or *[::1]:9476*, or it listens on
 	all of them. A request that pauses for 5 s, or takes 20 s in all, is dropped.
 
-*record* *--output* _FILE_ [*--tolerance* _TIME_] [*--max-size* _SIZE_ [*--keep* _N_]] [*--once*]
+*record* [*--output* _FILE_ [*--tolerance* _TIME_] [*--max-size* _SIZE_ [*--keep* _N_]]] [*--utc-log* _DIR_] [*--once*]
 	Follow the daemon's history into a calibration file, until *SIGTERM*, *SIGINT*
 	or *SIGHUP*; or with *--once*, up to now. It is exact, or within a
 	tolerance of at most 1 s. It carries on an existing file, waits for a daemon,
@@ -58,6 +58,22 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	_FILE_*.1*, and so on up to _N_, 9 by default; the oldest is deleted.
 	It logs each hole in what it saves, and fails if it saved nothing or fell
 	behind the daemon's history.
+
+	With *--utc-log*, it keeps the host's distance from UTC in _DIR_, in a CSV file
+	for each day. Those files are never rotated or deleted.
+
+*audit* [*--log* _DIR_] [*--day* _DATE_|*--at* _TIME_|*--since* _TIME_ *--until* _TIME_] [*--limit* _TIME_] [*--json*] [*--html* _FILE_]
+	Say how far from UTC the host was, by the log in _DIR_, which is
+	_/var/log/fastclock_ by default and may also be one file. The exit status is 0
+	only if every second was recorded, known and within the limit.
+
+	A time is ISO 8601, and UTC if it has no zone; or *@* and the seconds since
+	1970. The period ends a minute ago unless *--until* is given, and lasts 24 hours
+	unless *--since* is. *--html* also writes a page with a plot.
+
+	The JSON has *within_limit*, *worst_error_ns*, *worst_at*, *sources*, the
+	*seconds* that were *within*, *over*, *unknown* and *unrecorded*, and the
+	*stretches* that did not pass.
 
 *convert* [*--calibration* _FILE_]... [*--run* _N_] [*--monotonic*|*--rfc3339*] [*--hex*] [_LIST_]
 	Read a counter value a line, from _LIST_ or standard input, and print its

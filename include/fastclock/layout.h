@@ -145,7 +145,11 @@ enum fastclock_doubt {
     FASTCLOCK_DOUBT_DEVICE_REFUSED,
     FASTCLOCK_DOUBT_NO_WITNESS,
     FASTCLOCK_DOUBT_PTP4L_SILENT,
-    FASTCLOCK_DOUBT_DEVICE_MISSING
+    FASTCLOCK_DOUBT_DEVICE_MISSING,
+    /* These are found only in the ring of errors. */
+    FASTCLOCK_DOUBT_STEP,
+    FASTCLOCK_DOUBT_PAUSE,
+    FASTCLOCK_DOUBT_UNCONFIRMED
 };
 
 /* Whom the daemon asks for measurements of UTC. */
@@ -200,6 +204,21 @@ struct fastclock_truth {
     struct fastclock_bound bounds[2];
 };
 
+#define FASTCLOCK_ERROR_ENTRIES 180
+
+/* How far realtime could be from UTC in each of the last seconds. docs/segment.md has the entries'
+ * format. */
+struct fastclock_error_ring {
+    uint64_t sequence;   /* twice the number of entries so far; odd while one is being added */
+    int64_t next_second; /* of realtime: the one that follows the newest entry */
+    /* The last stretch that was withdrawn, for a reader that has fallen behind the entries. */
+    int64_t withdrawn_second;
+    uint32_t withdrawn_seconds;
+    uint32_t withdrawn_doubt;
+    uint64_t reference_number; /* counts the changes of the name in fastclock_reference */
+    uint32_t entries[FASTCLOCK_ERROR_ENTRIES];
+};
+
 #define FASTCLOCK_DAEMON_WORDS 48
 
 /* The first page. The history's records follow it. */
@@ -217,7 +236,7 @@ struct fastclock_segment {
     struct fastclock_past_offsets past_offsets;
     uint64_t daemon_memory[FASTCLOCK_DAEMON_WORDS]; /* for the next daemon alone */
     uint64_t more_daemon_memory[168];
-    uint8_t reserved[760];
+    struct fastclock_error_ring errors;
 };
 
 #ifdef __cplusplus

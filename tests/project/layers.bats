@@ -26,8 +26,10 @@ declare -gA MAY_USE=(
     [ctl/status]='common host ctl'
     [ctl/check]='common host ctl ctl/status'
     [ctl/run]='common host ctl ctl/status'
-    [ctl/calibration]='common host ctl ctl/status'
+    [ctl/utc_log]='common ctl'
+    [ctl/calibration]='common host ctl ctl/status ctl/utc_log'
     [ctl/convert]='common host ctl ctl/status ctl/calibration'
+    [ctl/audit]='common host ctl ctl/utc_log ctl/convert'
 )
 
 # strays TREE: each file in a folder that is not listed, and each include of a folder that it may not use.

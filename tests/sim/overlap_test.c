@@ -1,6 +1,9 @@
 /* True time when faults come together. Each seed draws two or three, and overlaps them at random
  * moments. live_for checks every read against the truth, except while nothing on the host could yet
- * have shown a fault; and true time must be back once the faults have ended. */
+ * have shown a fault; and true time must be back once the faults have ended. Afterwards the audit
+ * must call no second better than it was. */
+#include "ctl/audit/timeline.h"
+#include "ctl/utc_log/rows.h"
 #include "mixture.h"
 #include "world.h"
 
@@ -46,10 +49,87 @@ static struct scenario {
     bool has_chrony;
 
     /* What the host can know. A wrong source shows only against the other's samples. */
-    bool has_lie, is_lie_shown, lacks_samples;
+    bool has_lie, is_lie_shown, lacks_samples, could_miss_lie;
     int64_t undisturbed_since_ns;
     int64_t fall_unheard_until_ns, pause_unseen_until_ns;
 } now;
+
+/* A seed's time lies round this midnight, and within so many seconds of it. */
+#define MIDNIGHT_S (20000 * DAY_S)
+#define REACH_S 600
+
+static struct recording {
+    struct row_gatherer gatherer;
+    int64_t away_from_ns, away_until_ns; /* the recorder is killed for this long */
+    uint64_t written_position;
+    /* By the wall clock's second: how far that really was from UTC, and the most that a read said.
+     */
+    int64_t real_error_ns[2 * REACH_S], read_error_ns[2 * REACH_S];
+} recording;
+static struct timeline timeline;
+
+static void note_read(const struct fastclock_interval *interval, int64_t realtime_ns)
+{
+    const int64_t i = realtime_ns / NS_PER_S - MIDNIGHT_S + REACH_S;
+
+    assert_between(i, 0, 2 * REACH_S - 1);
+    recording.real_error_ns[i] =
+        later_of(recording.real_error_ns[i], llabs(realtime_ns - utc_now_ns()));
+    if (interval->latest_ns != INT64_MAX)
+        recording.read_error_ns[i] =
+            later_of(recording.read_error_ns[i], later_of(interval->latest_ns - realtime_ns,
+                                                          realtime_ns - interval->earliest_ns));
+}
+
+static bool keep_row(void *unused, const struct log_row *row)
+{
+    const enum row_state state = row->is_withdrawal                           ? ROW_WITHDRAWN
+                                 : row->worst.state == FASTCLOCK_SYNC_UNKNOWN ? ROW_UNKNOWN
+                                                                              : ROW_KNOWN;
+
+    (void)unused;
+    timeline_add(&timeline, (row->start_s + row->seconds - 1) / DAY_S,
+                 &(struct audit_row){row->start_s, row->seconds, state, row->worst.error_ns});
+    if (!row->is_withdrawal)
+        recording.written_position = row->position;
+    return true;
+}
+
+static void live_and_record(int64_t duration_ns)
+{
+    for (const int64_t end_ns = machine.now_ns + duration_ns; machine.now_ns < end_ns;) {
+        const int64_t second = machine.now_ns / NS_PER_S;
+
+        live_for(STEP_NS);
+        if (machine.now_ns >= recording.away_from_ns && machine.now_ns < recording.away_until_ns)
+            recording.gatherer = (struct row_gatherer){recording.written_position};
+        else if (machine.now_ns / NS_PER_S != second)
+            gather_rows(&recording.gatherer, &machine.segment->errors, keep_row, NULL);
+    }
+}
+
+static void expect_no_second_to_be_called_better_than_it_was(void)
+{
+    int64_t known_s = 0;
+
+    for (int64_t i = 0; i < 2 * REACH_S; i++) {
+        struct second *second = second_at(&timeline, MIDNIGHT_S - REACH_S + i);
+        const bool is_known = kind_of(second, INT64_MAX) == WITHIN;
+
+        known_s += is_known;
+        if (is_known && second->error_ns < recording.read_error_ns[i])
+            broken("second %d is said to be within %lld ns, but a read said %lld", (int)i - REACH_S,
+                   (long long)second->error_ns, (long long)recording.read_error_ns[i]);
+        /* A lie that no other sample ever met has shown nothing. */
+        if (is_known && second->error_ns < recording.real_error_ns[i] &&
+            !(now.has_lie && now.could_miss_lie))
+            broken("second %d is said to be within %lld ns, but was %lld ns off", (int)i - REACH_S,
+                   (long long)second->error_ns, (long long)recording.real_error_ns[i]);
+        *second = (struct second){0};
+    }
+    if (known_s < 5)
+        broken("the audit knows almost no time");
+}
 
 static bool is_lie(enum kind kind)
 {
@@ -205,6 +285,7 @@ static void excuse_what_cannot_show_yet(void)
     if (now.pause_unseen_until_ns == INT64_MAX && sim.daemon == DAEMON_RUNNING)
         now.pause_unseen_until_ns = machine.now_ns + PAUSE_SHOWS_NS;
 
+    now.could_miss_lie |= now.has_lie && now.lacks_samples && !now.is_lie_shown;
     world.excused_until_ns = now.has_lie && now.lacks_samples && !now.is_lie_shown
                                  ? INT64_MAX
                                  : later_of(now.fall_unheard_until_ns, now.pause_unseen_until_ns);
@@ -258,19 +339,25 @@ static void run_seed(uint64_t seed)
     make_ptp_network();
     start_ptp4l();
     start_time_daemon(now.has_chrony ? CHRONY : NO_TIME_DAEMON);
-    expect_state_after(SETTLING_NS - SECONDS(10), FASTCLOCK_SYNC_SYNCHRONIZED);
+    world.on_read = note_read;
+    recording = (struct recording){.away_from_ns = machine.now_ns + between(0, 2 * SETTLING_NS)};
+    recording.away_until_ns = recording.away_from_ns + between(0, 1) * between(0, SECONDS(120));
+    live_and_record(SETTLING_NS - SECONDS(10));
+    assert_int_equal(world.last_state, FASTCLOCK_SYNC_SYNCHRONIZED);
 
     while (!have_faults_ended() ||
            machine.now_ns - now.undisturbed_since_ns < SAMPLING_NS + SECONDS(1)) {
         run_faults();
-        live_for(STEP_NS);
+        live_and_record(STEP_NS);
     }
     world.excused_until_ns = 0;
     for (const int64_t end_ns = machine.now_ns + 3 * MINUTE_NS;
-         world.last_state != FASTCLOCK_SYNC_SYNCHRONIZED; live_for(STEP_NS))
+         world.last_state != FASTCLOCK_SYNC_SYNCHRONIZED; live_and_record(STEP_NS))
         if (machine.now_ns > end_ns)
             broken("true time has not come back");
-    live_for(SECONDS(5));
+    recording.away_until_ns = 0;
+    live_and_record(SECONDS(20));
+    expect_no_second_to_be_called_better_than_it_was();
 }
 
 TEST(no_interval_misses_the_truth_when_faults_overlap_and_true_time_comes_back)

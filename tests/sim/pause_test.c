@@ -15,6 +15,18 @@ static void set_rtc_as_the_kernel_does(void)
                             random_between(&machine.random, 0, 20 * NS_PER_MS);
 }
 
+/* It writes the second at that second's middle, and the RTC keeps its phase. */
+static void set_only_the_rtcs_seconds(void)
+{
+    const int64_t until_middle_ns =
+        NS_PER_S - (true_ns(FASTCLOCK_REALTIME) + NS_PER_S / 2) % NS_PER_S;
+
+    machine.rtc_offset_ns +=
+        ((true_ns(FASTCLOCK_REALTIME) + until_middle_ns) / NS_PER_S -
+         (machine.now_ns + until_middle_ns + machine.rtc_offset_ns) / NS_PER_S) *
+        NS_PER_S;
+}
+
 static void expect_each_pause_to_be_seen(struct setup setup, bool kernel_sets_rtc)
 {
     for (setup.seed = 0; setup.seed < 4; setup.seed++) {
@@ -54,6 +66,26 @@ TEST(an_hour_of_late_readings_and_of_the_kernels_writes_to_the_rtc_raises_no_ala
         expect_known_throughout(11 * MINUTE_NS);
     }
     assert_int_equal(pauses_seen(), 0);
+}
+
+TEST(a_kernel_that_sets_only_the_rtcs_whole_seconds_raises_no_alarm)
+{
+    for (int64_t trial = 0; trial < 40; trial++) {
+        begin_world((struct setup){.has_rtc = true, .seed = (uint64_t)trial}, CHRONY, 0);
+        machine.rtc_offset_ns =
+            true_ns(FASTCLOCK_REALTIME) - machine.now_ns + ((trial - 20) * 125 + 10) * NS_PER_MS;
+        live_for(MINUTE_NS + random_between(&machine.random, 0, NS_PER_S));
+        sim.kernel_sets_rtc = true;
+
+        const uint64_t before = pauses_seen();
+        set_only_the_rtcs_seconds();
+        expect_known_throughout(10 * NS_PER_S);
+        assert_int_equal(pauses_seen(), before);
+        pause_guest(trial % 2 ? NS_PER_S : 50 * NS_PER_MS, false);
+        world.excused_until_ns += 2 * NS_PER_S; /* it can pass for a setting at first */
+        live_for(4 * NS_PER_S);
+        assert_int_equal(pauses_seen(), before + 1);
+    }
 }
 
 TEST(a_guest_with_no_witness_knows_nothing_unless_it_is_vouched_for)

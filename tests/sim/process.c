@@ -40,7 +40,7 @@ struct reader *process_reader(struct process *process)
     running = process;
     if (process->window_file)
         memcpy(&process->window, process->window_file,
-               offsetof(struct fastclock_segment, reserved));
+               offsetof(struct fastclock_segment, daemon_memory));
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     machine.busy = was_busy;
     return &process->reader;

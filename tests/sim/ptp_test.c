@@ -48,7 +48,7 @@ static void expect_no_contradiction(void)
     assert_int_equal(machine.segment->report.contradictions, 0);
 }
 
-TEST(with_nothing_set_true_time_is_known_within_16_s_of_the_lock_and_then_under_25_us_wide)
+TEST(with_nothing_set_true_time_is_known_within_20_s_of_the_lock_and_then_under_25_us_wide)
 {
     for (uint64_t seed = 0; seed < 6; seed++) {
         /* The system clock is far out, as it is for minutes after a cold boot. */
@@ -58,7 +58,7 @@ TEST(with_nothing_set_true_time_is_known_within_16_s_of_the_lock_and_then_under_
         start_ptp4l();
         while (ptp.port_state != SLAVE)
             expect_state_after(NS_PER_MS, FASTCLOCK_SYNC_UNKNOWN);
-        expect_ptp4l_after(SECONDS(16));
+        expect_ptp4l_after(SECONDS(20));
         live_for(SECONDS(30));
         assert_between(mean_width_over(SECONDS(30)), MICROSECONDS(19), MICROSECONDS(25));
         assert_string_equal(truth()->reference.name, "000000.0000.000001");
@@ -353,7 +353,7 @@ TEST(a_path_that_nobody_measures_needs_source_error)
     begin_network((struct setup){0}, NO_TIME_DAEMON, 0);
     ptp.delay_ns = 0;
     start_ptp4l();
-    expect_doubt_after(SECONDS(20), FASTCLOCK_DOUBT_NO_BOUND);
+    expect_doubt_after(SECONDS(30), FASTCLOCK_DOUBT_NO_BOUND);
     sim.setup.source_error_ns = MICROSECONDS(50);
     reload_daemon();
     live_for(SECONDS(20));

@@ -113,6 +113,8 @@ void check_interval(struct client *client)
     if (world.last_state == FASTCLOCK_SYNC_UNKNOWN)
         world.last_state = fastclock_reader_true_time(reader, &interval);
     world.reads++;
+    if (world.on_read)
+        world.on_read(&interval, true_ns(FASTCLOCK_REALTIME));
     if ((interval.latest_ns < before_ns || interval.earliest_ns > utc_now_ns()) &&
         machine.now_ns > world.excused_until_ns)
         broken("true time is outside the interval, which is %+" PRId64 " to %+" PRId64

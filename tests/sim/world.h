@@ -16,7 +16,8 @@ struct world {
     double oscillator_ppm;   /* how much faster true time runs; it may be changed at any moment */
     bool has_servers;
     int64_t second_lateness_ns; /* of the kernel's work at each whole second */
-    int stalls_one_call_in;     /* of the source thread's uses of the machine, for up to 60 ms */
+    void (*on_read)(const struct fastclock_interval *interval, int64_t realtime_ns);
+    int stalls_one_call_in; /* of the source thread's uses of the machine, for up to 60 ms */
 
     /* What the checks have seen, since forget_intervals. */
     int64_t reads, known_reads, free_running_reads;

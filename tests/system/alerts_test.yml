@@ -22,9 +22,9 @@ tests:
       - {series: 'fastclock_utc_max_error_seconds{instance="well"}', values: 0.01+0x30}
       - {series: 'fastclock_utc_max_error_seconds{instance="ill"}', values: 100+0x30}
       - {series: 'fastclock_utc_max_error_seconds{instance="adrift"}', values: 2+0x30}
-      - {series: 'fastclock_utc_max_error_seconds{instance="ptp-well"}', values: 0.00009+0x30}
-      - {series: 'fastclock_utc_max_error_seconds{instance="ptp-ill"}', values: 0.00011+0x30}
-      - {series: 'fastclock_utc_max_error_seconds{instance="phc-ill"}', values: 0.00011+0x30}
+      - {series: 'fastclock_utc_worst_error_seconds{instance="ptp-well"}', values: 0.00009+0x30}
+      - {series: 'fastclock_utc_worst_error_seconds{instance="ptp-ill"}', values: 0.00011+0x30}
+      - {series: 'fastclock_utc_worst_error_seconds{instance="phc-ill"}', values: 0.00011+0x30}
       - {series: 'fastclock_utc_source_info{instance="well", source="chrony"}', values: 1+0x30}
       - {series: 'fastclock_utc_source_info{instance="ptp-well", source="ptp4l"}', values: 1+0x30}
       - {series: 'fastclock_utc_source_info{instance="ptp-ill", source="ptp4l"}', values: 1+0x30}

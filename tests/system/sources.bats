@@ -89,7 +89,7 @@ start_ptp4l() {
 @test "ptp4l's domain is found, and the commands name its grandmaster and show the host's error" {
     start_ptp4l answers
     start_daemon --ptp-socket "$DIRECTORY/ptp4lro" --source-error 1us
-    sleep 12
+    sleep 16
     eventually status_is '.utc.source == "ptp4l" and .utc.state == "synchronized" and .utc.max_error_ns > 3e5'
     status_is '.utc.reference == {source: "ptp4l", name: "012345.6789.abcdef", clock_class: 6,
         accuracy_ns: 100, steps_removed: 3, reason: ""}'

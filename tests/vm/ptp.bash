@@ -115,5 +115,5 @@ is_known_soon_after_the_lock() {
     journalctl --output json | jq -s 'def first_at($text): map(select(.MESSAGE | tostring | contains($text)))[0]
         .__MONOTONIC_TIMESTAMP | tonumber / 1e6; first_at("time is synchronized") - first_at("to SLAVE")' >took
     note "known $(cat took) s after the lock"
-    json_is '. > 0 and . <= 17' took
+    json_is '. > 0 and . <= 21' took
 }

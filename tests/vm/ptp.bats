@@ -6,7 +6,7 @@ setup_file() {
     start_ptp_world 8
 }
 
-@test "at a cold boot, with nothing set, it is known within 17 s of the lock, though phc2sys has gone astray" {
+@test "at a cold boot, with nothing set, it is known within 21 s of the lock, though phc2sys has gone astray" {
     start_both
     start_phc2sys -w
     is_known_soon_after_the_lock
@@ -86,6 +86,56 @@ END
     narrows
 }
 
+# audit_shows SINCE STATUS CONDITION: up to now, by a limit of 100 us.
+audit_shows() {
+    local until code=0
+    until=$(date +%s)
+    sleep 30
+    "$CTL" audit --since "@$1" --until "@$until" --limit 100us --json >audited || code=$?
+    note "$(jq -c '{worst_error_ns, seconds}' audited)"
+    [[ $code == "$2" ]] && json_is "$3" audited
+}
+
+is_back_within_the_limit() {
+    comes_to '.utc.max_error_ns < 3e4' 300
+    sleep 60
+}
+
+@test "the audit passes a good stretch, and shows a dead phc2sys, a step and back, and a cut link" {
+    start_phc2sys -w
+    is_back_within_the_limit
+    systemctl start fastclock-record
+    first=$(date +%s)
+    sleep 60
+    audit_shows "$first" 0 '.worst_error_ns < 4e4 and .sources[0].name == "ptp4l 020000.fffe.000002"'
+
+    since=$(date +%s)
+    systemctl stop phc2sys
+    "$UPSET" trim 0 >/dev/null
+    sleep 30
+    audit_shows "$since" 1 '.seconds.over > 10'
+    start_phc2sys -w
+    is_back_within_the_limit
+
+    since=$(date +%s)
+    "$UPSET" step 100000000 >/dev/null
+    sleep 0.1
+    "$UPSET" step -100000000 >/dev/null
+    sleep 2
+    audit_shows "$since" 1 '.worst_error_ns > 99e6 and .seconds.over > 0'
+    start_phc2sys -w
+    is_back_within_the_limit
+
+    since=$(date +%s)
+    set_cards is_cut 1
+    sleep 60
+    set_cards is_cut 0
+    audit_shows "$since" 1 '.seconds.over > 30 and .worst_error_ns > 5e5'
+    is_back_within_the_limit
+    systemctl stop fastclock-record
+    note "$(sed 's/^/log: /; 2,$s/^/# /' /var/log/fastclock/*.csv)"
+}
+
 # With this, the kernel's bound from phc2sys would be taken if it were offered.
 @test "true time runs free when the grandmaster is lost, or ptp4l is killed, and the card drifts" {
     configure "${SETTINGS[@]}" SourceError=1us
@@ -130,6 +180,7 @@ END
     plug_in
     start_both
     narrows
+    sleep 10 # for an Announce to confirm the first samples
     unplug
     stays_known 'with no card' 10
     plug_in

@@ -154,6 +154,7 @@ misses_few_epochs_under_load() {
     systemctl disable --now fastclock-record
     "$CTL" convert --calibration /var/lib/fastclock --list --json |
         json_is '.runs | length == 1 and .[0].end_realtime_ns / 1e9 > now - 60'
+    { "$CTL" audit --json --at "@$(($(date +%s) - 10))" || true; } | json_is '.seconds.unknown == 1'
     journalctl --quiet -u fastclock-record | lacks -E 'fastclockctl: (cannot|nothing)'
 }
 

@@ -263,6 +263,9 @@ static void report_samples(struct ptp4l_run *run, int64_t confirmed_until_ns,
     if (run->waiting.raw_ns == run->confirmed.raw_ns)
         run->waiting = run->latest;
 
+    if (run->latest.raw_ns != 0)
+        report->unconfirmed_since_ns = later_of(run->confirmed.raw_ns, run->began_ns);
+
     const struct measurement *const samples[] = {&run->confirmed, &run->waiting, &run->latest};
     for (size_t i = 0; i < COUNT_OF(samples); i++)
         if (samples[i]->raw_ns != 0)

@@ -2,9 +2,9 @@
 
 #include "daemon/utc/measurement.h"
 
-/* By default ptp4l takes the median of ten measurements, which come at uneven intervals. That has
- * caught up with a change within this many intervals. */
-#define CATCH_UP_INTERVALS 12
+/* By default ptp4l takes the median of ten measurements. It takes that many intervals to forget a
+ * queue that has gone, and half as many again to show how fast the next one is growing. */
+#define CATCH_UP_INTERVALS 16
 
 /* Where the grandmaster's time was, against the raw clock. A Sync that was held up makes this less.
  */
@@ -58,7 +58,7 @@ int64_t queue_watch_take(struct queue_watch *watch, struct sync_arrival now, int
 
     /* In a long gap, a queue may have begun that nothing shows yet. A Sync that is far early shows
      * a pause or a step, and the rate across that would be false. */
-    if (since_ns <= 0 || since_ns > catch_up_ns / 2 ||
+    if (since_ns <= 0 || since_ns > catch_up_ns * 3 / 8 ||
         lead_ns(&now, last) > (double)since_ns * 2 * NOMINAL_TOLERANCE)
         watch->count = 0;
 

@@ -8,7 +8,7 @@
 
 #include "common/ns.h"
 
-#define QUEUE_HISTORY 32
+#define QUEUE_HISTORY 40
 
 struct sync_arrival {
     int64_t raw_ns;
