@@ -93,7 +93,7 @@ audit_is() {
 
 @test "two hosts, a later format and a lost title are refused by name, and other files are passed over" {
     cp -r "$STORED" utc
-    echo a,b >log/notes.csv
+    echo a,b >utc/notes.csv
     : >log/utc-2026-12-31.csv
     audit_is 0 .within_limit --at 2026-12-29T23:58
     rm utc/notes.csv utc/utc-2026-12-31.csv
@@ -174,24 +174,29 @@ is_known() {
     audit_is 0 '.damaged_rows == 0' --since "@$since" --until "@$until"
 }
 
-@test "a contradiction withdraws what was recorded, and the metric keeps a spike" {
+start_with_chrony() {
+    rm -f port
     python3 "$BATS_TEST_DIRNAME/chrony.py" answers port 3>&- &
-    chrony=$!
+    CHRONY=$!
     eventually test -s port
     FASTCLOCK_CHRONY_PORT=$(cat port) start_daemon --guest-pauses never
+}
+
+@test "a contradiction withdraws what was recorded, and the metric keeps a spike" {
+    start_with_chrony
     eventually is_known
     sleep 3
     "$CTL" record --utc-log utc --once
     moment=@$(($(date +%s) - 2))
     audit_is 0 '.sources[0].name == "chrony"' --at "$moment"
-    kill -USR1 "$chrony"
+    kill -USR1 "$CHRONY"
     eventually status_is '.events.contradictions == 1 and .utc.max_error_ns > 4e9'
     sleep 2
     "$CTL" record --utc-log utc --once
     audit_is 1 '.stretches[0].reason == "contradicted"' --at "$moment"
 
     stop_daemon
-    start_synchronized_daemon --max-drift 101ppm
+    start_with_chrony
     eventually status_is '.utc.max_error_ns < 1e9 and .utc.state == "synchronized"'
     "$CTL" metrics --json | json_is '.fastclock_utc_worst_error_seconds > 4 and .fastclock_utc_max_error_seconds < 1'
 }
