@@ -50,6 +50,16 @@ static void take_column_names(const struct arguments *arguments, struct table *t
     }
 }
 
+static bool has_zero_bytes(struct input *input)
+{
+    const int64_t searched_bytes = 8;
+
+    while (input->end - input->at < searched_bytes && input_read(input))
+        continue;
+    return input->at &&
+           memchr(input->at, 0, (size_t)earlier_of(input->end - input->at, searched_bytes));
+}
+
 /* Returns advice for input that has no values; or null, with the cause said, after a failure. */
 static const char *convert_in_its_format(const struct arguments *arguments, struct input *input,
                                          struct answers *answers)
@@ -61,6 +71,11 @@ static const char *convert_in_its_format(const struct arguments *arguments, stru
 
     take_column_names(arguments, &table);
     answers->place_name = column ? "row" : has_format(arguments, "binary") ? "value" : "line";
+    if ((column || has_format(arguments, "ftrace")) && has_zero_bytes(input)) {
+        complain("the input has zero bytes, as in UTF-32, or UTF-16 with no byte order mark; save "
+                 "it as UTF-8");
+        return NULL;
+    }
     if (column) {
         if (!has_format(arguments, "jsonl") && !find_columns(input, &table))
             return NULL;

@@ -79,12 +79,17 @@ void read_ftrace_row(const struct table *table, const char *at, const char *end,
     *(char *)mempcpy(line, at, bytes) = '\0';
 
     /* A name can hold anything, so the kernel's own place for the dash is tried first. */
-    bool is_event =
-        *line != '#' && bytes > NAME_COLUMNS && timestamp_after(line + NAME_COLUMNS, &time);
-    for (const char *dash = line; !is_event && *line != '#' && (dash = strchr(dash, '-')); dash++)
+    bool is_event = bytes > NAME_COLUMNS && timestamp_after(line + NAME_COLUMNS, &time);
+    for (const char *dash = line; !is_event && (dash = strchr(dash, '-')); dash++)
         is_event = timestamp_after(dash, &time);
     if (is_event)
         add_value(table, (struct span){at + (time.begin - line), at + (time.end - line)}, row);
-    else if (bytes > 0 && strncmp(line, " => ", 4) != 0)
-        row->fault = other_layout(line);
+    if (is_event && *line == '#' && !is_large(row->values))
+        row->count = 0;
+    /* A stack trace's lines hold addresses. */
+    if (row->count > 0 || bytes == 0 || strncmp(line, " => ", 4) == 0)
+        return;
+    row->fault = other_layout(line);
+    if (!row->fault && *line != '#' && has_large_number((struct span){at, row->end}))
+        row->fault = "is no event that we know, and yet holds what may be a counter value";
 }

@@ -187,7 +187,7 @@ static struct reading find_heading(const struct table *asked, struct span text)
             is_by_name && reading.heading_cells == 0 ? NULL : first_number(&row);
         const bool has_words = shape.numbers == 0 && !begins_with_digit(&row);
 
-        if (number && (number->fault != VALUE_IS_GOOD || number->counter >= LARGE_NUMBER))
+        if (number && (number->fault != VALUE_IS_GOOD || is_large(number)))
             break;
         if (row.end - at == line.end - line.begin &&
             memcmp(at, line.begin, (size_t)(row.end - at)) == 0)
@@ -218,6 +218,7 @@ static void find_model(struct reading *reading, struct span text, bool is_by_nam
     struct table *table = &reading->table, below = *table;
     struct row row;
 
+    table->cells = reading->heading_cells;
     below.head_bytes = 0;
     for (const char *at = text.begin + table->head_bytes, *next; at < text.end; at = next) {
         below.model = shape_of(table, at, text.end);
@@ -228,6 +229,9 @@ static void find_model(struct reading *reading, struct span text, bool is_by_nam
         if (number && (table->separator != ' ' || !is_by_name ||
                        below.model.cells >= reading->heading_cells)) {
             table->model = below.model;
+            /* Where the columns have only numbers, a title can have been taken for a heading. */
+            if (!is_by_name && (table->cells < 2 || table->separator == ' '))
+                table->cells = below.model.cells;
             table->first_value = number->fault == VALUE_IS_GOOD ? number->counter : LARGE_NUMBER;
             return;
         }

@@ -1,4 +1,5 @@
-/* Which cells of delimited text are values; and the conversion of any table, row by row. */
+/* Which rows of delimited text are data, and which of their cells are values. Where a row could be
+ * read in two ways, the table's number of cells decides. */
 #include "table.h"
 
 #include <ctype.h>
@@ -6,13 +7,9 @@
 
 #include "common/text.h"
 
-#define LARGE_NUMBER_DIGITS 10
-/* Above the heading, a number this many times smaller than the first value is part of a title. */
-#define TITLE_RATIO 1000
 #define UNITS                                                                                \
     "cycle cycles tick ticks count counts clock clocks clk tsc ns int integer bigint int64 " \
     "uint64 u64"
-#define LACKS_COLUMN "lacks a column that was named"
 
 static const char *after_spaces(const char *at)
 {
@@ -33,27 +30,13 @@ static const char *after_quotes(const char *at, const char *end)
     return at;
 }
 
-/* A stray quote takes in the rows below it, as far as the next quote. That one is then most often
- * the start of a cell, so text follows it. */
-static bool has_swallowed_rows(struct span quoted, char separator)
-{
-    const char *next = separator == ' ' ? quoted.end : after_spaces(quoted.end);
-    const size_t bytes = (size_t)(quoted.end - quoted.begin);
-
-    return *next != separator && !is_line_end(*next) &&
-           (memchr(quoted.begin, '\n', bytes) || memchr(quoted.begin, '\r', bytes));
-}
-
 static inline bool read_cell(const char **at, const char *end, char separator, struct span *cell,
-                             bool *has_open_quote)
+                             struct span *quoted)
 {
     const char *place = after_spaces(*at);
 
-    if (*place == '"') {
-        const struct span quoted = {place, after_quotes(place, end)};
-        *has_open_quote |= !quoted.end || has_swallowed_rows(quoted, separator);
-        place = quoted.end ? quoted.end : end;
-    }
+    *quoted = (struct span){place, *place == '"' ? after_quotes(place, end) : place};
+    place = quoted->end ? quoted->end : end;
     while (*place != separator && !is_line_end(*place))
         place++;
     *cell = (struct span){*at, place};
@@ -63,9 +46,33 @@ static inline bool read_cell(const char **at, const char *end, char separator, s
     return !is_line_end(*place);
 }
 
+/* A stray quote takes in the rows below it, as far as the next quote. Text then follows that one,
+ * or the quotes hold a counter-like number just where a row would have its value. */
+static bool is_stray_quote(const struct table *table, struct span quoted, struct span cell,
+                           size_t column)
+{
+    const char separators[] = {table->separator, '\r', '\n', '\0'};
+
+    if (!quoted.end || line_end(quoted.begin) >= quoted.end)
+        return !quoted.end;
+    if (after_spaces(quoted.end) < cell.end)
+        return true;
+    for (const char *at = quoted.begin, *next; (next = at + strcspn(at, separators)) < quoted.end;
+         at = after_spaces(next + 1)) {
+        struct value value;
+        value.fault =
+            parse_value(trimmed((struct span){at, next}), table->notation, &value.counter);
+        for (size_t i = 0; i < table->count; i++)
+            if (table->columns[i] == column && is_large(&value))
+                return true;
+        column = is_line_end(*next) ? 0 : column + 1;
+    }
+    return false;
+}
+
 bool next_cell(const char **at, const char *end, char separator, struct span *cell)
 {
-    return read_cell(at, end, separator, cell, &(bool){false});
+    return read_cell(at, end, separator, cell, &(struct span){0});
 }
 
 struct shape shape_of(const struct table *table, const char *at, const char *end)
@@ -81,6 +88,7 @@ struct shape shape_of(const struct table *table, const char *at, const char *end
 
         const enum value_fault fault = parse_value(cell, table->notation, &number);
         shape.filled_cells += cell.begin != cell.end;
+        shape.filled |= cell.begin != cell.end ? bit : 0;
         shape.numbers |= fault < VALUE_IS_TEXT ? bit : 0;
         shape.large_numbers |= fault == VALUE_IS_GOOD && number >= LARGE_NUMBER ? bit : 0;
     }
@@ -95,10 +103,18 @@ bool has_large_number(struct span text)
     return false;
 }
 
-static bool is_comment(const char *at, const struct row *row)
+/* A row's first cell may begin with '#', as "# of retries" and the order "#7" do. */
+static bool is_comment(const struct table *table, const char *at, const struct row *row,
+                       size_t cells)
 {
-    /* "#7,123" is a row whose first cell is a number such as an order's. */
-    return *at == '#' && (at[1] == ' ' || row->count == 0 || row->values[0].fault >= VALUE_IS_TEXT);
+    bool has_value = false;
+
+    for (const struct value *value = row->values; value < row->values + row->count; value++)
+        has_value |=
+            at[1] == ' '
+                ? cells == table->cells && table->head_bytes == 0 && is_large(value)
+                : value->fault < VALUE_IS_TEXT && (cells <= table->cells || table->cells == 0);
+    return *at == '#' && !has_value;
 }
 
 static bool repeats_heading(const struct table *table, const struct row *row, struct shape shape)
@@ -158,21 +174,25 @@ static enum row_kind kind_of_footer(const struct table *table, struct span text,
     return has_digit || table->columns[0] == 0 ? ROW_OF_DATA : ROW_OF_ONE_WORD;
 }
 
-/* Between spaces, an empty cell or one of two words moves those after it to other columns. That
- * matters if it could have put another counter-like number in a named column. */
-static bool may_be_out_of_step(const struct table *table, const char *at, struct shape shape)
+/* An index, or a separator in some text, moves the cells after it to the right. A value's cell is
+ * certain only if none of those that it could have moved to might be the value. Between spaces, an
+ * empty cell moves those after it to the left. */
+static bool is_in_doubt(const struct table *table, const char *at, struct shape shape,
+                        size_t column)
 {
-    const size_t column = table->columns[table->count - 1];
+    if (column >= 63)
+        return shape.cells > table->cells;
 
-    if (table->separator != ' ' || shape.cells == table->model.cells || column >= 63 ||
-        (column == 0 && *at != ' '))
-        return false;
+    const uint64_t cell = UINT64_C(1) << column, before = cell - 1, after = ~(before | cell);
+    if (shape.cells <= table->cells)
+        return table->separator == ' ' && shape.cells < table->model.cells &&
+               (column > 0 || *at == ' ') && (table->model.large_numbers & after) != 0;
 
-    const uint64_t before = (UINT64_C(1) << column) - 1, after = ~(before << 1 | 1);
-    if (shape.cells < table->model.cells)
-        return (table->model.large_numbers & after) != 0;
-    return (shape.numbers & before) != before &&
-           (shape.large_numbers & ~table->model.large_numbers & UINT64_C(2) << column) != 0;
+    const size_t last = column + shape.cells - table->cells;
+    const uint64_t others = after & (last < 63 ? (UINT64_C(2) << last) - 1 : UINT64_MAX);
+    const bool has_moved = table->model.numbers & before & shape.filled & ~shape.numbers;
+    return (others & (shape.large_numbers & cell ? shape.large_numbers : shape.numbers)) ||
+           (has_moved && others & ~shape.filled);
 }
 
 static enum row_kind kind_of(const struct table *table, const char *at, const char *end,
@@ -182,7 +202,7 @@ static enum row_kind kind_of(const struct table *table, const char *at, const ch
     const struct shape shape = shape_of(table, at, end);
     const bool has_had_heading = table->headings[0][0] != '\0';
 
-    if (shape.filled_cells == 0 || is_comment(text.begin, row))
+    if (shape.filled_cells == 0 || is_comment(table, text.begin, row, shape.cells))
         return ROW_OF_NOTES;
     if (has_had_heading && repeats_heading(table, row, shape))
         return ROW_OF_HEADINGS;
@@ -194,10 +214,12 @@ static enum row_kind kind_of(const struct table *table, const char *at, const ch
     const enum row_kind kind = kind_of_footer(table, text, shape);
     if (kind == ROW_OF_DATA && row->count < table->count)
         row->fault = LACKS_COLUMN;
-    else if (kind == ROW_OF_DATA && may_be_out_of_step(table, at, shape)) {
-        row->fault =
-            "has another number of cells than the first, so spaces do not show its columns";
-        row->count = 0;
+    for (size_t i = 0; kind == ROW_OF_DATA && table->cells > 0 && i < row->count; i++) {
+        if (is_in_doubt(table, at, shape, table->columns[i])) {
+            row->fault =
+                "has another number of cells than the table, so its value's cell is in doubt";
+            row->count = 0;
+        }
     }
     return kind;
 }
@@ -209,24 +231,21 @@ void read_delimited_row(const struct table *table, const char *at, const char *e
     size_t cells = 0;
 
     /* A quote in a comment opens nothing. */
-    if (at[0] == '#' && at[1] == ' ') {
-        row->end = line_end(at);
-        row->kind = ROW_OF_NOTES;
-        return;
-    }
+    const bool may_be_comment = at[0] == '#' && at[1] == ' ';
+    end = may_be_comment ? line_end(at) : end;
     for (bool has_more = true; has_more; cells++) {
-        struct span cell;
-        has_more = read_cell(&place, end, table->separator, &cell, &has_open_quote);
+        struct span cell, quoted;
+        has_more = read_cell(&place, end, table->separator, &cell, &quoted);
+        has_open_quote |= quoted.end != quoted.begin && is_stray_quote(table, quoted, cell, cells);
         if (row->count < table->count && cells == table->columns[row->count]) {
             add_value(table, trimmed(cell), row);
             is_usual &= row->values[row->count - 1].fault == VALUE_IS_GOOD;
         }
     }
     row->end = place;
-    if (has_open_quote)
+    if (has_open_quote && !may_be_comment)
         row->fault = "has a quote that is not closed";
-    else if (!is_usual || row->count < table->count ||
-             (table->separator == ' ' && cells != table->model.cells))
+    else if (!is_usual || row->count < table->count || cells != table->cells)
         row->kind = kind_of(table, at, end, row);
 }
 
@@ -242,86 +261,4 @@ void pass_row(struct table *table, const struct row *row, size_t bytes)
         snprintf(table->headings[i], sizeof table->headings[i], "%.*s",
                  (int)(row->values[i].text.end - row->values[i].text.begin),
                  row->values[i].text.begin);
-}
-
-static bool is_part_of_title(const struct table *table, const struct value *value,
-                             const struct answers *answers)
-{
-    if (value->fault != VALUE_IS_GOOD)
-        return value->fault != VALUE_IS_ROUNDED &&
-               strspn(value->text.begin, DIGITS) < LARGE_NUMBER_DIGITS;
-    return value->counter < table->first_value / TITLE_RATIO +
-                                (table->first_value < LARGE_NUMBER ? LARGE_NUMBER : 0) &&
-           !has_time(answers, value->counter);
-}
-
-/* `*copied` is how far the text has been written. */
-static void convert_value(struct input *input, const struct value *value, const char **copied,
-                          struct answers *answers)
-{
-    static const char quote[] = "\"";
-
-    if (value->fault != VALUE_IS_GOOD) {
-        note_bad_value(answers, value->text, value->fault);
-        return;
-    }
-    const struct span answer = answer_value(answers, value->counter);
-    if (answers_have_failed(answers))
-        return;
-
-    const bool is_quoted = value->needs_quotes && !isdigit((unsigned char)answer.end[-1]);
-    input_echo(input, (struct span){*copied, value->text.begin});
-    if (is_quoted)
-        input_echo(input, (struct span){quote, quote + 1});
-    input_echo(input, answer);
-    if (is_quoted)
-        input_echo(input, (struct span){quote, quote + 1});
-    *copied = value->text.end;
-}
-
-static void convert_row(struct input *input, const struct table *table, const struct row *row,
-                        const char **copied, struct answers *answers)
-{
-    if (row->fault)
-        note_bad_row(answers, answers->place, row->fault);
-    if (row->kind != ROW_OF_DATA && row->kind != ROW_ABOVE_HEADING)
-        return;
-    for (const struct value *value = row->values; value < row->values + row->count; value++)
-        if (value->text.begin != value->text.end &&
-            (row->kind == ROW_OF_DATA || !is_part_of_title(table, value, answers)))
-            convert_value(input, value, copied, answers);
-}
-
-void convert_table(struct input *input, struct table *table, struct answers *answers)
-{
-    uint64_t word_at = 0; /* the first row of one word since the last row of data */
-    bool is_after_return = false;
-
-    do {
-        const char *copied = input->at;
-        while (input->at < input->end && !answers_have_failed(answers)) {
-            struct row row;
-            start_row(&row);
-            table->read_row(table, input->at, input->end, &row);
-            if (row.end == input->end && !input->has_ended)
-                break;
-
-            const size_t bytes = (size_t)(row.end - input->at) + (row.end < input->end);
-            /* The two halves of a CRLF each end a row here, but people count one. */
-            answers->place += !(is_after_return && *input->at == '\n');
-            is_after_return = *row.end == '\r';
-            if (row.kind == ROW_OF_DATA && word_at != 0)
-                note_bad_row(answers, word_at, LACKS_COLUMN);
-            if (row.kind == ROW_OF_DATA || row.kind == ROW_OF_HEADINGS)
-                word_at = 0;
-            if (row.kind == ROW_OF_ONE_WORD && word_at == 0)
-                word_at = answers->place;
-            convert_row(input, table, &row, &copied, answers);
-            pass_row(table, &row, bytes);
-            input->at += bytes;
-        }
-        if (answers_have_failed(answers))
-            return;
-        input_echo(input, (struct span){copied, input->at});
-    } while (!ferror(input->output) && input_read(input));
 }

@@ -34,7 +34,7 @@ struct row {
 /* What a delimited row's cells hold. The masks have a bit for each of the first 64. */
 struct shape {
     size_t cells, filled_cells;
-    uint64_t numbers, large_numbers;
+    uint64_t filled, numbers, large_numbers;
 };
 
 struct table {
@@ -48,6 +48,7 @@ struct table {
     char separator;               /* ' ' stands for any run of spaces */
     size_t columns[MOST_COLUMNS]; /* from 0, rising */
     char headings[MOST_COLUMNS][64];
+    size_t cells;             /* in a whole row: the heading's, or else the first row's */
     uint64_t heading_numbers; /* the heading's mask */
     struct shape model;       /* of the first row with a value */
     uint64_t first_value;
@@ -56,6 +57,14 @@ struct table {
 };
 
 void convert_table(struct input *input, struct table *table, struct answers *answers);
+
+#define LACKS_COLUMN "lacks a column that was named"
+#define LARGE_NUMBER_DIGITS 10
+
+static inline bool is_large(const struct value *value)
+{
+    return value->fault == VALUE_IS_GOOD && value->counter >= LARGE_NUMBER;
+}
 
 /* Notes that a whole row, of that many bytes, has been read. */
 void pass_row(struct table *table, const struct row *row, size_t bytes);

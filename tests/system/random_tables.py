@@ -3,9 +3,14 @@
 import random
 import subprocess
 import sys
+from collections.abc import Callable
+
+Maker = Callable[[random.Random], tuple[str, str | None, list[str]]]
 
 # In the made-up calibration, a cycle is half a nanosecond.
 FIRST, YEAR = 4294967296, 1798761600000000000
+# It has more words than any table has cells.
+COMMENT = f"# the run began a moment before {FIRST}"
 
 
 def make_table(draw: random.Random) -> tuple[str, str | None, list[str]]:
@@ -57,7 +62,7 @@ def make_table(draw: random.Random) -> tuple[str, str | None, list[str]]:
                 text += separator + '"open'
         lines.append((text, line(after[:keep])))
         if draw.random() < 0.1:
-            lines.append((draw.choice(["", f"# at {FIRST}", heading if has_heading else ""]),) * 2)
+            lines.append((draw.choice(["", COMMENT, heading if has_heading else ""]),) * 2)
     if draw.random() < 0.2:
         lines.append((f"({count} rows)",) * 2)
 
@@ -72,20 +77,59 @@ def make_table(draw: random.Random) -> tuple[str, str | None, list[str]]:
     return table, None if fault else wanted, options
 
 
-def main() -> None:
+def make_odd_table(draw: random.Random) -> tuple[str, str | None, list[str]]:
+    """Give a table with an index, stray quotes, or text that has separators or begins with '#'."""
+    separator = draw.choice([",", ";", "\t", " "])
+    kinds = draw.choices(["text", "counter", "small"], k=draw.randint(1, 4))
+    named = draw.randint(0, len(kinds))
+    kinds.insert(named, "counter")
+    has_index = draw.random() < 0.2
+    odd = draw.choice([[f"hello{separator}world"], ['"hello', '5"'], ["#7", "#tag"], ["x"]])
+    if odd[0] == "#7" and separator != " ":
+        odd.append("# of retries")
+    heading = separator.join(f"col{column}" for column in range(len(kinds)))
+    table, wanted = [heading], [heading]
+    for row in range(draw.randint(2, 6)):
+        cycles = [2 * draw.randrange(500) for _ in kinds]
+        cells = [
+            {"text": draw.choice([*odd, "x"]), "counter": str(FIRST + cycle), "small": "5"}[kind]
+            for kind, cycle in zip(kinds, cycles, strict=True)
+        ]
+        index = [str(row)] * has_index
+        table.append(separator.join(index + cells))
+        cells[named] = str(YEAR + cycles[named] // 2)
+        wanted.append(separator.join(index + cells))
+    return "\n".join(table) + "\n", "\n".join(wanted) + "\n", ["--column", f"col{named}"]
+
+
+def make_trace(draw: random.Random) -> tuple[str, str | None, list[str]]:
+    """Give ftrace text whose tasks have odd names, and some of whose lines have another layout."""
+    layouts = ["{:>16}-7 [001] ..... {}: x: 5", "{}-7 (  7) [001] {}: \"x", "{:>16}-7 ..... {}: x"]
+    lines = [("# tracer: nop",) * 2]
+    for _ in range(draw.randint(1, 5)):
+        layout = draw.choices(layouts, [5, 5, 1])[0]
+        name, cycles = draw.choice(["cat", "#1", "a b", '"q', "a-1"]), 2 * draw.randrange(500)
+        lines.append((layout.format(name, FIRST + cycles), layout.format(name, YEAR + cycles // 2)))
+    trace, wanted = ("".join(pair[side] + "\n" for pair in lines) for side in (0, 1))
+    return trace, wanted, ["--format", "ftrace"]
+
+
+def hold_to_promise(make: Maker, least_share: float) -> None:
     sound = converted = 0
     for seed in range(int(sys.argv[1])):
-        table, wanted, options = make_table(random.Random(seed))
+        table, wanted, options = make(random.Random(seed))
         run = subprocess.run(sys.argv[2:] + options, input=table.encode(), capture_output=True)
         kept = run.stdout.decode() == wanted if run.returncode == 0 else run.returncode == 1
         if not kept or (run.returncode != 0) != bool(run.stderr):
-            sys.exit(f"seed {seed}, {options}: status {run.returncode}\n{table!r}\n"
+            sys.exit(f"{make.__name__}, seed {seed}, {options}: status {run.returncode}\n{table!r}\n"
                      f"{run.stdout.decode()!r}\n{run.stderr.decode()}")
         sound += wanted is not None
         converted += run.returncode == 0
     print(f"{converted} of {sound} sound tables were converted")
     # Refusing every table would keep the promise too.
-    assert converted > 0.9 * sound
+    assert converted > least_share * sound
 
 
-main()
+hold_to_promise(make_table, 0.9)
+hold_to_promise(make_odd_table, 0.5)
+hold_to_promise(make_trace, 0.6)

@@ -169,7 +169,7 @@ CPU:1 [LOST 5 EVENTS]
         converts '1,@\n2,@\nseq,tsc,note\n3,@,a\n' --column "$column"
         converts 'seq,tsc,note\n1,@,tsc\n2,@,a\n' --column "$column"
         converts 'name,tsc,note\na,,tsc\nb,@,4294967297\n' --column "$column"
-        converts 'seq,tsc\n#1,@\n# 2,4294967297\n' --column "$column"
+        converts 'seq,tsc\n#1,@\n# 2,@\n' --column "$column"
     done
 }
 
@@ -179,6 +179,44 @@ CPU:1 [LOST 5 EVENTS]
     fails 'name tsc bytes\na @ 4294967297\nb 4294967297\n' 'row 3 has another number of cells' --column tsc
     fails 'name tsc note\na @ x\njob 4294967297 @ x\n' 'row 3 has another number of cells' --column tsc
     converts 'name tsc note\na @ x\nb @\nc @ see 4294967297\n(3 rows)\n' --column tsc
+}
+
+@test "a row with more cells than the table converts only if its value's cell is certain" {
+    fails 'begin,end\n0,@,@\n1,@,@\n' "row 2 has another number of cells" --column end
+    [[ $output != *"$YEAR"* ]]
+    fails 'begin,end\n@,@\n0,@,@\n' 'in doubt' --column 2
+    fails 'tsc,n\n0,@,5\n' 'in doubt' --column tsc
+    fails 'msg,begin,end\nhi,@,@\nhello, world,@,@\n' 'row 3 has another number of cells' --column end
+    fails 'msg,begin,end\nhi,@,@\nhello, world,@,\n' 'row 3 has another number of cells' --column end
+    fails 'time begin end\n2027-01-01 09:00 @ @\n' 'row 2 has another number of cells' --column end
+    converts 'tsc msg\n@ hello world\n@ hello 5 times\n' --column tsc
+    converts 'seq,tsc\n1,@,\n2,@,\n' --column tsc
+    converts ',begin,end\n0,4294967297,@\n' --column end
+}
+
+@test "a line that begins with # is a row if it has the table's cells and a value, and else a comment" {
+    converts '# from,4294967297\nop,tsc\n# of retries,@\nget,@\n# a,b,4294967297\n# 4294967297\n# n,7\n# 5" x,"\n' --column tsc
+    converts '  cat-7 [003] ..... @: x\n#1-7 [003] ..... @: x\n# from 4294967297\n' --format ftrace
+}
+
+@test "rows between two stray quotes are not passed over, and a quoted cell of several lines is" {
+    fails 'tsc\tmsg\n@\t"hello\n@\tx\n@\t5 inch"\n' 'row 2 has a quote' --column tsc
+    fails 'msg\ttsc\nx\t@\n"hello\t@\n5 inch"\t@\n' 'row 3 has a quote' --column tsc
+    converts 'msg\ttsc\n"hello\n4294967297 inch"\t@\n' --column tsc
+}
+
+@test "an ftrace line of an unknown layout fails if it holds a counter-like number" {
+    fails '  cat-7 [003] ..... @: x\n  cat-7 ..... @: x\n' 'line 2 is no event' --format ftrace
+    converts '  cat-7 [003] ..... @: x\n =>  <0000000000401234>\nsome text\n' --format ftrace
+}
+
+@test "UTF-32, and UTF-16 with no byte order mark, are named" {
+    for encoding in UTF-32 UTF-32BE UTF-16LE UTF-16BE; do
+        printf 'seq,tsc\n1,%s\n' "$FIRST" | iconv -t "$encoding" >table
+        for options in --column=tsc --column=2 --format=ftrace; do
+            refuses 1 'UTF-32, or UTF-16 with no byte order mark' "${CONVERT[@]}" "$options" table
+        done
+    done
 }
 
 @test "a bad first value, a row that lacks the column and a stray quote are each named" {
