@@ -25,6 +25,8 @@ const char *calibration_error_text(int error)
         return "a newer release of fastclock wrote it";
     case ESPIPE:
         return "it is not a regular file";
+    case EWOULDBLOCK:
+        return "another recorder has it";
     case E2BIG:
         return "it has too many runs of the counter; split it";
     default:

@@ -11,6 +11,7 @@
 #include "ctl/output.h"
 #include "ctl/status/observe.h"
 #include "ctl/utc_log/writer.h"
+#include "files.h"
 #include "host/host.h"
 #include "record_file.h"
 
@@ -138,7 +139,7 @@ static struct record_file file_from_options(const struct arguments *arguments)
 static void say_if_changed(const char *path, int last_error, int error, bool is_last)
 {
     if (error && error != last_error)
-        complain("cannot write %s: %s%s", path, strerror(error),
+        complain("cannot write %s: %s%s", path, calibration_error_text(error),
                  is_last ? "" : "; trying on, and the daemon's history covers a short wait");
     else if (last_error && !error)
         complain("writing %s again", path);
@@ -194,6 +195,7 @@ static int run_record(const struct arguments *arguments)
     sigaddset(&stops, SIGTERM);
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGHUP);
+    outlive_truncation();
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then one more full disk */
     if ((log.folder && !utc_log_open(&log)) ||
         (recorder.file.path && !record_file_open(&recorder.file, &recorder.saver)))

@@ -1,9 +1,11 @@
 #include "record_file.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <systemd/sd-id128.h>
 
@@ -14,6 +16,11 @@
 
 #define SYNC_INTERVAL_NS (10 * NS_PER_S)
 #define TAIL_BYTES (1 << 20)
+
+/* As docs/calibration-file.md gives them. */
+#define BLOCK_LENGTH_AT 12
+#define BLOCK_BOOT_AT 16
+#define BLOCK_END_AT 40
 
 /* Returns the descriptor, or a negated errno value. */
 static int open_alone(const char *path)
@@ -126,8 +133,7 @@ bool record_file_open(struct record_file *file, struct fastclock_saver *saver)
     }
     fastclock_calibration_free(calibration);
     if (error)
-        complain("cannot record to %s: %s", file->path,
-                 error == EWOULDBLOCK ? "another recorder has it" : calibration_error_text(error));
+        complain("cannot record to %s: %s", file->path, calibration_error_text(error));
     return !error;
 }
 
@@ -143,6 +149,54 @@ static int reopen(struct record_file *file)
     return 0;
 }
 
+static bool ends_a_run(const struct fastclock_calibration *calibration, const unsigned char *block)
+{
+    const struct fastclock_run *run;
+    uint64_t end_counter;
+
+    memcpy(&end_counter, block + BLOCK_END_AT, sizeof end_counter);
+    for (size_t i = 1; (run = fastclock_calibration_run(calibration, i)); i++)
+        if (run->end_counter == le64toh(end_counter) &&
+            memcmp(run->boot_id, block + BLOCK_BOOT_AT, sizeof run->boot_id) == 0)
+            return true;
+    return false;
+}
+
+/* With no trace of an earlier boot, its counter values would convert against a later one. So the
+ * last block of each run outlives its file, in the next oldest. Returns 0 or an errno value. */
+static int keep_ends_of_runs(const char *oldest, const char *next)
+{
+    AUTO_CLOSE const int from = open(oldest, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    const off_t size = from < 0 ? 0 : lseek(from, 0, SEEK_END);
+    unsigned char *bytes =
+        size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, from, 0) : NULL;
+
+    if (!bytes || bytes == MAP_FAILED)
+        return bytes ? errno : 0;
+
+    AUTO_CLOSE const int to = open(next, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    struct fastclock_calibration *calibration = fastclock_calibration_new();
+    const unsigned char *end = bytes + size;
+    int error = to < 0 ? errno : calibration ? 0 : ENOMEM;
+
+    if (!error && fastclock_calibration_add_bytes(calibration, bytes, (size_t)size) == ENOMEM)
+        error = ENOMEM;
+    for (const unsigned char *at = bytes;
+         !error &&
+         (at = memmem(at, (size_t)(end - at), FASTCLOCK_BLOCK_MAGIC,
+                      strlen(FASTCLOCK_BLOCK_MAGIC))) &&
+         end - at > BLOCK_END_AT + 8;
+         at++) {
+        const int64_t length = at[BLOCK_LENGTH_AT] | at[BLOCK_LENGTH_AT + 1] << 8;
+        if (length <= end - at && ends_a_run(calibration, at) &&
+            write(to, at, (size_t)length) != length)
+            error = ENOSPC;
+    }
+    fastclock_calibration_free(calibration);
+    munmap(bytes, (size_t)size);
+    return error ? error : fdatasync(to) == 0 ? 0 : errno;
+}
+
 static int rotate(struct record_file *file)
 {
     char from[PATH_MAX], to[PATH_MAX];
@@ -154,6 +208,12 @@ static int rotate(struct record_file *file)
         if (access(to, F_OK) != 0)
             break;
     }
+    rotated_path(file, free_number - 1, to);
+    rotated_path(file, free_number, from);
+
+    const int error = keep_ends_of_runs(from, to);
+    if (error)
+        return error;
     for (long number = free_number; number > 0; number--) {
         rotated_path(file, number - 1, from);
         rotated_path(file, number, to);

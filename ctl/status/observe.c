@@ -2,6 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <systemd/sd-id128.h>
 
@@ -38,6 +41,26 @@ enum fastclock_reason read_segment(const char *path, struct fastclock_segment *s
             break;
     }
     return segment_check(segment, (uint64_t)file.st_size);
+}
+
+/* The library then finds the segment zeroed, and looks for the one that the daemon makes next. */
+static void replace_lost_page(int number, siginfo_t *fault, void *unused)
+{
+    const uintptr_t page_bytes = getauxval(AT_PAGESZ);
+
+    (void)unused;
+    if (fault->si_code == BUS_ADRERR &&
+        mmap((char *)fault->si_addr - (uintptr_t)fault->si_addr % page_bytes, page_bytes, PROT_READ,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
+        return;
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+void outlive_truncation(void)
+{
+    sigaction(SIGBUS,
+              &(struct sigaction){.sa_sigaction = replace_lost_page, .sa_flags = SA_SIGINFO}, NULL);
 }
 
 static bool is_other_boot(const struct fastclock_segment *segment)

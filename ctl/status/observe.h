@@ -20,6 +20,10 @@ struct observation {
 
 void observe(const char *segment_path, struct observation *observation);
 
+/* For a command that runs on: a read beyond the end of a truncated segment would end it by SIGBUS.
+ */
+void outlive_truncation(void);
+
 /* A copy of the file's first page. Returns FASTCLOCK_REASON_FAST, or why it is no segment. */
 enum fastclock_reason read_segment(const char *path, struct fastclock_segment *segment);
 

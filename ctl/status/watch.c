@@ -167,6 +167,7 @@ static int run_watch(const struct arguments *arguments)
     struct observation seen;
     char time[40], events[EVENT_TOTALS * 48];
 
+    outlive_truncation();
     for (int i = 0; i < SPARK_WIDTH; i++)
         screen.distance_ns[i] = ON_KERNEL;
     for (long taken = 0; count == 0 || taken < count; taken++) {

@@ -94,12 +94,12 @@ audit_is() {
 @test "two hosts, a later format and a lost title are refused by name, and other files are passed over" {
     cp -r "$STORED" utc
     echo a,b >utc/notes.csv
-    : >log/utc-2026-12-31.csv
+    : >utc/utc-2026-12-31.csv
     audit_is 0 .within_limit --at 2026-12-29T23:58
     rm utc/notes.csv utc/utc-2026-12-31.csv
     for change in 's/trade-1/trade-2/|a folder of its own' 's/machine=6/machine=7/|a folder of its own' \
         's/format=1/format=2/|has format 2' '1d|lacks the line'; do
-        sed "${change%|*}; s/12-29/11-01/" "$STORED/${FIRST#*/}" >log/utc-2026-11-01.csv
+        sed "${change%|*}; s/12-29/11-01/" "$STORED/${FIRST#*/}" >utc/utc-2026-11-01.csv
         refuses 1 "${change#*|}" "$CTL" audit --log utc --at 2026-12-29T23:58
     done
 }

@@ -117,6 +117,42 @@ all_convert() {
     [[ $(grep 'passing over' said) == *'kept/saved.2: it holds no whole block of calibration' && $(cat said) != *empty* ]]
 }
 
+@test "rotation keeps the end of an earlier boot, whose values then stay ambiguous" {
+    start_daemon --history 1s
+    mkdir kept
+    "$CTL" record --once --output now
+    # An earlier boot whose counter ran further than this one's has.
+    python3 -c 'import struct, sys, zlib
+block = bytearray(open("now", "rb").read(4096))
+del block[struct.unpack_from("<I", block, 12)[0]:]
+block[16] ^= 1
+struct.pack_into("<QQ", block, 32, *(value + 2**45 for value in struct.unpack_from("<QQ", block, 32)))
+struct.pack_into("<I", block, 8, zlib.crc32(block[:8] + block[12:]))
+sys.stdout.buffer.write(block)' >kept/saved.1
+    for _ in 1 2 3; do
+        truncate --size +4090 kept/saved
+        sleep 0.1
+        "$CTL" record --once --output kept/saved --max-size 4K --keep 1 || true
+    done
+    "$CTL" convert --calibration kept --list --json | json_is '.runs | length == 2'
+    stamps 1
+    "$CTL" record --once --output kept/more
+    [[ $("$CTL" convert --calibration kept counters || true) == ambiguous ]]
+}
+
+@test "a recorder whose file was moved names the recorder that has taken its place" {
+    start_daemon
+    start_recorder
+    eventually test -s saved
+    kill -STOP "$RECORDER"
+    mv saved moved
+    "$CTL" record --output saved 3>&- &
+    eventually test -s saved
+    kill -CONT "$RECORDER"
+    eventually grep 'cannot write saved: another recorder has it' said
+    kill $! "$RECORDER"
+}
+
 @test "the recorder waits for a daemon, and outlives a new segment and a deleted file" {
     start_recorder
     eventually grep 'nothing to record' said

@@ -222,11 +222,67 @@ ask_in_packets() {
     exec 6<>"/dev/tcp/127.0.0.1/$port"
     printf GET >&6
     # shellcheck disable=SC2016
-    run bash -c 'exec 7<>"/dev/tcp/127.0.0.1/$0" && for _ in {1..400}; do printf G >&7 || exit && sleep 0.05; done' "$port"
+    run bash -c 'exec 7<>"/dev/tcp/127.0.0.1/$0" && for _ in {1..600}; do printf G >&7 || exit && sleep 0.05; done' "$port"
     ((status != 0))
     scrape "$port"
     timeout 20 cat <&6
     kill $!
+}
+
+@test "the metrics server answers a slow request that keeps within its limits" {
+    port=$(free_ports 1)
+    "$CTL" metrics --listen "127.0.0.1:$port" 3>&- &
+    eventually scrape "$port"
+    exec 6<>"/dev/tcp/127.0.0.1/$port"
+    request=$'GET /metrics HTTP/1.0\r\nHost: here\r\n'
+    for ((i = 0; i < ${#request}; i++)); do
+        printf %s "${request:i:1}" >&6
+        sleep 0.01
+    done
+    for i in {1..10}; do
+        printf 'Line-%s: x\r\n' "$i" >&6
+        sleep 1
+    done
+    printf '\r\n' >&6
+    grep -x 'fastclock_daemon_up 0' <&6
+    kill $!
+}
+
+@test "the metrics server outlives a lack of descriptors, says so once, and leaks none" {
+    port=$(free_ports 1)
+    prlimit --nofile=16 "$CTL" metrics --listen "127.0.0.1:$port" 2>said 3>&- &
+    server=$!
+    eventually scrape "$port"
+    python3 -c 'import socket, sys, time
+held = [socket.create_connection(("127.0.0.1", int(sys.argv[1]))) for _ in range(30)]
+for each in held: each.send(b"G")
+time.sleep(2)' "$port"
+    for _ in {1..30}; do eventually scrape "$port"; done
+    [[ $(<said) == 'fastclockctl: cannot accept a connection: Too many open files; trying on' ]]
+    kill "$server"
+}
+
+@test "the metrics server and the recorder outlive a truncated segment" {
+    port=$(free_ports 1)
+    start_daemon
+    "$CTL" metrics --listen "127.0.0.1:$port" 3>&- &
+    server=$!
+    "$CTL" record --output saved --utc-log utc 3>&- &
+    recorder=$!
+    for size in 0 4096; do
+        eventually test -s saved
+        eventually scrape "$port"
+        kill -STOP "$DAEMON"
+        truncate --size "$size" "$FASTCLOCK_SEGMENT"
+        scrape "$port"
+        sleep 1.5
+        kill -CONT "$DAEMON"
+        eventually status_is .fast
+        rm saved
+    done
+    eventually test -s saved
+    scrape "$port"
+    kill "$server" "$recorder"
 }
 
 @test "status --alive goes by the daemon, not by whether clients are fast" {
