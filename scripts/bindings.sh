@@ -11,10 +11,7 @@ package_go() {
         module=$(sed -n 's/^module //p' "$manifest")
         into=$folder/go/$module/@v copy=$WORK/go-module.$$
         mkdir -p "$into" "$copy/$module@v$version"
-        find "${manifest%/*}" -maxdepth 1 -type f -exec cp -t "$copy/$module@v$version" {} +
-        # In a clone, an adapter uses the folder above it. A packaged one uses the module that the
-        # program requires.
-        sed -i '/^replace /d' "$copy/$module@v$version/go.mod"
+        find "${manifest%/*}" -maxdepth 1 -type f ! -name 'go.work*' -exec cp -t "$copy/$module@v$version" {} +
         cp "$copy/$module@v$version/go.mod" "$into/v$version.mod"
         echo "{\"Version\": \"v$version\"}" >"$into/v$version.info"
         echo "v$version" >"$into/list"
@@ -44,7 +41,7 @@ package_java() {
 </project>
 END
     quietly mvn --batch-mode --file "$WORK/pom.xml" package
-    cp bindings/java/{target/fastclock,log4j/target/fastclock-log4j}"-$version.jar" "$folder"
+    cp bindings/java/{target/fastclock,log4j/target/fastclock-log4j}"-$version"{,-sources,-javadoc}.jar "$folder"
 }
 
 mkdir -p "$1"

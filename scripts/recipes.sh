@@ -42,11 +42,9 @@ build_java() {
     local jars="$BUILD/bindings/java/fastclock.jar:$WORK/jars/*"
     "$SOURCE/scripts/fetch.sh" jars
     take Clocks.java
-    quietly javac -cp "$jars" -Xlint:all,-processing,-classfile,-path -Werror -d adapter "$SOURCE"/bindings/java/log4j/src/main/java/*/*/*.java \
-        -processor org.apache.logging.log4j.core.config.plugins.processor.PluginProcessor
+    quietly javac -cp "$jars" -Xlint:all,-classfile,-path -Werror -proc:none -d adapter "$SOURCE"/bindings/java/log4j/src/main/java/*/*/*.java
     quietly javac -cp "$jars" -Xlint:all,-classfile,-path -Werror -proc:none -d . ./*.java "$SOURCE"/tests/recipes/*.java
-    # The adapter needs no setting to take effect, so the stock logger runs without it.
-    wrap "java -cp '$PWD:$jars'\"\$([ \"\$2\" = standard ] || echo ':$PWD/adapter')\" Recipes"
+    wrap "java -cp '$PWD:$PWD/adapter:$jars' Recipes"
 }
 
 build_rust() {

@@ -8,9 +8,29 @@ import (
 	"time"
 )
 
-// A TestClock is a clock that a test drives. Its time stands still between calls.
+// A Clock is what code takes so that its tests can give it a mock. Pass it [RealClock] or a [TestClock].
+type Clock interface {
+	Now() time.Time
+	MonotonicNanos() int64
+	TrueTime() Interval
+	WaitUntilPast(ctx context.Context, realtimeNanos int64) error
+}
+
+// RealClock is the [Clock] of this package's own functions.
+var RealClock Clock = realClock{}
+
+type realClock struct{}
+
+func (realClock) Now() time.Time        { return Now() }
+func (realClock) MonotonicNanos() int64 { return MonotonicNanos() }
+func (realClock) TrueTime() Interval    { return TrueTime() }
+func (realClock) WaitUntilPast(ctx context.Context, realtimeNanos int64) error {
+	return WaitUntilPast(ctx, realtimeNanos)
+}
+
+// A TestClock is a mock clock, which a test drives. Its time stands still between calls.
 //
-// One from [NewTestClock] is only a value. Pass it, or a method such as its Now, to the code under test;
+// One from [NewTestClock] is only a value. Pass it as a [Clock] to the code under test;
 // such tests can call t.Parallel. One from [StartTestClock] or [StartTestClockNow] also gives its time to
 // every read of this package in the process, so its test must not call t.Parallel.
 type TestClock struct {
@@ -18,6 +38,8 @@ type TestClock struct {
 	realtime, monotonic int64
 	state               SyncState
 	error               int64
+	// For each deadline in real time, when it falls by this clock's monotonic time.
+	deadlines map[time.Time]int64
 }
 
 // The clocks that have been started and not stopped. The last of them is testClock.
@@ -122,8 +144,11 @@ func (c *TestClock) TrueTime() Interval {
 }
 
 // WaitUntilPast is [WaitUntilPast] on this clock. It does not sleep, but moves the clock to the wait's
-// end, or by the time left to the context's deadline if that is less. With an unknown state and no deadline
-// it has no end, and so waits for SetSync or for the context.
+// end, or to the context's deadline if that comes first. With an unknown state and no deadline it has no
+// end, and so waits for SetSync or for the context.
+//
+// A deadline that was made from this clock's Now is a time on this clock. One that was made from real
+// time, as by [context.WithTimeout], gets the time that it had left when this clock first saw it.
 func (c *TestClock) WaitUntilPast(ctx context.Context, realtimeNanos int64) error {
 	for {
 		if isOver, err := c.moveToEndOfWait(ctx, realtimeNanos); isOver {
@@ -138,10 +163,17 @@ func (c *TestClock) WaitUntilPast(ctx context.Context, realtimeNanos int64) erro
 // It holds the lock throughout, so that the waits of two goroutines do not add up.
 func (c *TestClock) moveToEndOfWait(ctx context.Context, realtimeNanos int64) (isOver bool, err error) {
 	deadline, hasDeadline := ctx.Deadline()
-	timeout, cancelled := int64(time.Until(deadline)), ctx.Err()
+	cancelled := ctx.Err()
 	c.lock.Lock()
 	defer c.lock.Unlock()
 
+	var timeout int64
+	if hasDeadline {
+		timeout = c.timeUntil(deadline)
+	}
+	if hasDeadline && cancelled == context.DeadlineExceeded {
+		cancelled = nil // that went by real time
+	}
 	earliest := c.interval().Earliest
 	needed := saturatingSum(saturatingSum(realtimeNanos, ^earliest), 2)
 	switch {
@@ -156,6 +188,20 @@ func (c *TestClock) moveToEndOfWait(ctx context.Context, realtimeNanos int64) (i
 		c.advance(needed)
 	}
 	return c.interval().isPast(realtimeNanos), nil
+}
+
+func (c *TestClock) timeUntil(deadline time.Time) int64 {
+	// Only package time gives a time a monotonic reading, which Round takes off.
+	if deadline == deadline.Round(0) {
+		return int64(deadline.Sub(timeAt(c.realtime)))
+	}
+	if c.deadlines == nil {
+		c.deadlines = map[time.Time]int64{}
+	}
+	if _, isKnown := c.deadlines[deadline]; !isKnown {
+		c.deadlines[deadline] = saturatingSum(c.monotonic, int64(time.Until(deadline)))
+	}
+	return saturatingSum(c.deadlines[deadline], -c.monotonic)
 }
 
 func (c *TestClock) interval() Interval {

@@ -87,3 +87,32 @@ func TestAValueAffectsNoOtherReadAndAWaitWithNoEndWaitsForTheState(t *testing.T)
 		t.Error(err, clock.MonotonicNanos()-began)
 	}
 }
+
+func TestTheSecondOfTwoWaitsExceedsADeadlineThatTheFirstMet(t *testing.T) {
+	for trial := 0; trial < 3; trial++ {
+		clock := NewTestClock()
+		if trial == 1 {
+			clock.Step(-24 * time.Hour)
+		}
+		start := clock.Now()
+		ctx, cancel := context.WithDeadline(context.Background(), start.Add(15*time.Second))
+		if trial == 2 {
+			cancel()
+			ctx, cancel = context.WithTimeout(context.Background(), 15*time.Second)
+		}
+		first := clock.WaitUntilPast(ctx, start.Add(10*time.Second).UnixNano())
+		second := clock.WaitUntilPast(ctx, start.Add(20*time.Second).UnixNano())
+		cancel()
+		if took := clock.Now().Sub(start); first != nil || second != context.DeadlineExceeded || took > 15*time.Second {
+			t.Error(trial, first, second, took)
+		}
+	}
+}
+
+func TestTheRealClockAndAMockShareAnInterface(t *testing.T) {
+	for _, clock := range []Clock{RealClock, NewTestClock()} {
+		if time.Since(clock.Now()).Abs() > time.Minute || time.Duration(MonotonicNanos()-clock.MonotonicNanos()).Abs() > time.Minute {
+			t.Error(clock)
+		}
+	}
+}

@@ -70,6 +70,7 @@ static PyObject *interval_fields(void)
 
 CLOCK(status, status_fields())
 CLOCK(true_time, interval_fields())
+CLOCK(version, PyUnicode_FromString(fastclock_version()))
 CLOCK(embed, PyUnicode_FromString(fastclock_reason_name(fastclock_embed())))
 CLOCK(attach, (fastclock_attach(0), Py_NewRef(Py_None)))
 CLOCK(attach_last_time, (fastclock_attach(FASTCLOCK_ATTACH_NO_RETRY), Py_NewRef(Py_None)))
@@ -112,34 +113,6 @@ static PyObject *rfc3339(PyObject *Py_UNUSED(module), PyObject *const *arguments
     if (length == 0)
         PyErr_SetString(PyExc_ValueError, fastclock_formatter_fault(&formatter));
     return PyErr_Occurred() ? NULL : PyUnicode_DecodeASCII(text, (Py_ssize_t)length, NULL);
-}
-
-/* Its arguments are the start of a second, and isoformat's text for some time in that second. It
- * returns the present's text; or None in another second, or where isoformat writes no fraction. */
-static PyObject *stamp_within(PyObject *Py_UNUSED(module), PyObject *const *arguments,
-                              Py_ssize_t count)
-{
-    enum {
-        DIGITS_AT = 20,
-        DIGITS = 6
-    };
-    char text[64], *kept;
-    Py_ssize_t length;
-
-    if (count != 2)
-        return PyErr_Format(PyExc_TypeError, "stamp_within takes 2 arguments");
-    const int64_t second_ns = PyLong_AsLongLong(arguments[0]);
-    if ((second_ns == -1 && PyErr_Occurred()) ||
-        PyBytes_AsStringAndSize(arguments[1], &kept, &length) < 0)
-        return NULL;
-    const uint64_t us = ((uint64_t)fastclock_realtime_ns() - (uint64_t)second_ns) / 1000;
-    if (us == 0 || us >= 1000000 || length > (Py_ssize_t)sizeof text)
-        Py_RETURN_NONE;
-
-    const uint64_t digits = fastclock_eight_digits((uint32_t)us / 10000, (uint32_t)us % 10000);
-    memcpy(text, kept, (size_t)length);
-    memcpy(text + DIGITS_AT, (const char *)&digits + sizeof digits - DIGITS, DIGITS);
-    return PyUnicode_DecodeASCII(text, length, NULL);
 }
 
 /* A call that takes two integers, and returns None. */
@@ -285,6 +258,7 @@ static PyMethodDef methods[] = {
     METHOD(monotonic_coarse_ns, "A recent monotonic time, likewise."),
     METHOD(counter, "The raw counter, to record now and convert later."),
     METHOD(is_fast, "Whether a read now would come from the counter."),
+    METHOD(version, "The library's."),
     METHOD(embed, "Starts the embedded clock, unless the host's daemon runs. Returns 'fast', or "
                   "why reads will not be."),
     METHOD(attach, "Looks for the segment."),
@@ -301,8 +275,6 @@ static PyMethodDef methods[] = {
      "set_test_sync($module, state, error_ns, /)\n--\n\n"},
     {"rfc3339", (PyCFunction)(void (*)(void))rfc3339, METH_FASTCALL,
      "rfc3339($module, ns, digits, offset_minutes, /)\n--\n\n"},
-    {"stamp_within", (PyCFunction)(void (*)(void))stamp_within, METH_FASTCALL,
-     "stamp_within($module, second_ns, text, /)\n--\n\n"},
     METHOD(is_driven, "Whether the tests' clock is on."),
     METHOD(stop_test_clock, "Returns to the real time."),
     METHOD(new_calibration, "An empty one. The caller keeps two threads from using it at once."),

@@ -80,6 +80,14 @@ add_adapters() {
     go get "$MODULE"/{fastzap,fastzerolog}"@$1"
     go mod tidy
     go build
+    # One go get is enough for a program that has only an adapter.
+    mkdir alone
+    cd alone || return
+    go mod init alone
+    cp ../zap.go .
+    echo 'func main() { logger, _ := newZap(); logger.Info("sent") }' >>zap.go
+    go get "$MODULE/fastzap@$1"
+    go run . 2>&1 | grep '"ts":"20[0-9-]*T.*"msg":"sent"'
 }
 
 @test "the module installs from the modules that are packaged here, and so do the adapters" {

@@ -9,7 +9,7 @@ LIBRARY=$BUILD/bindings/java/libfastclock-jni.so
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     "$SOURCE/scripts/bindings.sh" "$PACKAGES" java
-    cp "$PACKAGES"/fastclock-[0-9]*.jar "$JAR"
+    cp "$PACKAGES"/fastclock-[0-9]*[0-9].jar "$JAR"
     cp "$JAR" bare.jar
     zip --quiet --delete bare.jar 'fastclock/native/*'
     example Hello.java docs/java.md
@@ -171,9 +171,16 @@ END
     is_fast_only_with_a_daemon java -cp target/hello-1.jar Hello
 }
 
-@test "the Log4j adapter's jar lists its plugins, and does not carry Log4j" {
-    unzip -p "$PACKAGES"/fastclock-log4j-*.jar '*/Log4j2Plugins.dat' | grep -ac 'DateConverter'
-    unzip -Z1 "$PACKAGES"/fastclock-log4j-*.jar | lacks '^org/'
+@test "the Log4j adapter's jar has only its clock, and a module's name" {
+    [[ $(unzip -Z1 "$PACKAGES"/fastclock-log4j-*[0-9].jar | grep -v '/$\|^META-INF/\(maven\|MANIFEST\)') == fastclock/log4j/Clock.class ]]
+    jar --describe-module --file "$PACKAGES"/fastclock-log4j-*[0-9].jar | grep '^fastclock.log4j@'
+}
+
+@test "both jars come with their sources and their javadoc" {
+    for name in fastclock:FastClock fastclock-log4j:Clock; do
+        unzip -Z1 "$PACKAGES/${name%:*}"-[0-9]*-sources.jar | grep "/${name#*:}.java"
+        unzip -Z1 "$PACKAGES/${name%:*}"-[0-9]*-javadoc.jar | grep "/${name#*:}.html"
+    done
 }
 
 @test "the OpenTelemetry example" {

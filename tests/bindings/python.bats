@@ -15,6 +15,22 @@ setup_file() {
     is_fast_only_with_a_daemon "$PYTHON" hello.py
 }
 
+@test "a wheel builds from the sdist, and is fast beside a daemon or embedded" {
+    make_upstream upstream
+    python3 -m venv venv
+    venv/bin/pip install build
+    venv/bin/python -m build --outdir dist upstream/bindings/python
+    rm -rf upstream
+    venv/bin/pip install --no-index dist/*.whl
+    example hello.py docs/python.md
+    is_fast_only_with_a_daemon venv/bin/python hello.py
+    venv/bin/python -c 'import fastclock, importlib.metadata as about
+assert fastclock.__version__ == about.version("fastclock") and "embed()" in about.metadata("fastclock").get_payload()'
+    need_counter_clocksource
+    sed -i '1a import time; fastclock.embed(); time.sleep(0.1)' hello.py
+    eventually says fast venv/bin/python hello.py
+}
+
 @test "the package installs from a git URL" {
     make_upstream "$UPSTREAM"
     python3 -m venv venv

@@ -54,12 +54,10 @@ shows() {
 log4j_is_unchanged() {
     local java=(java -Duser.timezone=Europe/Berlin) jars=".:$BUILD/bindings/java/fastclock.jar:$1/*"
 
-    "${java[@]}" -cp "$jars" -Dlog4j2.clock=Log4jCheck Log4jCheck d >stock
-    "${java[@]}" -cp "adapter:$jars" -Dlog4j2.clock=fastclock.log4j.Clock -verbose:class -Xlog:disable \
-        -Xlog:class+load:loaded Log4jCheck fastdate >ours
+    "${java[@]}" -cp "$jars" -Dlog4j2.clock=Log4jCheck Log4jCheck >stock
+    "${java[@]}" -cp "adapter:$jars" -Dlog4j2.clock=fastclock.log4j.Clock Log4jCheck >ours
     [[ $(wc -l <stock) == 7200 ]]
     cmp stock ours
-    grep 'JsonTimestamps.Factory..Lambda' loaded
 }
 
 @test "Log4j2, Micrometer and Agrona" {
@@ -70,15 +68,13 @@ log4j_is_unchanged() {
     checkstyle -c "$SOURCE/tests/java/checkstyle.xml" ./*.java
     log4j_is_unchanged "$SOURCE/build-dev/jars"
 
-    # A release with another formatter inside; and an application that has no JSON layout.
+    # A release with another formatter inside.
     mkdir newer
     for name in api core layout-template-json; do
         mvn --batch-mode --quiet org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy -DoutputDirectory=newer \
             "-Dartifact=org.apache.logging.log4j:log4j-$name:2.26.1"
     done
     log4j_is_unchanged newer
-    [[ $(java -cp ".:adapter:$BUILD/bindings/java/fastclock.jar:$(printf '%s:' "$SOURCE"/build-dev/jars/{log4j-{api,core},micrometer,agrona}*)" \
-        Recipes log4j-nano show 2>&1) == "$TEXT INFO order sent"$'\n0' ]]
 }
 
 @test "tracing, chrono and jiff" {

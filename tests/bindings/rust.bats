@@ -147,6 +147,31 @@ END
     is_fast_only_with_a_daemon cargo run --quiet --release
 }
 
+@test "two versions of the packaged crate share a program, and each is fast beside a daemon or embedded" {
+    "$SOURCE/scripts/bindings.sh" "$PACKAGES" rust
+    for name in this next; do
+        mkdir "$name"
+        tar -xf "$PACKAGES"/*.crate -C "$name" --strip-components 1
+    done
+    sed -i '0,/^version = .*/s//version = "99.0.0"/' next/Cargo.toml
+    cargo new --quiet both
+    cd both
+    for name in this next; do
+        echo "$name = { package = 'fastclock', path = '../$name', features = ['embedded'] }" >>Cargo.toml
+    done
+    echo 'fn main() {
+        if std::env::args().len() > 1 { this::embed(); }
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        println!("{} {}", this::status().reason, next::status().reason);
+    }' >src/main.rs
+    cargo build --quiet
+    start_daemon
+    eventually sh -c "'$CARGO_TARGET_DIR/debug/both' | grep -x 'fast fast'"
+    stop_daemon
+    need_counter_clocksource
+    eventually sh -c "'$CARGO_TARGET_DIR/debug/both' embed | grep -x 'fast daemon_silent'"
+}
+
 @test "the crate installs from a git URL" {
     make_upstream "$UPSTREAM"
     build_example --git "file://$UPSTREAM"

@@ -18,8 +18,8 @@ import org.apache.logging.log4j.core.time.PreciseClock;
 import org.apache.logging.log4j.layout.template.json.JsonTemplateLayout;
 
 /**
- * Prints the same events in many layouts, on a driven clock. Its argument is the pattern's key for
- * a date. Runs with the adapter on the class path and without it must print the same bytes.
+ * Prints the same events in many layouts, on a driven clock. Runs with the adapter's clock and
+ * with this one must print the same bytes.
  */
 public final class Log4jCheck implements PreciseClock {
     private static Instant now = Instant.EPOCH;
@@ -80,11 +80,11 @@ public final class Log4jCheck implements PreciseClock {
         List<String> formats = List.of("yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX", "yyyy-MM-dd'T'HH:mm:ssZ",
             "EEEE d MMMM HH:mm:ss.S", "ss.SS", "SSS ss SSS", "HH:mm:ss.nnnnnnnnn");
         for (boolean isQueued : new boolean[] {false, true}) {
-            StringBuilder pattern = new StringBuilder("%KEY %-30KEY{ISO8601}{Asia/Tokyo}");
-            dates.forEach(date -> pattern.append(" %KEY{" + date + "}"));
-            formats.forEach(format -> pattern.append(" %KEY{" + format + "}{Europe/Berlin}{de}"));
+            StringBuilder pattern = new StringBuilder("%d %-30d{ISO8601}{Asia/Tokyo}");
+            dates.forEach(date -> pattern.append(" %d{" + date + "}"));
+            formats.forEach(format -> pattern.append(" %d{" + format + "}{Europe/Berlin}{de}"));
             printEvents(PatternLayout.newBuilder()
-                .withPattern(pattern.toString().replace("KEY", arguments[0]) + " %m%n").build(),
+                .withPattern(pattern.toString() + " %m%n").build(),
                 isQueued);
 
             printEvents(json(null), isQueued);

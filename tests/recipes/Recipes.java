@@ -13,9 +13,7 @@ import org.agrona.concurrent.SystemEpochNanoClock;
 import org.apache.logging.log4j.Level;
 import org.apache.logging.log4j.Logger;
 import org.apache.logging.log4j.core.config.Configurator;
-import org.apache.logging.log4j.core.config.builder.api.ConfigurationBuilder;
 import org.apache.logging.log4j.core.config.builder.api.ConfigurationBuilderFactory;
-import org.apache.logging.log4j.core.config.builder.api.LayoutComponentBuilder;
 
 /** Each recipe beside the standard way. tests/bench/programs/recipes.py says how it is run. */
 public final class Recipes {
@@ -26,34 +24,16 @@ public final class Recipes {
     private Recipes() {
     }
 
-    private static LayoutComponentBuilder layout(ConfigurationBuilder<?> config, String name,
-            boolean isOurs) {
-        String date = (isOurs ? "%fastdate" : "%d") + switch (name) {
-            case "log4j-nano" -> "{yyyy-MM-dd'T'HH:mm:ss.nnnnnnnnn}{UTC}Z";
-            case "log4j-other" -> "{EEE HH:mm:ss.S}";
-            default -> "";
-        };
-        if (!name.startsWith("log4j-json")) {
-            return config.newLayout("PatternLayout").addAttribute("pattern", date + " %p %m%n");
-        }
-        return config.newLayout("JsonTemplateLayout").addAttribute("eventTemplate", """
-            {"@timestamp": {"$resolver": "timestamp", "pattern":
-                {"format": "yyyy-MM-dd'T'HH:mm:ss.%s'Z'", "timeZone": "UTC"}},
-             "log.level": {"$resolver": "level", "field": "name"},
-             "message": {"$resolver": "message", "stringified": true}}
-            """.formatted(name.endsWith("micro") ? "SSSSSS" : "SSS"));
-    }
-
-    /** Without fastclock, the adapter's jar is not on the class path. */
     private static LongSupplier log4j(String name, boolean isOurs) {
         if (isOurs) {
             System.setProperty("log4j2.clock", "fastclock.log4j.Clock");
         }
+        String date = "log4j".equals(name) ? "%d" : "%d{yyyy-MM-dd'T'HH:mm:ss.nnnnnnnnn}{UTC}Z";
         var config = ConfigurationBuilderFactory.newConfigurationBuilder();
         config.add(config.newAppender("out", "File")
             .addAttribute("fileName", shown == null ? "/dev/null" : "/dev/stdout")
             .addAttribute("immediateFlush", shown != null)
-            .add(layout(config, name, isOurs)));
+            .add(config.newLayout("PatternLayout").addAttribute("pattern", date + " %p %m%n")));
         config.add(config.newRootLogger(Level.INFO).add(config.newAppenderRef("out")));
         Logger logger = Configurator.initialize(config.build()).getLogger("orders");
         return () -> {

@@ -129,13 +129,51 @@ def test_structlog_in_a_named_zone(use_zone, name):
 
 def test_structlog_writes_a_whole_second_with_no_fraction_whatever_came_before():
     stamper = fastclock.structlog.TimeStamper("iso")
-    for ns, end in [(5000, ".000005Z"), (999, "Z"), (0, "Z"), (999_999_999, ".999999Z")]:
-        with fastclock.testing.driven_clock(ns):
+    for us, end in [(5, ".000005Z"), (0, "Z"), (999_999, ".999999Z")]:
+        with freezegun.freeze_time(datetime.datetime(1970, 1, 1, microsecond=us)):
             assert stamper(None, "", {}) == {"timestamp": "1970-01-01T00:00:00" + end}
 
 
+@pytest.mark.parametrize("fmt", [None, "iso", "%c"])
+def test_a_subclass_of_our_stamper_is_one_of_structlogs_and_is_called(fmt):
+    class Marking(fastclock.structlog.TimeStamper):
+        def __init__(self, mark):
+            super().__init__(fmt)
+            self.mark = mark
+
+        def __call__(self, logger, name, event_dict):
+            return super().__call__(logger, name, event_dict) | {"mark": self.mark}
+
+    assert isinstance(Marking(1), structlog.processors.TimeStamper)
+    with freezegun.freeze_time("2001-02-03 04:05:06.7"), fastclock.testing.driven_clock(0):
+        stock = structlog.processors.TimeStamper(fmt)(None, "", {})
+        assert Marking(1)(None, "", {}) == stock | {"mark": 1}
+
+
+def test_structlog_tells_the_two_passes_of_a_repeated_hour_apart():
+    stamper = fastclock.structlog.TimeStamper("iso", tz=zoneinfo.ZoneInfo("Europe/Berlin"))
+    for before_s, offset in [(3600, "+02:00"), (0, "+01:00")]:
+        with time_machine.travel(SUMMER_ENDS_NS // 10**9 - before_s, tick=False):
+            assert stamper(None, "", {})["timestamp"] == "2027-10-31T02:00:00" + offset
+
+
+def test_logging_gives_the_bytes_of_a_mixin_and_of_a_patch(monkeypatch):
+    def with_fraction(self, record, datefmt=None):
+        return datetime.datetime.fromtimestamp(record.created).strftime("%S.%f")
+
+    def times(formatter):
+        return [formatter.formatTime(logging.makeLogRecord({"created": at})) for at in (1.25, 1.5)]
+
+    mixin = type("Mixin", (logging.Formatter,), {"formatTime": with_fraction})
+    assert times(type("Both", (fastclock.logging.Formatter, mixin), {})()) == times(mixin())
+    ours = fastclock.logging.Formatter()
+    times(ours)
+    monkeypatch.setattr(logging.Formatter, "formatTime", with_fraction)
+    assert times(ours) == ["01.250000", "01.500000"]
+
+
 def test_structlog_keeps_numbers_and_errors_to_itself():
-    assert type(fastclock.structlog.TimeStamper()) is structlog.processors.TimeStamper
+    assert type(fastclock.structlog.TimeStamper()(None, "", {})["timestamp"]) is float
     with pytest.raises(ValueError, match="always UTC"):
         fastclock.structlog.TimeStamper(utc=False)
     with pytest.raises(ValueError, match='fmt="iso"'):

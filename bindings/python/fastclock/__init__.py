@@ -28,6 +28,8 @@ from ._native import (
     time_ordered_ns,
 )
 
+__version__: str = _native.version()
+
 __all__ = [
     "UNKNOWN_NS",
     "Calibration",

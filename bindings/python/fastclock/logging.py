@@ -10,6 +10,11 @@ _DEFAULT_LAYOUT = "%Y-%m-%d %H:%M:%S"
 _DEFAULT_MILLISECONDS = "%s,%03d"
 _MILLISECONDS: dict[float, str] = {number: f",{number:03d}" for number in range(1000)}
 
+# Nothing matches this if it was patched before this module was imported.
+_STOCK: object = logging.Formatter.formatTime
+if getattr(_STOCK, "__globals__", None) is not vars(logging):
+    _STOCK = object()
+
 
 class Formatter(logging.Formatter):
     """Writes what `logging.Formatter` writes, but works out `%(asctime)s` once a second.
@@ -20,17 +25,11 @@ class Formatter(logging.Formatter):
     # The last second, and all else that its text depended on. `time.tzset` makes a new
     # `time.tzname`. The locale is None for a layout that does not use it.
     _kept: tuple[float, object, object, str, str | None, str] = (0.0, None, None, "", None, "")
-    # The last format, and whether it has the time. Subclasses often change it between records.
-    _searched: tuple[str | None, bool] = (None, False)
-
-    def usesTime(self) -> bool:
-        searched, has_time = self._searched
-        if searched is not self._style._fmt:
-            has_time = super().usesTime()
-            self._searched = (self._style._fmt, has_time)
-        return has_time
 
     def formatTime(self, record: logging.LogRecord, datefmt: str | None = None) -> str:
+        # A mixin's or a patch's text may change within a second.
+        if getattr(super().formatTime, "__func__", None) is not _STOCK:
+            return super().formatTime(record, datefmt)
         second, converter, tzname, layout, language, text = self._kept
         if not (
             0.0 <= record.created - second < 1.0

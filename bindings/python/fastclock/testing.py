@@ -1,6 +1,7 @@
 """A clock that tests drive."""
 
 import contextlib
+import datetime
 import threading
 from collections.abc import Iterator
 from typing import Callable
@@ -26,23 +27,29 @@ def _restore(saved: _State) -> None:
     _native.set_test_sync(*saved[2:])
 
 
+def _in_ns(time: int | datetime.timedelta) -> int:
+    if isinstance(time, datetime.timedelta):
+        return time // datetime.timedelta(microseconds=1) * 1000
+    return time
+
+
 class DrivenClock:
     """What `driven_clock` gives. Its time stands still between calls."""
 
-    def advance(self, ns: int) -> None:
-        """Let time pass, on every clock. A negative time is ignored."""
-        self._drive(_native.move_test_clock, ns, 0)
+    def advance(self, ns: int | datetime.timedelta) -> None:
+        """Let time pass, on every clock. A number is nanoseconds, and a negative time is ignored."""
+        self._drive(_native.move_test_clock, _in_ns(ns), 0)
 
-    def step(self, ns: int) -> None:
+    def step(self, ns: int | datetime.timedelta) -> None:
         """Set the wall clock forward or back. The monotonic clock does not move."""
-        self._drive(_native.move_test_clock, 0, ns)
+        self._drive(_native.move_test_clock, 0, _in_ns(ns))
 
-    def set_sync(self, state: SyncState, error_ns: int = 0) -> None:
+    def set_sync(self, state: SyncState, error_ns: int | datetime.timedelta = 0) -> None:
         """Make `true_time` give that state, and the wall clock give or take `error_ns`.
 
         `wait_until_past` does not sleep, but moves this clock to the wait's end or its timeout.
         """
-        self._drive(_native.set_test_sync, SyncState(state), error_ns)
+        self._drive(_native.set_test_sync, SyncState(state), _in_ns(error_ns))
 
     def _drive(self, change: Callable[[int, int], None], first: int, second: int) -> None:
         with _lock:

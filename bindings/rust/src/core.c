@@ -3,22 +3,23 @@
 #define FASTCLOCK_EXPORT
 #include "client/amalgamation.c" // NOLINT(bugprone-suspicious-include)
 
-#define FOR_RUST(name)                                        \
-    extern __typeof__(fastclock_##name) fastclock_rust_##name \
-        __attribute__((alias("fastclock_" #name), visibility("protected")))
+/* build.rs renames each symbol by a macro, so the names are written out in full. */
+#define TEXT_OF(name) #name
+#define FOR_RUST(ours, theirs) \
+    extern __typeof__(ours)(theirs) __attribute__((alias(TEXT_OF(ours)), visibility("protected")))
 
-FOR_RUST(attach);
-FOR_RUST(is_fast);
-FOR_RUST(local_offset_minutes);
-FOR_RUST(missed_monotonic_coarse_ns);
-FOR_RUST(missed_ns);
-FOR_RUST(missed_realtime_coarse_ns);
-FOR_RUST(missed_true_time);
-FOR_RUST(process_window);
-FOR_RUST(reason_name);
-FOR_RUST(reason_text);
-FOR_RUST(status);
-FOR_RUST(wait_until_past);
+FOR_RUST(fastclock_attach, fastclock_rust_attach);
+FOR_RUST(fastclock_is_fast, fastclock_rust_is_fast);
+FOR_RUST(fastclock_local_offset_minutes, fastclock_rust_local_offset_minutes);
+FOR_RUST(fastclock_missed_monotonic_coarse_ns, fastclock_rust_missed_monotonic_coarse_ns);
+FOR_RUST(fastclock_missed_ns, fastclock_rust_missed_ns);
+FOR_RUST(fastclock_missed_realtime_coarse_ns, fastclock_rust_missed_realtime_coarse_ns);
+FOR_RUST(fastclock_missed_true_time, fastclock_rust_missed_true_time);
+FOR_RUST(fastclock_process_window, fastclock_rust_process_window);
+FOR_RUST(fastclock_reason_name, fastclock_rust_reason_name);
+FOR_RUST(fastclock_reason_text, fastclock_rust_reason_text);
+FOR_RUST(fastclock_status, fastclock_rust_status);
+FOR_RUST(fastclock_wait_until_past, fastclock_rust_wait_until_past);
 
 /* While a test drives a clock, every read must reach the crate's own check for one. Those of other
  * threads then go on to the real time. */

@@ -87,22 +87,36 @@ struct StatusInfo {
 
 #[link(name = "fastclock-client", kind = "static")]
 extern "C" {
+    #[link_name = concat!(env!("FASTCLOCK_PREFIX"), "process_window")]
     static fastclock_rust_process_window: Window;
     #[cold]
+    #[link_name = concat!(env!("FASTCLOCK_PREFIX"), "missed_ns")]
     fn fastclock_rust_missed_ns(clock: Clock) -> i64;
+    #[link_name = concat!(env!("FASTCLOCK_PREFIX"), "missed_realtime_coarse_ns")]
     fn fastclock_rust_missed_realtime_coarse_ns() -> i64;
+    #[link_name = concat!(env!("FASTCLOCK_PREFIX"), "missed_monotonic_coarse_ns")]
     fn fastclock_rust_missed_monotonic_coarse_ns() -> i64;
     #[cold]
+    #[link_name = concat!(env!("FASTCLOCK_PREFIX"), "missed_true_time")]
     fn fastclock_rust_missed_true_time(ends_ns: *mut [i64; 2]) -> c_int;
+    #[link_name = concat!(env!("FASTCLOCK_PREFIX"), "wait_until_past")]
     fn fastclock_rust_wait_until_past(realtime_ns: i64, timeout_ns: i64) -> bool;
+    #[link_name = concat!(env!("FASTCLOCK_PREFIX"), "attach")]
     fn fastclock_rust_attach(flags: c_uint) -> c_int;
     #[cfg(feature = "embedded")]
+    #[link_name = concat!(env!("FASTCLOCK_PREFIX"), "embed")]
     fn fastclock_rust_embed() -> c_int;
+    #[link_name = concat!(env!("FASTCLOCK_PREFIX"), "is_fast")]
     fn fastclock_rust_is_fast() -> bool;
+    #[link_name = concat!(env!("FASTCLOCK_PREFIX"), "local_offset_minutes")]
     fn fastclock_rust_local_offset_minutes(second: i64) -> i32;
+    #[link_name = concat!(env!("FASTCLOCK_PREFIX"), "status")]
     fn fastclock_rust_status(status: *mut StatusInfo) -> c_int;
+    #[link_name = concat!(env!("FASTCLOCK_PREFIX"), "reason_name")]
     fn fastclock_rust_reason_name(reason: c_int) -> *const c_char;
+    #[link_name = concat!(env!("FASTCLOCK_PREFIX"), "reason_text")]
     fn fastclock_rust_reason_text(reason: c_int) -> *const c_char;
+    #[link_name = concat!(env!("FASTCLOCK_PREFIX"), "close_fast_path")]
     fn fastclock_rust_close_fast_path(is_closed: bool);
 }
 
@@ -330,6 +344,7 @@ pub(crate) fn close_fast_path(is_closed: bool) {
 #[test]
 fn the_layout_is_that_of_the_c_headers() {
     extern "C" {
+        #[link_name = concat!(env!("FASTCLOCK_PREFIX"), "layout")]
         static fastclock_rust_layout: [u64; 24];
     }
     fn offset<Whole, Part>(whole: &Whole, part: &Part) -> u64 {
