@@ -25,8 +25,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: plugin
-          # Pin it to a digest that you have checked.
-          image: docker.io/squat/generic-device-plugin
+          image: docker.io/squat/generic-device-plugin:0.2.0
           imagePullPolicy: IfNotPresent
           args:
             - --domain=fastclock

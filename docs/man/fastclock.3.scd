@@ -142,7 +142,7 @@ Every inline call is also a symbol of the library.
 	The same as the names without "ordered".
 
 *fastclock_realtime_coarse_ns*(), *fastclock_monotonic_coarse_ns*()
-	The daemon's last tick if *CoarseInterval=* is set, or else the kernel's.
+	The coarse time that the daemon stores if *CoarseInterval=* is set, or else the kernel's.
 
 *fastclock_gettime*()
 	*clock_gettime*(2), ordered, for any clock id.
@@ -301,7 +301,7 @@ saver or a calibration.
 	is *FASTCLOCK_VERSION*. For *#if*, its numbers are *FASTCLOCK_VERSION_MAJOR*,
 	*FASTCLOCK_VERSION_MINOR* and *FASTCLOCK_VERSION_PATCH*.
 
-## A clock for tests
+## A mock clock
 
 While the clock is on, every read in the
 process but the raw counter's gives the test's time, and a snapshot does from
@@ -325,7 +325,7 @@ its next refresh. Boottime then equals monotonic, and TAI realtime.
 the standard clocks' own. The first is a plain read, and the others are ordered.
 *fastclock::span* has *start*(), *steady_start*(), *elapsed*() and *lap*().
 *fastclock::make_scoped_span*(_report_) calls _report_(start, elapsed) when its
-scope ends. *fastclock::scoped_test_clock* runs the tests' clock for a scope, and
+scope ends. *fastclock::scoped_test_clock* runs the mock clock for a scope, and
 has *advance*(), *step*() and *set_sync*(). It nests, and starts at the present
 if it is given *fastclock::at_present*. *fastclock::true_time*() and
 *fastclock::wait_until_past*() work in time points. In *<fastclock/format.hpp>*,

@@ -55,7 +55,8 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	or *SIGHUP*; or with *--once*, up to now. It is exact, or within a
 	tolerance of at most 1 s. It carries on an existing file, waits for a daemon,
 	and keeps trying on a full disk. At _SIZE_, such as *32M*, the file becomes
-	_FILE_*.1*, and so on up to _N_, 9 by default; the oldest is deleted.
+	_FILE_*.1*, and so on up to _N_, 9 by default; the oldest is deleted, but for the
+	last block of each run, so that an earlier boot's values stay *ambiguous*.
 	It logs each hole in what it saves, and fails if it saved nothing or fell
 	behind the daemon's history.
 
@@ -95,6 +96,11 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 	repeated. *Status 0 means that every value in the named columns was converted,
 	and that no other byte changed.* Empty cells, comments, titles, rows of units,
 	footers and repeated headings are not values.
+
+	The heading, or else the first row, says how many cells a row has. A line that
+	begins with *#* is a row if it has that many and a value; otherwise it is a
+	comment. A row with more cells makes the status 1 if another of them could be
+	the value, as under an index that has no heading.
 
 	The separator is found from the first 256 KiB: a tab, semicolon, comma, bar or
 	spaces. If two of those fit, it stops, and *--separator* decides; that takes

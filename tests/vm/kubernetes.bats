@@ -34,7 +34,7 @@ start_containerd() {
         'cni.bin_dir = "/usr/lib/cni"' >/etc/containerd/config.toml
     systemctl start dbus containerd
     import_image localhost/app:1 /usr/bin/catatonit /vmtest/readers /bin/sh
-    import_image docker.io/squat/generic-device-plugin:latest /generic-device-plugin
+    import_image docker.io/squat/generic-device-plugin:0.2.0 /generic-device-plugin
     ctr -n k8s.io images import /vmtest/current/*.oci.tar
 }
 
