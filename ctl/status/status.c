@@ -139,7 +139,7 @@ static void print_for_people(const char *segment_path, const struct observation 
         printf("Distance:  %+" PRId64 " ns from the kernel's clock, at most %" PRId64
                " ns from it\n",
                status->distance_ns, status->error_bound_ns);
-        printf("Epoch:     %.1f ms; coarse tick %s\n", (double)seen->epoch_ns / 1e6,
+        printf("Epoch:     %.1f ms; coarse time %s\n", (double)seen->epoch_ns / 1e6,
                tick_ns ? duration_text(tick_ns, text, sizeof text) : "off");
     } else {
         print_in(YELLOW, "on the kernel's clock");

@@ -25,7 +25,7 @@ setup() {
     run ! journal_has life 'rseq is refused'
 }
 
-@test "the coarse tick runs, and its owner's death is seen" {
+@test "the coarse time runs, and its owner's death is seen" {
     mkdir -p /etc/fastclock
     configure CoarseInterval=10ms
     eventually status_is '.daemon.coarse_interval_ns == 10e6'
