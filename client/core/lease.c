@@ -130,7 +130,7 @@ bool fastclock_renew_lease_quickly(struct reader *reader, enum fastclock_clock c
     if (ns_minus(proof.realtime_ns, proof.monotonic_ns) !=
             FASTCLOCK_LOAD(offset_ns[FASTCLOCK_REALTIME]) ||
         !fastclock_slot_read(fastclock_pick_slot(segment->ring, (uint32_t)gate, counter), counter,
-                             clock, ns, &monotonic_ns) ||
+                             NULL, clock, ns, &monotonic_ns) ||
         (uint64_t)ns_minus(monotonic_ns, kernel_ns) + OFFSET_SLACK_NS > 2 * OFFSET_SLACK_NS ||
         (uint64_t)ns_minus(monotonic_ns, proof.monotonic_ns) > FURTHEST_AHEAD_NS ||
         !shows_joined_boot(reader))

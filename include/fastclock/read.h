@@ -76,17 +76,23 @@ fastclock_pick_slot(const struct fastclock_slot *ring, uint32_t epoch_cycles, ui
 }
 
 /* Gives `clock` at `counter`, and monotonic too if asked. False unless the slot is whole and
- * covers that counter value, which also proves that the product cannot overflow. */
+ * covers that counter value, which also proves that the product cannot overflow.
+ *
+ * With `low`, the time is worked out from the counter's low half, which is ready sooner. That helps
+ * an ordered read, since the next one waits for this one's result. */
 FASTCLOCK_HELPER bool fastclock_slot_read(const struct fastclock_slot *slot, uint64_t counter,
-                                          enum fastclock_clock clock, int64_t *ns,
-                                          int64_t *monotonic_ns)
+                                          const uint64_t *low, enum fastclock_clock clock,
+                                          int64_t *ns, int64_t *monotonic_ns)
 {
     const uint64_t sequence = FASTCLOCK_LOAD(slot->sequence);
     uint64_t cycles;
-    if (FASTCLOCK_UNLIKELY(counter >= sequence) ||
-        FASTCLOCK_UNLIKELY(
-            __builtin_sub_overflow(counter, FASTCLOCK_LOAD(slot->cycle_last), &cycles)))
+    if (FASTCLOCK_UNLIKELY(counter >= sequence))
         return false;
+    const uint64_t begin = FASTCLOCK_LOAD(slot->cycle_last);
+    if (FASTCLOCK_UNLIKELY(__builtin_sub_overflow(counter, begin, &cycles)))
+        return false;
+    if (low)
+        cycles = FASTCLOCK_CAST(uint32_t, *low - begin);
     const uint64_t elapsed_ns = fastclock_scale(cycles, FASTCLOCK_LOAD(slot->mult));
     *ns = fastclock_add(FASTCLOCK_LOAD(slot->base_ns[clock]), elapsed_ns);
     if (monotonic_ns)
@@ -97,9 +103,9 @@ FASTCLOCK_HELPER bool fastclock_slot_read(const struct fastclock_slot *slot, uin
 }
 
 #ifdef __cplusplus
-#define FASTCLOCK_NO_MONOTONIC nullptr
+#define FASTCLOCK_NULL nullptr
 #else
-#define FASTCLOCK_NO_MONOTONIC NULL
+#define FASTCLOCK_NULL NULL
 #endif
 
 FASTCLOCK_HELPER bool fastclock_window_read(const struct fastclock_window *window,
@@ -121,7 +127,8 @@ FASTCLOCK_HELPER bool fastclock_window_read(const struct fastclock_window *windo
         ordered ? fastclock_arch_ordered_counter(&low) : fastclock_arch_counter(&low);
     const struct fastclock_slot *slot = fastclock_pick_slot(ring, epoch_cycles, low);
     /* The lease is checked on the slot's base, which does not have to wait for the counter. */
-    return fastclock_slot_read(slot, counter, clock, ns, monotonic_ns) &&
+    return fastclock_slot_read(slot, counter, ordered ? &low : FASTCLOCK_NULL, clock, ns,
+                               monotonic_ns) &&
            fastclock_lease_covers(window, FASTCLOCK_LOAD(slot->base_ns[FASTCLOCK_REALTIME])) &&
            FASTCLOCK_LIKELY(FASTCLOCK_STILL(window->gate, gate));
 }
@@ -130,8 +137,8 @@ FASTCLOCK_HELPER int64_t fastclock_read(enum fastclock_clock clock, bool ordered
 {
     int64_t ns;
 
-    if (FASTCLOCK_LIKELY(fastclock_window_read(&fastclock_process_window, clock, ordered, &ns,
-                                               FASTCLOCK_NO_MONOTONIC)))
+    if (FASTCLOCK_LIKELY(
+            fastclock_window_read(&fastclock_process_window, clock, ordered, &ns, FASTCLOCK_NULL)))
         return ns;
     return fastclock_missed_ns(clock);
 }

@@ -9,7 +9,7 @@ static inline bool ring_read(const struct fastclock_slot *ring, uint64_t epoch_c
                              int64_t *monotonic_ns)
 {
     return fastclock_slot_read(fastclock_pick_slot(ring, (uint32_t)epoch_cycles, counter), counter,
-                               clock, ns, monotonic_ns);
+                               NULL, clock, ns, monotonic_ns);
 }
 
 #endif
