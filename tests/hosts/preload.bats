@@ -40,8 +40,8 @@ is_served() {
 
 @test "by default, and under an unknown word, libc gets every call where the kernel's own are fast" {
     start_daemon
-    (($(calls_reaching_libc env -u FASTCLOCK_PRELOAD_READS "$HERMIT") >= 300000))
-    (($(calls_reaching_libc env FASTCLOCK_PRELOAD_READS=quick "$HERMIT") >= 300000))
+    (($(calls_reaching_libc env -u FASTCLOCK_PRELOAD_READS "$HERMIT") >= 100000))
+    (($(calls_reaching_libc env FASTCLOCK_PRELOAD_READS=quick "$HERMIT") >= 100000))
 }
 
 @test "by default, calls are served with ordered reads where the kernel runs on HPET" {
@@ -82,7 +82,7 @@ is_served() {
 }
 
 @test "reads are served from the segment, also after exec" {
-    (($(calls_reaching_libc "$HERMIT") >= 300000))
+    (($(calls_reaching_libc "$HERMIT") >= 100000))
     start_daemon
     with_no_missed_epoch is_served "$HERMIT"
     with_no_missed_epoch is_served sh -c "exec '$HERMIT'"

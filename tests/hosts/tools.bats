@@ -81,8 +81,8 @@ each_way_to_link() {
 
 # gives_reason REASON SOURCE COMPILER LIBRARY [FLAG]...
 gives_reason() {
-    "$3" -D_GNU_SOURCE -pthread "-I$SOURCE/include" "$SOURCE/tests/$2" "${@:4}" "-Wl,-rpath,$BUILD/client" -o program
-    setarch -R ./program >said
+    "$3" -D_GNU_SOURCE -pthread "-I$SOURCE/include" "$SOURCE/tests/$2" "${@:4}" -o program
+    LD_LIBRARY_PATH=$BUILD/client setarch -R ./program >said
     [[ $(cat said) == "$1"* ]]
 }
 
