@@ -49,7 +49,10 @@ END
         int64_t read_snapshot(void *snapshot) { return fastclock_snapshot_realtime_ns(snapshot); }
         int read_true_time(void *interval) { return fastclock_true_time(interval); }' >>reads.c
     for compiler in gcc clang aarch64-linux-gnu-gcc; do
-        "$compiler" -O2 "-I$SOURCE/include" -include fastclock.h -c reads.c
+        # gcc would make one of two equal functions a jump to the other.
+        flags=(-O2)
+        [[ $compiler == clang ]] || flags+=(-fno-ipa-icf)
+        "$compiler" "${flags[@]}" "-I$SOURCE/include" -include fastclock.h -c reads.c
         "$("$compiler" -print-prog-name=objdump)" -dr --no-show-raw-insn reads.o |
             python3 "$BATS_TEST_DIRNAME/fast_path.py" 18
     done
@@ -110,6 +113,7 @@ symbols_of() {
     # shellcheck disable=SC2016
     sed -n '/^```$/,/^```$/{/^```$/!p}' "$SOURCE/docs/man/fastclock.3.scd" >prototypes.c
     gcc "${STRICT[@]}" -fsyntax-only prototypes.c
-    symbols_of "$BUILD/client/libfastclock-client.so" | grep -vE '^fastclock_(missed|slow|process)_' >calls
+    { symbols_of "$BUILD/client/libfastclock-client.so" && printf '%s\n' fastclock_embed fastclock_is_embedded; } |
+        grep -vE '^fastclock_((missed|slow|process)_|embedding)' | LC_ALL=C sort >calls
     grep -oP 'fastclock_\w+(?=\()' prototypes.c | LC_ALL=C sort | diff calls -
 }

@@ -432,8 +432,15 @@ static void exit_while_another_thread_reads(void)
     exit(EXIT_SUCCESS);
 }
 
+/* Before LeakSanitizer would look for what only the main thread pointed to. */
+static void exit_at_once(void)
+{
+    _exit(EXIT_SUCCESS);
+}
+
 static void end_the_main_thread(void)
 {
+    atexit(exit_at_once);
     embed_and_wait();
     pthread_exit(NULL);
 }
