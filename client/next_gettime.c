@@ -38,7 +38,7 @@ static fastclock_gettime_function *find_vdso_gettime(void)
     // NOLINTEND(performance-no-int-to-ptr)
 }
 
-void fastclock_use_vdso(void)
+SELDOM_RUN void fastclock_use_vdso(void)
 {
     fastclock_gettime_function *function = find_vdso_gettime();
 
@@ -79,7 +79,7 @@ static bool is_stub(const Elf64_Dyn *entry, uintptr_t address)
     return false;
 }
 
-bool fastclock_is_programs_own(fastclock_gettime_function *function)
+SELDOM_RUN bool fastclock_is_programs_own(fastclock_gettime_function *function)
 {
     const Elf64_Phdr *headers = (const Elf64_Phdr *)getauxval(AT_PHDR);
     const Elf64_Phdr *end = headers + getauxval(AT_PHNUM);

@@ -97,7 +97,7 @@ static enum fastclock_reason check_file(struct opened_file *file)
                                 (uint64_t)info.st_size);
 }
 
-enum fastclock_reason fastclock_system_open(struct opened_file *file)
+SELDOM_RUN enum fastclock_reason fastclock_system_open(struct opened_file *file)
 {
     const char *path = segment_path();
     const int saved_errno = errno;
@@ -124,7 +124,7 @@ void fastclock_system_close(const struct opened_file *file)
 }
 
 /* It opens the folder, so that a filter which allows the first look allows this too. */
-bool fastclock_system_has_folder(void)
+SELDOM_RUN bool fastclock_system_has_folder(void)
 {
     static char folder[PATH_MAX + 1];
     const int saved_errno = errno;
@@ -145,7 +145,7 @@ bool fastclock_system_has_folder(void)
 
 /* Read-only: the file, or with none, zeros. In place of what is at `address`, if that is given.
  * Null on failure. */
-static void *map_pages(const void *address, size_t bytes, const struct opened_file *file)
+static SELDOM_RUN void *map_pages(const void *address, size_t bytes, const struct opened_file *file)
 {
     const int saved_errno = errno;
     const int flags = (file ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS) | (address ? MAP_FIXED : 0);

@@ -16,7 +16,7 @@ static bool has_slots_to_come(const struct reader *reader)
     return clamp.state != CLAMP_NONE && clamp.state != CLAMP_DAMAGED;
 }
 
-bool fastclock_leave_window(struct reader *reader, bool at_once)
+SELDOM_RUN bool fastclock_leave_window(struct reader *reader, bool at_once)
 {
     uint64_t gate = fastclock_settled_gate(reader);
 
@@ -31,7 +31,8 @@ bool fastclock_leave_window(struct reader *reader, bool at_once)
     return true;
 }
 
-void fastclock_watch_window(struct reader *reader, const struct opened_file *file, bool is_embedded)
+SELDOM_RUN void fastclock_watch_window(struct reader *reader, const struct opened_file *file,
+                                       bool is_embedded)
 {
     reader->window_file = *file;
     FASTCLOCK_STORE(reader->is_embedded, is_embedded);
@@ -82,7 +83,7 @@ bool fastclock_is_kept_embedded(const struct reader *reader)
                 : !is_deserted(segment_of(reader)));
 }
 
-static void attach(struct reader *reader)
+static SELDOM_RUN void attach(struct reader *reader)
 {
     /* It is for the embedded clock to say when the daemon's segment is as good as its own. */
     if (fastclock_is_kept_embedded(reader))
@@ -108,7 +109,7 @@ static void attach(struct reader *reader)
     FASTCLOCK_STORE(reader->file_reason, reason);
 }
 
-void fastclock_try_attach(struct reader *reader)
+SELDOM_RUN void fastclock_try_attach(struct reader *reader)
 {
     if (begin_mapping(reader, false)) {
         attach(reader);

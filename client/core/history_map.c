@@ -54,7 +54,7 @@ void fastclock_map_largest_history(struct reader *reader)
         map_whole_file(reader, 0);
 }
 
-void fastclock_drop_history_maps(struct reader *reader)
+SELDOM_RUN void fastclock_drop_history_maps(struct reader *reader)
 {
     FASTCLOCK_STORE(reader->history_map, NULL);
     for (size_t i = 0; i < COUNT_OF(reader->history_maps); i++)

@@ -21,7 +21,8 @@ static bool change(struct reader *reader, uint64_t gate, uint64_t mask, uint64_t
     return replace_bits(reader, gate, UINT64_MAX, changed);
 }
 
-bool fastclock_change_state(struct reader *reader, uint64_t gate, enum reader_state state)
+SELDOM_RUN bool fastclock_change_state(struct reader *reader, uint64_t gate,
+                                       enum reader_state state)
 {
     return change(reader, gate, GATE_STATE, (uint64_t)state << GATE_STATE_SHIFT);
 }
@@ -91,7 +92,7 @@ static int64_t marked_as_raised_by(int64_t floor_ns, bool is_join)
     return ns_plus(floor_ns, was_raised_by_join(floor_ns) != is_join);
 }
 
-static void raise_floor(struct reader *reader, uint64_t gate, enum resolution resolution)
+static SELDOM_RUN void raise_floor(struct reader *reader, uint64_t gate, enum resolution resolution)
 {
     const bool is_joining = state_of(gate) == JOINING;
     int64_t old_ns = FASTCLOCK_LOAD(reader->floor_ns[resolution]);

@@ -6,6 +6,10 @@
 
 #pragma GCC visibility push(hidden)
 
+/* For a function that runs only as a process finds or leaves a segment. The compiler then makes it
+ * small, and every static program carries less. */
+#define SELDOM_RUN __attribute__((cold, noinline))
+
 /* libc's clock_gettime; under the preload library, the one that it stands in front of. */
 extern int (*fastclock_system_gettime)(clockid_t clock_id, struct timespec *time);
 

@@ -62,8 +62,12 @@ is_fast_with() {
     refuses 1 'raise ulimit -f' prlimit --fsize=4096 "$FASTCLOCKD" --config /dev/null
 }
 
+# The log's queue holds a few hundred lines.
 reload_until() {
-    kill -HUP "$DAEMON"
+    for _ in {1..20}; do
+        kill -HUP "$DAEMON"
+        sleep 0.002
+    done
     status_is "$1"
 }
 
@@ -79,7 +83,7 @@ start_with_stuck_log() {
 
 @test "a log that nobody reads costs lines, which are counted, and nothing else" {
     start_with_stuck_log
-    eventually reload_until '.fast and .events.dropped_log_lines > 0'
+    PATIENCE_S=120 eventually reload_until '.fast and .events.dropped_log_lines > 0'
     "$CTL" status | grep -E '^Log: +[0-9]+ lines dropped'
     cat pipe >"$LOG" 3>&- &
     eventually grep -aE 'dropped [0-9]+ lines' "$LOG"
