@@ -2,7 +2,7 @@ import fastclock.FastClock;
 import java.util.Arrays;
 import java.util.function.IntToLongFunction;
 
-/** Durations of work that waits for memory, which a plain read would miss. Silent if all is well. */
+/** Durations of work that waits for memory, which a plain read would miss. */
 public final class DurationCheck {
     private static final int TRIALS = 100_001;
     /** Far more than a CPU's caches hold. */

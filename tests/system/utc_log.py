@@ -11,6 +11,7 @@ import sys
 folder = pathlib.Path(sys.argv[1])
 folder.mkdir(exist_ok=True)
 noise = random.Random(1)
+SOURCE = "ptp4l,001122.fffe.334455"
 STARTS = range(0, 86400, 14)
 CLOCKS = [f"{start // 3600:02}:{start // 60 % 60:02}:{start % 60:02}" for start in STARTS]
 
@@ -31,7 +32,5 @@ for number in range(int(sys.argv[3])):
         elif is_bad and 70000 <= start < 70700:
             continue
         seconds = min(14, 86400 - start)
-        lines.append(
-            f"{date}T{clock}Z,{seconds},{state},{error},ptp4l,001122.fffe.334455,{reason},{start + 1}"
-        )
+        lines.append(f"{date}T{clock}Z,{seconds},{state},{error},{SOURCE},{reason},{start + 1}")
     (folder / f"utc-{date}.csv").write_text("\n".join(lines) + "\n")

@@ -37,7 +37,7 @@ class DrivenClock:
     """What `driven_clock` gives. Its time stands still between calls."""
 
     def advance(self, ns: int | datetime.timedelta) -> None:
-        """Let time pass, on every clock. A number is nanoseconds, and a negative time is ignored."""
+        """Let time pass, on every clock. A number is nanoseconds. A negative time is ignored."""
         self._drive(_native.move_test_clock, _in_ns(ns), 0)
 
     def step(self, ns: int | datetime.timedelta) -> None:

@@ -199,7 +199,8 @@ public final class FastClock {
     }
 
     /**
-     * Starts the embedded clock, a thread that makes reads fast where no daemon runs. It does not wait.
+     * Starts the embedded clock, a thread that makes reads fast where no daemon runs. It does not
+     * wait.
      *
      * @return {@code "fast"}, or else why reads will not be, as in {@link Status#reason}
      */
@@ -213,8 +214,8 @@ public final class FastClock {
     }
 
     /**
-     * Looks for the segment once more. No other call opens or maps a file after this, which is for a
-     * program that is about to forbid system calls.
+     * Looks for the segment once more. No other call opens or maps a file after this, which is for
+     * a program that is about to forbid system calls.
      */
     public static Status attachWithoutRetry() {
         return attach(true);
