@@ -8,7 +8,6 @@ import datetime
 import os
 import pathlib
 import random
-import statistics
 import subprocess
 import time
 import typing
@@ -217,7 +216,7 @@ class Durations(unittest.TestCase):
             trials = [
                 (timed(time.monotonic_ns, 8), timed(clock, 8), timed(clock, 0)) for _ in range(2001)
             ]
-            work, ours, following = map(statistics.median, zip(*trials))
+            work, ours, following = (sorted(each)[len(each) // 2] for each in zip(*trials))
             self.assertTrue(work / 2 < ours < work * 2, (ours, work))
             self.assertLess(following, work / 2)
 

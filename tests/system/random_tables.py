@@ -109,7 +109,7 @@ def make_trace(draw: random.Random) -> tuple[str, str | None, list[str]]:
     for _ in range(draw.randint(1, 5)):
         layout = draw.choices(layouts, [5, 5, 1])[0]
         name, cycles = draw.choice(["cat", "#1", "a b", '"q', "a-1"]), 2 * draw.randrange(500)
-        before, after = layout.format(name, FIRST + cycles), layout.format(name, YEAR + cycles // 2)
+        before, after = (layout.format(name, at) for at in (FIRST + cycles, YEAR + cycles // 2))
         lines.append((before, after))
     trace, wanted = ("".join(pair[side] + "\n" for pair in lines) for side in (0, 1))
     return trace, wanted, ["--format", "ftrace"]
