@@ -15,19 +15,16 @@
 #define FASTCLOCK_EMBEDDED_EXPORT __attribute__((visibility("protected")))
 #endif
 
-/* A JVM loads one binary under any libc, so that needs the versions which glibc 2.17 has. */
-#if defined(FASTCLOCK_ANY_LIBC) && defined(__GLIBC__) && __GLIBC_MINOR__ >= 34
-#ifdef __x86_64__
-#define OLDEST(name) __asm__(".symver " #name ", " #name "@GLIBC_2.2.5")
-#else
-#define OLDEST(name) __asm__(".symver " #name ", " #name "@GLIBC_2.17")
-#endif
-OLDEST(pthread_create);
-OLDEST(pthread_join);
-OLDEST(pthread_key_create);
-OLDEST(pthread_key_delete);
-OLDEST(pthread_setspecific);
-OLDEST(pthread_sigmask);
+/* A JVM loads one binary under any libc. glibc 2.34 has moved these from libpthread and given them
+ * new versions, so they are asked for with none. */
+#ifdef FASTCLOCK_ANY_LIBC
+#define WITH_NO_VERSION(name) __asm__(".weak " #name "\n.symver " #name ", " #name "@")
+WITH_NO_VERSION(pthread_create);
+WITH_NO_VERSION(pthread_join);
+WITH_NO_VERSION(pthread_key_create);
+WITH_NO_VERSION(pthread_key_delete);
+WITH_NO_VERSION(pthread_setspecific);
+WITH_NO_VERSION(pthread_sigmask);
 #endif
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

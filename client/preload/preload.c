@@ -16,15 +16,12 @@
 #include "common/preload.h"
 #include "counting.h"
 
-/* Before glibc 2.34 these are in libdl, which an image may lack, and have an older version. A
- * program that has not loaded libdl has no other library that replaces libc's functions either. */
+/* Before glibc 2.34 these are in libdl, which an image may lack, so they are asked for weakly and
+ * with no version. A program that has not loaded libdl has no other library that replaces libc's
+ * functions either. */
 #pragma weak dlsym
 #pragma weak dlerror
-#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 34 && defined(__x86_64__)
-__asm__(".symver dlsym, dlsym@GLIBC_2.2.5\n.symver dlerror, dlerror@GLIBC_2.2.5");
-#elif defined(__GLIBC__) && __GLIBC_MINOR__ >= 34
-__asm__(".symver dlsym, dlsym@GLIBC_2.17\n.symver dlerror, dlerror@GLIBC_2.17");
-#endif
+__asm__(".symver dlsym, dlsym@\n.symver dlerror, dlerror@");
 
 /* Under names of our own, because libc declares that some arguments are never null, and the
  * compiler would drop the checks that hand those calls on. */

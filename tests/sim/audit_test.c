@@ -187,7 +187,7 @@ TEST(the_time_that_a_pause_took_to_be_seen_is_withdrawn)
         const int64_t paused_s = wall_s();
         pause_guest(60 * NS_PER_MS, false);
         record_for(20);
-        assert_int_equal(count(UNKNOWN, paused_s, paused_s + 2, INT64_MAX), 2);
+        assert_int_equal(count(UNKNOWN, paused_s - 1, paused_s + 2, INT64_MAX), 3);
         assert_int_equal(count(WITHIN, paused_s - 50, paused_s - 5, INT64_MAX), 45);
     }
 }

@@ -116,13 +116,16 @@ TEST(ptp_is_a_witness_only_while_its_syncs_come)
 TEST(a_counter_that_is_unfit_still_shows_a_pause_by_running_on)
 {
     begin_known((struct setup){.has_rtc = true}, CHRONY);
+    sim.setup.policy = POLICY_OFF;
     set_counter_fit(false);
+    reload_daemon();
     live_for(10 * NS_PER_S);
     world.utc_ns += 50 * NS_PER_MS;
     migrate(50 * NS_PER_MS, machine.counter_hz);
     world.excused_until_ns = machine.now_ns + NS_PER_S;
     live_for(NS_PER_S);
     assert_int_equal(pauses_seen(), 1);
+    assert_between(sim.last_pause.length_ns, 49 * NS_PER_MS, 51 * NS_PER_MS);
 }
 
 TEST(an_rtc_that_the_kernel_sets_to_realtime_is_no_pause)

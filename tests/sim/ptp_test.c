@@ -58,7 +58,8 @@ TEST(with_nothing_set_true_time_is_known_within_20_s_of_the_lock_and_then_under_
         start_ptp4l();
         while (ptp.port_state != SLAVE)
             expect_state_after(NS_PER_MS, FASTCLOCK_SYNC_UNKNOWN);
-        expect_ptp4l_after(SECONDS(20));
+        expect_doubt_after(SECONDS(10), FASTCLOCK_DOUBT_NOT_LOCKED);
+        expect_ptp4l_after(SECONDS(10));
         live_for(SECONDS(30));
         assert_between(mean_width_over(SECONDS(30)), MICROSECONDS(19), MICROSECONDS(25));
         assert_string_equal(truth()->reference.name, "000000.0000.000001");
@@ -248,7 +249,8 @@ TEST(a_grandmaster_that_enters_holdover_has_its_last_syncs_taken_back)
         ptp.claims.clock_class = 7;
         ptp.claims.clock_accuracy = 0x29;
         ptp.wrong_ppm = 12;
-        world.excused_until_ns = machine.now_ns + ANNOUNCE_INTERVAL_NS + SECONDS(11) / 10;
+        ptp.next_announce_ns = true_raw_ns() + SECONDS(4); /* one is lost */
+        world.excused_until_ns = machine.now_ns + SECONDS(51) / 10;
         while (truth()->reference.clock_class != 7)
             live_for(NS_PER_MS);
         world.excused_until_ns = 0;
@@ -463,6 +465,21 @@ TEST(true_time_holds_while_each_sync_is_held_up_longer_than_the_last)
         ptp.queue_growth = us * 1e-6;
         expect_known_throughout(SECONDS(60));
         expect_no_contradiction();
+    }
+}
+
+/* The servo's answers to the last two Syncs can then cancel out, in the readings of its clock. */
+TEST(true_time_holds_when_a_growing_queue_ends_just_after_a_reload)
+{
+    for (int trial = 0; trial < 60; trial++) {
+        begin_locked((uint64_t)trial);
+        ptp.queue_growth = (40 + trial) * 1e-6;
+        live_for(SECONDS(1) + random_between(&machine.random, 0, SECONDS(1)));
+        sim.setup.source_error_ns++;
+        reload_daemon();
+        live_for(SECONDS(1));
+        ptp.queue_ns = ptp.queue_growth = 0;
+        live_for(SECONDS(5));
     }
 }
 
