@@ -42,8 +42,8 @@ static bool show_in_window(const struct fastclock_segment *segment, size_t bytes
     if (syscall(SYS_mremap, segment, 0L, sizeof *segment, MREMAP_MAYMOVE | MREMAP_FIXED, window) ==
         -1) {
         /* A failure may have left a hole. */
-        syscall(SYS_mmap, window, sizeof *segment, PROT_READ,
-                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1L, 0L);
+        (void)!mmap(window, sizeof *segment, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+                    0);
         return false;
     }
     syscall(SYS_mprotect, window, sizeof *segment, PROT_READ);

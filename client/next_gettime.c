@@ -67,7 +67,7 @@ static bool is_stub(const Elf64_Dyn *entry, uintptr_t address)
 
     for (; entry->d_tag != DT_NULL; entry++)
         if ((uint64_t)entry->d_tag < COUNT_OF(values))
-            values[entry->d_tag] = entry->d_un.d_val;
+            values[entry->d_tag] = (uintptr_t)entry->d_un.d_val;
 
     const Elf64_Rela *relocations = (const Elf64_Rela *)values[DT_JMPREL];
     for (size_t i = 0; i < values[DT_PLTRELSZ] / sizeof *relocations; i++) {
@@ -93,9 +93,9 @@ SELDOM_RUN bool fastclock_is_programs_own(fastclock_gettime_function *function)
     /* The ELF standard puts PT_PHDR before every PT_LOAD. */
     for (const Elf64_Phdr *header = headers; header < end; header++) {
         if (header->p_type == PT_PHDR)
-            bias = (uintptr_t)headers - header->p_vaddr;
+            bias = (uintptr_t)headers - (uintptr_t)header->p_vaddr;
         if (header->p_type == PT_DYNAMIC)
-            dynamic = header->p_vaddr;
+            dynamic = (uintptr_t)header->p_vaddr;
         has_loader |= header->p_type == PT_INTERP;
         is_inside |=
             header->p_type == PT_LOAD && address - bias - header->p_vaddr < header->p_memsz;

@@ -120,7 +120,8 @@ static void watch_forks(void)
     /* musl's ignores the last argument. */
     if (!function)
         memcpy(&function, &(void *){dlsym(RTLD_DEFAULT, "pthread_atfork")}, sizeof function);
-    function(NULL, NULL, after_fork, NULL);
+    if (function)
+        function(NULL, NULL, after_fork, NULL);
 }
 
 static void find_next(const char *name, void *function)

@@ -12,7 +12,7 @@
 #include "process.h"
 
 #define CAPACITY 8
-#define USED_BYTES offsetof(struct fastclock_segment, reserved)
+#define USED_BYTES offsetof(struct fastclock_segment, more_daemon_memory)
 #define EPOCH_NS (16 * NS_PER_MS)
 
 static void run_daemon(int wakes)

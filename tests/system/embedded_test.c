@@ -364,7 +364,7 @@ static void run_a_shell(void)
           "! grep -q /dev/zero /proc/$$/maps && ! ls -l /proc/$$/fd | grep -q "
           "'timerfd\\|clocksource'",
           NULL);
-    fail();
+    _exit(EXIT_FAILURE);
 }
 
 PROCESS_TEST(a_child_can_start_a_thread_of_its_own_or_exec_with_nothing_of_ours)
