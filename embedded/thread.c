@@ -23,7 +23,7 @@
 #define HISTORY_CAPACITY 8192
 /* By then the daemon's history reaches as far back as ours has to. */
 #define HANDOVER_AFTER_NS (60 * NS_PER_S)
-#define CLOCKSOURCE_INTERVAL_NS (200 * NS_PER_MS)
+#define CLOCKSOURCE_INTERVAL_NS (230 * NS_PER_MS)
 #define SEARCH_INTERVAL_NS NS_PER_S
 /* Nothing can wake the thread to end it, so it never sleeps for long. */
 #define LONGEST_WAIT_NS (50 * NS_PER_MS)

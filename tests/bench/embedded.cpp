@@ -58,7 +58,11 @@ void show_cpu_time(pid_t ours)
 
 void bench_embedded()
 {
-    const auto resident_kib = [] { return process_figure(getpid(), "smaps_rollup", "Rss:"); };
+    // Pages of libraries' code are left out, since every process shares them.
+    const auto resident_kib = [] {
+        return process_figure(getpid(), "status", "RssAnon:") +
+               process_figure(getpid(), "status", "RssShmem:");
+    };
 
     setenv("FASTCLOCK_SEGMENT", "/nonexistent/clock", 1);
     heading("The embedded clock");

@@ -307,7 +307,7 @@ void bench_preload(const std::string &reads)
             call(CLOCK_REALTIME, &time);
             return time.tv_sec + time.tv_nsec;
         });
-    const rounds run("^preload:", reads == "plain" || reads == "ordered");
+    const rounds run("^preload:", reads != "no daemon");
     show(reads + ": clock_gettime", run.ns("ours"), "ns");
     show(reads + ": ours / libc's", run.ratio("ours", "libc"), "x",
          reads == "plain"     ? 0.5
