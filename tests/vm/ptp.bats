@@ -210,7 +210,7 @@ is_back_within_the_limit() {
     start_client 's/^domainNumber.*/domainNumber 24/; s/^delay_mechanism.*/delay_mechanism P2P/'
     forget_everything
     comes_to '.utc.reason == "no_bound"'
-    "$CTL" status | grep 'peer delay.*SourceError='
+    "$CTL" status | grep -A 1 'peer delay' | grep 'SourceError='
     configure MaxDrift=1ppm SourceError=100ns
     narrows
     sleep 60
@@ -233,7 +233,7 @@ is_back_within_the_limit() {
     start_client 's|^\[global\]|&\nsa_file /etc/linuxptp/keys\nspp 1\nactive_key_id 1|; /^\(spp\|active_key_id\)\s/d'
     forget_everything
     comes_to '.utc.reason == "no_answer"'
-    "$CTL" status | grep 'there, but silent.*spp'
+    "$CTL" status | grep -A 1 'there, but silent' | grep spp
 }
 
 @test "software timestamps" {
