@@ -218,7 +218,9 @@ is_back_within_the_limit() {
     configure "${SETTINGS[@]}"
 }
 
+# An offset that never changes is taken for a stale one, so the card drifts, as real ones do.
 @test "with free_running, the port stays uncalibrated and its Syncs are taken" {
+    set_cards wander_ppb 500
     start_grandmaster
     claim
     start_client 's/^free_running.*/free_running 1/'
@@ -226,6 +228,7 @@ is_back_within_the_limit() {
     comes_to '.utc.source == "ptp4l" and .utc.state == "synchronized"' 120
     pmc -u -b 0 'GET PORT_DATA_SET' | grep UNCALIBRATED
     stays_known 'with free_running' 30
+    set_cards wander_ppb 0
 }
 
 @test "with spp in its global section, ptp4l is said to be there, but silent" {
