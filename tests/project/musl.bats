@@ -44,6 +44,8 @@ is_served() {
 #include <unistd.h>
 static long calls;
 int clock_gettime(int id, void *time) { return calls++, syscall(SYS_clock_gettime, id, time); }
+int gettimeofday(void *time, void *zone) { return calls++, syscall(SYS_gettimeofday, time, zone); }
+int timespec_get(void *time, int base) { return clock_gettime(0, time) == 0 ? base : 0; }
 __attribute__((destructor)) static void report(void) { dprintf(1, "%ld\n", calls); }
 END
     (($(calls_reaching_musl) >= 300000))
