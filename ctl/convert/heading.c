@@ -333,7 +333,8 @@ static void say_what_is_missing(const struct table *asked, struct span text, con
     }
     complain(is_column_number(missing)
                  ? "column %s is missing, or has no number in its first rows"
-                 : "no column is headed '%s'; give another name, or its number from 1",
+                 : "no column is headed '%s', or no row of the heading's shape has a value there; "
+                   "give another name, or its number from 1",
              missing);
 }
 

@@ -188,7 +188,7 @@ CPU:1 [LOST 5 EVENTS]
     fails 'tsc,n\n0,@,5\n' 'in doubt' --column tsc
     fails 'msg,begin,end\nhi,@,@\nhello, world,@,@\n' 'row 3 has another number of cells' --column end
     fails 'msg,begin,end\nhi,@,@\nhello, world,@,\n' 'row 3 has another number of cells' --column end
-    fails 'time begin end\n2027-01-01 09:00 @ @\n' 'row 2 has another number of cells' --column end
+    fails 'time begin end\n2027-01-01 09:00 @ @\n' "no row of the heading's shape" --column end
     converts 'tsc msg\n@ hello world\n@ hello 5 times\n' --column tsc
     converts 'seq,tsc\n1,@,\n2,@,\n' --column tsc
     converts ',begin,end\n0,4294967297,@\n' --column end
