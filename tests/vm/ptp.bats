@@ -231,12 +231,14 @@ is_back_within_the_limit() {
     set_cards wander_ppb 0
 }
 
-@test "with spp in its global section, ptp4l is said to be there, but silent" {
-    printf '%s\n' '[security_association]' 'spp 1' '1 SHA256-128 HEX:F8ADC6B8B8E9AA709106BA42EBA9E29B' >/etc/linuxptp/keys
-    start_client 's|^\[global\]|&\nsa_file /etc/linuxptp/keys\nspp 1\nactive_key_id 1|; /^\(spp\|active_key_id\)\s/d'
+# One with spp in its global section is as silent, but linuxptp 4.2 has no such option.
+@test "a ptp4l that is asked in the wrong domain is said to be there, but silent" {
+    start_client
+    configure "${SETTINGS[@]}" PtpDomain=7
     forget_everything
     comes_to '.utc.reason == "no_answer"'
-    "$CTL" status | grep -A 1 'there, but silent' | grep spp
+    "$CTL" status | grep -A 1 'there, but silent' | grep 'PtpDomain=.*spp'
+    configure "${SETTINGS[@]}"
 }
 
 @test "software timestamps" {
