@@ -62,7 +62,7 @@ fn main() -> io::Result<()> {
         .files(env::var_os("CARGO_FEATURE_EMBEDDED").map(|_| "src/embedded.c"))
         .includes(["c", "c/include"])
         .flag("-include")
-        .flag(&renames.to_string_lossy().into_owned())
+        .flag(&*renames.to_string_lossy())
         .std("c11")
         .opt_level(2)
         .flag("-fvisibility=hidden")

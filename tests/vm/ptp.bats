@@ -220,7 +220,7 @@ is_back_within_the_limit() {
 
 # An offset that never changes is taken for a stale one, so the card drifts, as real ones do.
 @test "with free_running, the port stays uncalibrated and its Syncs are taken" {
-    set_cards wander_ppb 500
+    set_cards wander_ppb 10
     start_grandmaster
     claim
     start_client 's/^free_running.*/free_running 1/'
