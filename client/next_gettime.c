@@ -102,7 +102,7 @@ SELDOM_RUN bool fastclock_is_programs_own(fastclock_gettime_function *function)
     }
     /* A static program holds every function that it calls. */
     return !has_loader ||
-           (is_inside && !(bias == 0 && is_stub((const Elf64_Dyn *)dynamic, address)));
+           (is_inside && !(bias == 0 && dynamic && is_stub((const Elf64_Dyn *)dynamic, address)));
 }
 
 // NOLINTEND(performance-no-int-to-ptr)

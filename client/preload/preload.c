@@ -118,7 +118,7 @@ static void watch_forks(void)
     register_function *function = register_with_glibc;
 
     /* musl's ignores the last argument. */
-    if (!function)
+    if (!function && dlsym)
         memcpy(&function, &(void *){dlsym(RTLD_DEFAULT, "pthread_atfork")}, sizeof function);
     if (function)
         function(NULL, NULL, after_fork, NULL);

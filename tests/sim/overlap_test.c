@@ -112,7 +112,7 @@ static void expect_no_second_to_be_called_better_than_it_was(void)
 {
     int64_t known_s = 0;
 
-    for (int64_t i = 0; i < 2 * REACH_S; i++) {
+    for (int64_t i = 0; i < INT64_C(2) * REACH_S; i++) {
         struct second *second = second_at(&timeline, MIDNIGHT_S - REACH_S + i);
         const bool is_known = kind_of(second, INT64_MAX) == WITHIN;
 

@@ -122,8 +122,8 @@ def hold_to_promise(make: Maker, least_share: float) -> None:
         run = subprocess.run(sys.argv[2:] + options, input=table.encode(), capture_output=True)
         kept = run.stdout.decode() == wanted if run.returncode == 0 else run.returncode == 1
         if not kept or (run.returncode != 0) != bool(run.stderr):
-            sys.exit(f"{make.__name__}, seed {seed}, {options}: status {run.returncode}\n{table!r}\n"
-                     f"{run.stdout.decode()!r}\n{run.stderr.decode()}")
+            sys.exit(f"{make.__name__}, seed {seed}, {options}: status {run.returncode}\n"
+                     f"{table!r}\n{run.stdout.decode()!r}\n{run.stderr.decode()}")
         sound += wanted is not None
         converted += run.returncode == 0
     print(f"{converted} of {sound} sound tables were converted")
