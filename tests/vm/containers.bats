@@ -125,7 +125,11 @@ play_daemonset() {
     rm -rf /run/fastclock
     podman load --input /vmtest/current/*.oci.tar
     example sidecar.yaml containers.md
-    sed 's|^\( *\)image: IMAGE|\1image: localhost/app\n\1command: [sh]\n\1stdin: true|' sidecar.yaml | podman kube play --network none -
+    # The kubelet lets anyone write to an emptyDir, and podman does not. The app only has to stay running.
+    install -d -m 1777 /run/empty
+    sed -e 's|emptyDir: {medium: Memory}|hostPath: {path: /run/empty}|' \
+        -e 's|^\( *\)image: IMAGE|\1image: localhost/app\n\1command: [grep, x, /dev/ptmx]|' sidecar.yaml |
+        podman kube play --network none -
     PATIENCE_S=100 eventually podman exec with-clock-fastclock fastclockctl status
     [[ $(podman exec with-clock-app /vmtest/in_container.sh) == "$FAST" ]]
     podman pod rm --force --time 0 with-clock
