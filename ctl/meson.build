@@ -12,7 +12,8 @@ ctl_dep = declare_dependency(
     'convert/answers.c', 'convert/convert.c', 'convert/ftrace.c', 'convert/heading.c', 'convert/input.c',
     'convert/jsonl.c', 'convert/list.c', 'convert/rows.c', 'convert/table.c', 'convert/value.c',
     'run/call_costs.c', 'run/child.c', 'run/program_file.c', 'run/report.c', 'run/run.c',
-    'status/clients.c', 'status/dump.c', 'status/metrics.c', 'status/metrics_server.c',
+    'status/clients.c', 'status/dump.c', 'status/metrics.c', 'status/metrics_command.c',
+    'status/metrics_server.c',
     'status/observe.c', 'status/process.c', 'status/status.c', 'status/utc.c', 'status/wait_sync.c', 'status/watch.c',
     'utc_log/format.c', 'utc_log/writer.c', utc_row_sources,
     c_args: [
