@@ -5,8 +5,9 @@
 . /vmtest/guest.bash
 
 @test "with nothing installed, an embedded clock follows steps, slews, a suspend and the kernel's clocksource" {
+    export FASTCLOCK_TEST_EMBED=1
     dpkg-deb --extract /vmtest/current/libfastclock-client1_*.deb library
-    open_readers env FASTCLOCK_TEST_EMBED=1 "LD_LIBRARY_PATH=$PWD/library/usr/lib/x86_64-linux-gnu" "$READERS" 2 2
+    open_readers env "LD_LIBRARY_PATH=$PWD/library/usr/lib/x86_64-linux-gnu" "$READERS" 2 2
     eventually readers_are fast
     for ns in 1000000 3600000000000 946728000000000000; do
         "$UPSET" step "$ns"
