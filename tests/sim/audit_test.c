@@ -142,7 +142,8 @@ TEST(a_stretch_that_the_clock_passed_twice_is_judged_by_the_worse_pass)
     assert_int_equal(count(UNRECORDED, from_s + 3, from_s + 48, NS_PER_S), 45);
 }
 
-TEST(a_contradiction_withdraws_the_time_since_the_last_sample_though_a_step_lies_between)
+/* The clock goes a second wrong while no server can show it. Returns when. */
+static int64_t begin_with_unseen_error(void)
 {
     begin((struct setup){0});
     world.has_servers = false;
@@ -151,6 +152,13 @@ TEST(a_contradiction_withdraws_the_time_since_the_last_sample_though_a_step_lies
     const int64_t from_s = wall_s();
     world.utc_ns += NS_PER_S;
     world.excused_until_ns = INT64_MAX;
+    return from_s;
+}
+
+TEST(a_contradiction_withdraws_the_time_since_the_last_sample_though_a_step_lies_between)
+{
+    const int64_t from_s = begin_with_unseen_error();
+
     record_for(100);
     step_by_hand(SECONDS(3600));
     record_for(100);
@@ -163,13 +171,8 @@ TEST(a_contradiction_withdraws_the_time_since_the_last_sample_though_a_step_lies
 
 TEST(a_recorder_that_was_away_for_long_still_learns_of_the_last_withdrawal)
 {
-    begin((struct setup){0});
-    world.has_servers = false;
-    record_for(20);
+    const int64_t from_s = begin_with_unseen_error();
 
-    const int64_t from_s = wall_s();
-    world.utc_ns += NS_PER_S;
-    world.excused_until_ns = INT64_MAX;
     record_for(50);
     world.has_servers = true;
     live_for(SECONDS(400));
