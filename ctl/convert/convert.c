@@ -54,8 +54,7 @@ static bool has_zero_bytes(struct input *input)
 {
     const int64_t searched_bytes = 8;
 
-    while (input->end - input->at < searched_bytes && input_read(input))
-        continue;
+    input_peek(input, searched_bytes);
     return input->at &&
            memchr(input->at, 0, (size_t)earlier_of(input->end - input->at, searched_bytes));
 }

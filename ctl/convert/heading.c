@@ -19,9 +19,10 @@ struct reading {
     uint64_t checksum; /* of where the values lie */
 };
 
-static bool is_column_number(const char *name)
+/* From 1, or 0 if the column is given by name. */
+static size_t column_number(const char *name)
 {
-    return name[strspn(name, DIGITS)] == '\0';
+    return name[strspn(name, DIGITS)] == '\0' ? strtoul(name, NULL, 10) : 0;
 }
 
 static const char *next_letter(const char *at, const char *end)
@@ -47,12 +48,9 @@ static bool has_name(struct span cell, const char *name)
     }
 }
 
-static bool has_names(const struct table *table)
+static bool is_column(const char *name, size_t number, struct span heading)
 {
-    for (size_t i = 0; i < table->count; i++)
-        if (!is_column_number(table->names[i]))
-            return true;
-    return false;
+    return column_number(name) ? column_number(name) == number : has_name(heading, name);
 }
 
 /* Gives the reading the columns that were asked for, taking the row at `at` as its heading. Returns
@@ -75,18 +73,17 @@ static bool take_heading(const struct table *asked, const char *at, const char *
         has_more = next_cell(&at, end, table->separator, &cell);
         cell = trimmed(cell);
         for (size_t i = 0; i < asked->count; i++) {
-            const char *name = asked->names[i];
-            if (is_column_number(name) ? strtoul(name, NULL, 10) != number : !has_name(cell, name))
+            if (!is_column(asked->names[i], number, cell))
                 continue;
-            if (found_at[i] != 0) {
+            if (found_at[i] == 0) {
+                found_at[i] = number;
+                found++;
+                is_named = true;
+            } else {
                 reading->ambiguous_name = i;
                 reading->first_match = found_at[i];
                 reading->second_match = number;
-                continue;
             }
-            found_at[i] = number;
-            found++;
-            is_named = true;
         }
         if (is_named) {
             snprintf(table->headings[table->count], sizeof *table->headings, "%.*s",
@@ -106,8 +103,7 @@ static struct reading reading_by_numbers(const struct table *asked)
     for (size_t last = 0, next;; last = next) {
         next = SIZE_MAX;
         for (size_t i = 0; i < asked->count; i++) {
-            const size_t number =
-                is_column_number(asked->names[i]) ? strtoul(asked->names[i], NULL, 10) : 0;
+            const size_t number = column_number(asked->names[i]);
             next = number > last && number < next ? number : next;
         }
         if (next == SIZE_MAX)
@@ -168,12 +164,10 @@ static bool is_likelier_heading(struct shape shape, struct shape heading,
 
 /* The heading comes before the first large value. Where the columns are given by number, it is the
  * fullest row of words there. */
-static struct reading find_heading(const struct table *asked, struct span text)
+static struct reading find_heading(const struct table *asked, struct span text, bool is_by_name)
 {
-    const bool is_by_name = has_names(asked);
     struct reading reading = reading_by_numbers(asked), other;
     struct shape heading = {0};
-    struct span line = {text.begin, text.begin}; /* the heading's */
     size_t head_bytes = 0, values = 0;
     struct row row;
 
@@ -189,15 +183,13 @@ static struct reading find_heading(const struct table *asked, struct span text)
 
         if (number && (number->fault != VALUE_IS_GOOD || is_large(number)))
             break;
-        if (row.end - at == line.end - line.begin &&
-            memcmp(at, line.begin, (size_t)(row.end - at)) == 0)
-            break; /* the heading again */
+        if (row.kind == ROW_OF_HEADINGS && memcmp(&shape, &heading, sizeof shape) == 0)
+            break;
         values += number != NULL;
         if ((is_by_name
                  ? !is_data_under(&reading, heading, &row, shape)
                  : has_words && *at != '#' && is_likelier_heading(shape, heading, &reading)) &&
             take_heading(asked, at, text.end, &other)) {
-            line = (struct span){at, row.end};
             reading = other;
             heading = shape;
             head_bytes = (size_t)(next - text.begin);
@@ -299,77 +291,45 @@ static int rank_of(const struct reading *reading, bool is_by_name)
     return reading->values == 0 || (is_by_name && is_wide) ? LOOSE : PLAUSIBLE;
 }
 
-/* Within a rank, counter-like numbers beat small ones, such as the 4 of "4,294,967,296". */
-static int score_of(const struct reading *reading, bool is_by_name)
-{
-    const int rank = rank_of(reading, is_by_name);
-
-    return rank == 0
-               ? 0
-               : 2 * rank + (reading->values == 0 || reading->table.first_value >= LARGE_NUMBER);
-}
-
 static const char *separator_name(char separator, char text[4])
 {
     snprintf(text, 4, "'%c'", separator);
     return separator == '\t' ? "tab" : separator == ' ' ? "space" : text;
 }
 
+/* The last name that heads no column at all, or else the first. */
 static void say_what_is_missing(const struct table *asked, struct span text, const char *separators)
 {
     const char *missing = asked->names[0];
 
-    /* The last one that cannot be found alone, if there is one. */
     for (size_t i = 1; i < asked->count; i++) {
-        struct table alone = {.notation = asked->notation, .count = 1, .names = {asked->names[i]}};
-        bool is_found = false;
-        for (const char *separator = separators; *separator; separator++) {
-            alone.separator = *separator;
-            struct reading reading = find_heading(&alone, text);
-            find_model(&reading, text, has_names(&alone));
-            is_found |= reading.table.model.cells > 0;
-        }
-        missing = is_found ? missing : asked->names[i];
+        struct table alone = {.count = 1, .names = {asked->names[i]}};
+        const char *separator = separators;
+        while ((alone.separator = *separator++) &&
+               find_heading(&alone, text, true).table.count == 0)
+            continue;
+        missing = alone.separator ? missing : asked->names[i];
     }
-    complain(is_column_number(missing)
+    complain(column_number(missing)
                  ? "column %s is missing, or has no number in its first rows"
                  : "no column is headed '%s', or no row of the heading's shape has a value there; "
                    "give another name, or its number from 1",
              missing);
 }
 
-static struct span first_rows(struct input *input)
-{
-    while (input->end - input->at < SEARCHED_BYTES && input_read(input))
-        continue;
-
-    /* The last row may be only part of one. */
-    const char *end = input->end;
-    while (!input->has_ended && end > input->at && !is_line_end(*--end))
-        continue;
-    return (struct span){input->at, end};
-}
-
-static bool looks_like_json(struct span text)
-{
-    const char *at = trimmed(text).begin;
-
-    at += strspn(at, " \r\n");
-    return *at == '{' && at[1 + strspn(at + 1, " ")] == '"' &&
-           trimmed((struct span){at, line_end(at)}).end[-1] == '}';
-}
-
 bool find_columns(struct input *input, struct table *table)
 {
     const char given[] = {table->separator, '\0'}, *separators = *given ? given : SEPARATORS;
-    const bool is_by_name = has_names(table);
-    const struct span text = first_rows(input);
+    const struct span text = input_peek(input, SEARCHED_BYTES);
     struct reading best = {0};
     char rival = '\0', names[2][4];
+    bool is_by_name = false;
     int best_score = 0;
 
     if (input->error)
         return false;
+    for (size_t i = 0; i < table->count; i++)
+        is_by_name |= column_number(table->names[i]) == 0;
     if (is_by_name && !*given && looks_like_json(text)) {
         table->read_row = read_json_row;
         return true;
@@ -377,18 +337,21 @@ bool find_columns(struct input *input, struct table *table)
     table->read_row = read_delimited_row;
     for (const char *separator = separators; *separator; separator++) {
         table->separator = *separator;
-        struct reading reading = find_heading(table, text);
+        struct reading reading = find_heading(table, text, is_by_name);
         if (reading.table.count == 0)
             continue;
         find_model(&reading, text, is_by_name);
         try_reading(&reading, text);
 
-        const int score = score_of(&reading, is_by_name);
-        if (score > best_score) {
+        /* Within a rank, counter-like numbers beat small ones, such as the 4 of "4,294,967,296". */
+        const int rank = rank_of(&reading, is_by_name);
+        const int score =
+            2 * rank + (reading.values == 0 || reading.table.first_value >= LARGE_NUMBER);
+        if (rank > 0 && score > best_score) {
             best = reading;
             best_score = score;
             rival = '\0';
-        } else if (score > 0 && score == best_score && reading.checksum != best.checksum) {
+        } else if (rank > 0 && score == best_score && reading.checksum != best.checksum) {
             rival = *separator;
         }
     }

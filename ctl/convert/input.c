@@ -71,6 +71,17 @@ bool input_read(struct input *input)
     return !input->error;
 }
 
+struct span input_peek(struct input *input, ptrdiff_t bytes)
+{
+    while (input->end - input->at < bytes && input_read(input))
+        continue;
+
+    const char *end = input->end;
+    while (!input->has_ended && end > input->at && !is_line_end(*--end))
+        continue;
+    return (struct span){input->at, end};
+}
+
 void input_echo(struct input *input, struct span text)
 {
     size_t left = (size_t)(text.end - text.begin);

@@ -4,6 +4,7 @@
 #define FASTCLOCK_CTL_CONVERT_INPUT_H
 
 #include <iconv.h>
+#include <stddef.h>
 #include <stdio.h>
 
 #include "value.h"
@@ -29,6 +30,9 @@ struct input {
 /* Moves what is not yet taken to the buffer's start, and reads more. False after the end has been
  * met once, or after an error. */
 bool input_read(struct input *input);
+
+/* Reads ahead by that many bytes, or to the end, and gives the whole lines among them. */
+struct span input_peek(struct input *input, ptrdiff_t bytes);
 
 /* Writes to the output, in the input's encoding. */
 void input_echo(struct input *input, struct span text);

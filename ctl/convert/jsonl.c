@@ -85,3 +85,12 @@ void read_json_row(const struct table *table, const char *at, const char *end, s
         row->fault = "lacks a key that was named";
     }
 }
+
+bool looks_like_json(struct span text)
+{
+    const char *at = trimmed(text).begin;
+
+    at += strspn(at, " \r\n");
+    return *at == '{' && *after_blanks(at + 1) == '"' &&
+           trimmed((struct span){at, line_end(at)}).end[-1] == '}';
+}

@@ -176,7 +176,7 @@ static enum row_kind kind_of_footer(const struct table *table, struct span text,
 
 /* An index, or a separator in some text, moves the cells after it to the right. A value's cell is
  * certain only if none of those that it could have moved to might be the value. Between spaces, an
- * empty cell moves those after it to the left. */
+ * empty cell moves those after it to the left, which shows in the last of the named columns. */
 static bool is_in_doubt(const struct table *table, const char *at, struct shape shape,
                         size_t column)
 {
@@ -186,7 +186,8 @@ static bool is_in_doubt(const struct table *table, const char *at, struct shape 
     const uint64_t cell = UINT64_C(1) << column, before = cell - 1, after = ~(before | cell);
     if (shape.cells <= table->cells)
         return table->separator == ' ' && shape.cells < table->model.cells &&
-               (column > 0 || *at == ' ') && (table->model.large_numbers & after) != 0;
+               column == table->columns[table->count - 1] && (column > 0 || *at == ' ') &&
+               (table->model.large_numbers & after) != 0;
 
     const size_t last = column + shape.cells - table->cells;
     const uint64_t others = after & (last < 63 ? (UINT64_C(2) << last) - 1 : UINT64_MAX);

@@ -91,6 +91,9 @@ void read_delimited_row(const struct table *table, const char *at, const char *e
 void read_json_row(const struct table *table, const char *at, const char *end, struct row *row);
 void read_ftrace_row(const struct table *table, const char *at, const char *end, struct row *row);
 
+/* Whether its first line that is not blank could be a JSON object. */
+bool looks_like_json(struct span text);
+
 /* Reads the cell at `*at`, as in RFC 4180, and moves on to the next. After a row's last cell it
  * returns false, and `*at` is the row's line end. */
 bool next_cell(const char **at, const char *end, char separator, struct span *cell);

@@ -179,6 +179,7 @@ CPU:1 [LOST 5 EVENTS]
     fails 'name tsc bytes\na @ 4294967297\nb 4294967297\n' 'row 3 has another number of cells' --column tsc
     fails 'name tsc note\na @ x\njob 4294967297 @ x\n' 'row 3 has another number of cells' --column tsc
     converts 'name tsc note\na @ x\nb @\nc @ see 4294967297\n(3 rows)\n' --column tsc
+    converts 'name begin end note\na @ @ x\nb @ @\n' --column begin --column end
 }
 
 @test "a row with more cells than the table converts only if its value's cell is certain" {
