@@ -5,7 +5,7 @@
 #include "common/sanitizer.h"
 #include "process.h"
 
-/* Unlike split_ns, this takes a negative time too, which a test's clock can give. */
+/* Unlike split_ns, this takes a negative time too, which a mock clock can give. */
 static int give(int64_t ns, struct timespec *time)
 {
     *time = ns_timespec(ns);

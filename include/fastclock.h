@@ -88,7 +88,7 @@ FASTCLOCK_INLINE int64_t fastclock_tai_ordered_ns(void)
     return fastclock_read(FASTCLOCK_TAI, true);
 }
 
-/* A recent time: the daemon's last tick if CoarseInterval= is set, or else the kernel's. */
+/* A recent time: the daemon's coarse time if CoarseInterval= is set, or else the kernel's. */
 
 FASTCLOCK_INLINE int64_t fastclock_realtime_coarse_ns(void)
 {

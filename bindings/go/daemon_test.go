@@ -71,7 +71,7 @@ func TestTheTestClockClosesTheFastPathUntilItStops(t *testing.T) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Millisecond)
 	defer cancel()
 	if RealtimeNanos() != 42 || RealtimeCoarseNanos() != 42 || IsFast() || WaitUntilPast(ctx, 0) == nil {
-		t.Error("a read did not follow the test's clock")
+		t.Error("a read did not follow the mock clock")
 	}
 	clock.Stop()
 	awaitReason(t, "fast")

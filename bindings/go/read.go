@@ -65,8 +65,8 @@ func BoottimeOrderedNanos() int64 { return ordered(boottime) }
 // BoottimePlainNanos returns CLOCK_BOOTTIME, from a plain read.
 func BoottimePlainNanos() int64 { return plain(boottime) }
 
-// RealtimeCoarseNanos returns a recent time, in nanoseconds since 1970: the daemon's last tick if
-// CoarseInterval= is set. Go cannot reach the kernel's coarse clock cheaply, so without the tick
+// RealtimeCoarseNanos returns a recent time, in nanoseconds since 1970: the daemon's coarse time if
+// CoarseInterval= is set. Go cannot reach the kernel's coarse clock cheaply, so without that
 // this is the standard clock, and costs more than [RealtimeNanos].
 func RealtimeCoarseNanos() int64 {
 	return readCoarse(realtime)

@@ -85,7 +85,7 @@ enum fastclock_sync fastclock_reader_true_time(struct reader *reader,
     return unknown(interval);
 }
 
-/* The test's clock is moved on instead, so that a test neither sleeps nor hangs. It moves to the
+/* The mock clock is moved on instead, so that a test neither sleeps nor hangs. It moves to the
  * wait's end, and not by its length, so that the waits of two threads do not add up. */
 static bool wait_on_test_clock(struct reader *reader, int64_t began_ns, int64_t realtime_ns,
                                int64_t timeout_ns)

@@ -38,7 +38,7 @@ struct at_present_t {
 };
 constexpr at_present_t at_present{};
 
-// The test's clock, for the whole process, for as long as this lives. One that is made meanwhile
+// The mock clock, for the whole process, for as long as this lives. One that is made meanwhile
 // hides it until that one ends. Make and end them on one thread.
 class scoped_test_clock
 {

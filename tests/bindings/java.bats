@@ -110,7 +110,7 @@ need_jdk_25() {
     says 'UNKNOWN false true' java -cp "$BATS_FILE_TMPDIR/bare.jar:$BATS_FILE_TMPDIR" TrueTimeCheck
 }
 
-@test "the tests' clock works with a daemon, and with no native library" {
+@test "the mock clock works with a daemon, and with no native library" {
     start_daemon --coarse-interval 1ms
     rules=$SOURCE/tests/bindings/test_clock.txt
     is_silent java -cp "$CLASSES" TestClockCheck "$rules"

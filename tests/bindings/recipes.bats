@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Each example of docs/logging.md against the real library, where the tests' clock shows whose time it
+# Each example of docs/logging.md against the real library, where the mock clock shows whose time it
 # took; and each adapter against its stock logger.
 # shellcheck source=tests/bindings/bindings.bash
 . "$SOURCE/tests/bindings/bindings.bash"

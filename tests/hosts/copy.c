@@ -45,7 +45,7 @@ const char *SIDE(bool (*other_side_is_right)(void))
         fastclock_test_clock_start(12345, 0);
         const bool is_right = fastclock_realtime_ns() == 12345 && other_side_is_right();
         fastclock_test_clock_stop();
-        return is_right ? NULL : "the tests' clock is not this copy's alone";
+        return is_right ? NULL : "the mock clock is not this copy's alone";
     }
 #endif
     return !other_side_is_right || other_side_is_right() ? NULL : "the other side failed";

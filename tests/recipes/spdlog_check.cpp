@@ -1,4 +1,4 @@
-// The same events through stock spdlog and through the adapter, on the tests' clock.
+// The same events through stock spdlog and through the adapter, on the mock clock.
 #include <iostream>
 #include <random>
 #include <sstream>

@@ -120,7 +120,7 @@ def wait_until_past(realtime_ns: int, timeout: float | None = None) -> bool:
     """Wait until UTC is certainly later than that; or return False after `timeout` seconds."""
     left_ns = _LONGEST_NS if timeout is None else math.ceil(min(max(timeout, 0), 1e10) * 1e9)
     deadline_ns = monotonic_ns() + left_ns
-    # In slices, so that signal handlers run. The tests' clock does not sleep, and needs none.
+    # In slices, so that signal handlers run. The mock clock does not sleep, and needs none.
     while not _native.is_driven():
         if _native.wait_until_past(realtime_ns, min(left_ns, 50_000_000)):
             return True

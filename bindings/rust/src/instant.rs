@@ -43,7 +43,7 @@ impl Instant {
     #[inline]
     #[must_use]
     pub fn checked_duration_since(&self, earlier: Instant) -> Option<Duration> {
-        (*self >= earlier).then(|| Duration::from_nanos(self.0.abs_diff(earlier.0)))
+        (*self >= earlier).then(|| duration_of(self.0.abs_diff(earlier.0)))
     }
 
     /// The time from `earlier` to this; zero if that is in fact later.
@@ -88,6 +88,21 @@ impl Instant {
         self.0
             .checked_sub_unsigned(duration.as_nanos().try_into().ok()?)
             .map(Instant)
+    }
+}
+
+/// As [`Duration::from_nanos`], but with no division below a second. The next ordered read would wait
+/// for that division, which makes a lap a fifth dearer.
+#[inline(always)]
+fn duration_of(ns: u64) -> Duration {
+    #[cold]
+    fn long_duration_of(ns: u64) -> Duration {
+        Duration::from_nanos(ns)
+    }
+
+    match u32::try_from(ns) {
+        Ok(ns) if ns < 1_000_000_000 => Duration::new(0, ns),
+        _ => long_duration_of(ns),
     }
 }
 

@@ -109,7 +109,7 @@ pub fn boottime_ordered_ns() -> i64 {
     system::read(Clock::Boottime, true)
 }
 
-/// A recent wall-clock time: the daemon's last tick if `CoarseInterval=` is set, or the kernel's.
+/// A recent wall-clock time: the daemon's coarse time if `CoarseInterval=` is set, or the kernel's.
 #[inline(always)]
 pub fn realtime_coarse_ns() -> i64 {
     system::read_coarse(Clock::Realtime)

@@ -193,7 +193,7 @@ static ALL: Mutex<All> = Mutex::new(All {
     made: 0,
 });
 static TURN: Condvar = Condvar::new();
-/// Reads call `find` through this, so that a program with no test clock neither links it nor locks.
+/// Reads call `find` through this, so that a program with no mock clock neither links it nor locks.
 static FIND: OnceLock<fn() -> Option<Time>> = OnceLock::new();
 
 thread_local! {

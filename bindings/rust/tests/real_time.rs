@@ -109,6 +109,10 @@ fn arithmetic_saturates_or_says_none() {
     assert_eq!(late - (late - early), early);
     assert_eq!(late.checked_add(Duration::from_nanos(1)), None);
     assert_eq!(early.checked_sub(Duration::MAX), None);
+    for ns in [0, 999_999_999, 1_000_000_000, 1 << 32, (1 << 32) + 7] {
+        let duration = Duration::from_nanos(ns);
+        assert_eq!((early + duration) - early, duration);
+    }
 }
 
 /// Under the tests, a daemon that is fast believes the clock to be within 2 ms of UTC.

@@ -1,4 +1,4 @@
-//! The tests' clock, and what is best checked with it.
+//! The mock clock, and what is best checked with it.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;

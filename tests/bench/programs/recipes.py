@@ -3,7 +3,7 @@
 FOLDER has the programs that scripts/recipes.sh builds.
 
 `PROGRAM RECIPE standard|fastclock` answers each line with the ns that one operation takes.
-`PROGRAM RECIPE show` does one with fastclock, on the tests' clock, and prints what came of it.
+`PROGRAM RECIPE show` does one with fastclock, on the mock clock, and prints what came of it.
 """
 
 import os

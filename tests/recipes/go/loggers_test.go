@@ -1,4 +1,4 @@
-// The same events through each stock logger and through its adapter, on the tests' clock.
+// The same events through each stock logger and through its adapter, on the mock clock.
 package main
 
 import (
