@@ -13,6 +13,12 @@ extern const Elf64_Ehdr __ehdr_start __attribute__((weak, visibility("hidden")))
 extern const Elf64_Dyn _DYNAMIC[] __attribute__((weak, visibility("hidden")));
 // NOLINTEND(bugprone-reserved-identifier)
 
+/* Asks for a function of libc weakly, and with no version. glibc 2.34 took in libdl and libpthread
+ * and gave their functions new versions, so this lets one binary load under any libc. */
+#define FROM_ANY_LIBC(name)                              \
+    extern __typeof__(name)(name) __attribute__((weak)); \
+    __asm__(".symver " #name ", " #name "@")
+
 /* Whether this code is in something that dlclose can unload. */
 static inline bool is_in_plugin(void)
 {

@@ -15,16 +15,14 @@
 #define FASTCLOCK_EMBEDDED_EXPORT __attribute__((visibility("protected")))
 #endif
 
-/* A JVM loads one binary under any libc. glibc 2.34 has moved these from libpthread and given them
- * new versions, so they are asked for with none. */
+/* A JVM loads one binary under any libc. */
 #ifdef FASTCLOCK_ANY_LIBC
-#define WITH_NO_VERSION(name) __asm__(".weak " #name "\n.symver " #name ", " #name "@")
-WITH_NO_VERSION(pthread_create);
-WITH_NO_VERSION(pthread_join);
-WITH_NO_VERSION(pthread_key_create);
-WITH_NO_VERSION(pthread_key_delete);
-WITH_NO_VERSION(pthread_setspecific);
-WITH_NO_VERSION(pthread_sigmask);
+FROM_ANY_LIBC(pthread_create);
+FROM_ANY_LIBC(pthread_join);
+FROM_ANY_LIBC(pthread_key_create);
+FROM_ANY_LIBC(pthread_key_delete);
+FROM_ANY_LIBC(pthread_setspecific);
+FROM_ANY_LIBC(pthread_sigmask);
 #endif
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

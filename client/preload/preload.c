@@ -11,17 +11,16 @@
 
 #include "client/core/attach.h"
 #include "client/gettime.h"
+#include "client/loading.h"
 #include "client/next_gettime.h"
 #include "client/process.h"
 #include "common/preload.h"
 #include "counting.h"
 
-/* Before glibc 2.34 these are in libdl, which an image may lack, so they are asked for weakly and
- * with no version. A program that has not loaded libdl has no other library that replaces libc's
- * functions either. */
-#pragma weak dlsym
-#pragma weak dlerror
-__asm__(".symver dlsym, dlsym@\n.symver dlerror, dlerror@");
+/* Before glibc 2.34 these are in libdl, which an image may lack. A program that has not loaded
+ * libdl has no other library that replaces libc's functions either. */
+FROM_ANY_LIBC(dlsym);
+FROM_ANY_LIBC(dlerror);
 
 /* Under names of our own, because libc declares that some arguments are never null, and the
  * compiler would drop the checks that hand those calls on. */
