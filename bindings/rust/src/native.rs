@@ -133,11 +133,12 @@ fn counter(window: &Window, ordered: bool) -> (u64, u32) {
     let (low, high): (u64, u64);
     // SAFETY: these read no memory; a prefetch cannot fault.
     unsafe {
+        asm!("prefetcht0 [{0} + 128]", "prefetcht0 [{0} + 192]", in(reg) window,
+             options(nostack, preserves_flags));
         if ordered {
             asm!("lfence", options(nostack, preserves_flags));
         }
-        asm!("prefetcht0 [{0} + 128]", "prefetcht0 [{0} + 192]", "rdtsc", in(reg) window,
-             out("rax") low, out("rdx") high, options(nostack, preserves_flags));
+        asm!("rdtsc", out("rax") low, out("rdx") high, options(nostack, preserves_flags));
     }
     (high << 32 | low, low as u32)
 }
@@ -179,10 +180,13 @@ fn hit<const N: usize>(clocks: [Clock; N], ordered: bool) -> Option<[i64; N]> {
     if counter >= end {
         return None;
     }
-    let elapsed_ns = counter
-        .checked_sub(slot.begin.get())?
-        .wrapping_mul(slot.mult.get())
-        >> 32;
+    let begin = slot.begin.get();
+    let mut cycles = counter.checked_sub(begin)?;
+    if ordered {
+        // The next ordered read waits for this one's result, and the low half is ready sooner.
+        cycles = low.wrapping_sub(begin as u32).into();
+    }
+    let elapsed_ns = cycles.wrapping_mul(slot.mult.get()) >> 32;
     let times =
         clocks.map(|clock| slot.base_ns[clock as usize].get().wrapping_add(elapsed_ns) as i64);
     (slot.end.get() == end
