@@ -34,8 +34,8 @@ fastclockctl - inspect the fastclock daemon and the host's clocks
 *clients*
 	The processes that map the segment, with each one's container, and whether it
 	is linked with a fastclock library or runs under the preload library. One that is left on a
-	deleted segment moves over at its next read, unless it attached with
-	*FASTCLOCK_ATTACH_NO_RETRY* or cannot open the path; restart such a one. Only
+	deleted segment moves over at its next read, unless it is preloaded, attached with
+	*FASTCLOCK_ATTACH_NO_RETRY*, or cannot open the path; restart such a one. Only
 	root on the host sees every process, and the output says when it could not.
 
 *watch* [*--interval* _TIME_] [*--count* _N_]
