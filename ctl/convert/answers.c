@@ -45,9 +45,13 @@ static struct span decimal_before(char *end, int64_t number)
     uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
     char *begin = end;
 
-    do
-        *--begin = (char)('0' + rest % 10);
-    while (rest /= 10);
+    do {
+        const uint32_t low = (uint32_t)(rest % 100000000);
+        const uint64_t digits = fastclock_eight_digits(low / 10000, low % 10000);
+        begin = memcpy(begin - sizeof digits, &digits, sizeof digits);
+    } while (rest /= 100000000);
+    while (begin < end - 1 && *begin == '0')
+        begin++;
     if (number < 0)
         *--begin = '-';
     return (struct span){begin, end};
