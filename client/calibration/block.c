@@ -19,24 +19,41 @@ enum {
 /* So that no time can be taken for one of the values that mean "none", and no sum overflows. */
 #define FURTHEST_NS (INT64_C(1) << 62)
 
-/* zlib's CRC-32, which goes on from `crc`. A CRC is linear, so each half of a byte has a small
- * table of its own, and the two look-ups do not wait for each other. */
+/* A CRC is linear, so what a nibble adds to it is the sum of what its four bits add. */
+#define NIBBLE_TABLE(a, b, c, d)                                                                \
+    {                                                                                           \
+        0, a, b, (a) ^ (b), c, (a) ^ (c), (b) ^ (c), (a) ^ (b) ^ (c), d, (a) ^ (d), (b) ^ (d),  \
+            (a) ^ (b) ^ (d), (c) ^ (d), (a) ^ (c) ^ (d), (b) ^ (c) ^ (d), (a) ^ (b) ^ (c) ^ (d) \
+    }
+
+/* zlib's CRC-32, which goes on from `crc`. It takes four bytes at a time, so that eight look-ups
+ * need not wait for each other. */
 static uint32_t crc_of(uint32_t crc, const uint8_t *bytes, size_t size)
 {
-    /* Each index after eight, and after four, steps of the polynomial 0xedb88320. */
-    static const uint32_t low[] = {0x00000000, 0x77073096, 0xee0e612c, 0x990951ba,
-                                   0x076dc419, 0x706af48f, 0xe963a535, 0x9e6495a3,
-                                   0x0edb8832, 0x79dcb8a4, 0xe0d5e91e, 0x97d2d988,
-                                   0x09b64c2b, 0x7eb17cbd, 0xe7b82d07, 0x90bf1d91};
-    static const uint32_t high[] = {0x00000000, 0x1db71064, 0x3b6e20c8, 0x26d930ac,
-                                    0x76dc4190, 0x6b6b51f4, 0x4db26158, 0x5005713c,
-                                    0xedb88320, 0xf00f9344, 0xd6d6a3e8, 0xcb61b38c,
-                                    0x9b64c2b0, 0x86d3d2d4, 0xa00ae278, 0xbdbdf21c};
+    /* Each bit of a word, after 32 steps of the polynomial 0xedb88320. */
+    static const uint32_t tables[8][16] = {
+        NIBBLE_TABLE(0xb8bc6765, 0xaa09c88b, 0x8f629757, 0xc5b428ef),
+        NIBBLE_TABLE(0x5019579f, 0xa032af3e, 0x9b14583d, 0xed59b63b),
+        NIBBLE_TABLE(0x01c26a37, 0x0384d46e, 0x0709a8dc, 0x0e1351b8),
+        NIBBLE_TABLE(0x1c26a370, 0x384d46e0, 0x709a8dc0, 0xe1351b80),
+        NIBBLE_TABLE(0x191b3141, 0x32366282, 0x646cc504, 0xc8d98a08),
+        NIBBLE_TABLE(0x4ac21251, 0x958424a2, 0xf0794f05, 0x3b83984b),
+        NIBBLE_TABLE(0x77073096, 0xee0e612c, 0x076dc419, 0x0edb8832),
+        NIBBLE_TABLE(0x1db71064, 0x3b6e20c8, 0x76dc4190, 0xedb88320),
+    };
 
     crc = ~crc;
-    for (size_t i = 0; i < size; i++) {
-        crc ^= bytes[i];
-        crc = crc >> 8 ^ low[crc & 15] ^ high[crc >> 4 & 15];
+    for (; size >= 4; bytes += 4, size -= 4) {
+        const uint32_t word =
+            crc ^ (uint32_t)(bytes[0] | bytes[1] << 8 | bytes[2] << 16) ^ (uint32_t)bytes[3] << 24;
+        crc = 0;
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++)
+            crc ^= tables[i][word >> 4 * i & 15];
+    }
+    for (; size > 0; size--) {
+        crc ^= *bytes++;
+        crc = crc >> 8 ^ tables[6][crc & 15] ^ tables[7][crc >> 4 & 15];
     }
     return ~crc;
 }
