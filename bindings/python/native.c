@@ -24,6 +24,13 @@
             #name "($module, /)\n--\n\n" text                          \
     }
 
+/* CPython makes an unsigned number sooner, which takes a quarter off a read's cost. Only a mock
+ * clock's time can be negative. */
+static PyObject *nanoseconds(int64_t ns)
+{
+    return ns >= 0 ? PyLong_FromUnsignedLongLong((uint64_t)ns) : PyLong_FromLongLong(ns);
+}
+
 /* In two parts, as a double cannot hold every nanosecond since 1970. */
 static PyObject *seconds(int64_t ns)
 {
@@ -32,17 +39,17 @@ static PyObject *seconds(int64_t ns)
     return PyFloat_FromDouble((double)whole + (double)(ns % 1000000000) / 1e9);
 }
 
-CLOCK(time_ns, PyLong_FromLongLong(fastclock_realtime_ns()))
+CLOCK(time_ns, nanoseconds(fastclock_realtime_ns()))
 CLOCK(time, seconds(fastclock_realtime_ns()))
-CLOCK(time_ordered_ns, PyLong_FromLongLong(fastclock_realtime_ordered_ns()))
+CLOCK(time_ordered_ns, nanoseconds(fastclock_realtime_ordered_ns()))
 CLOCK(time_ordered, seconds(fastclock_realtime_ordered_ns()))
-CLOCK(monotonic_ns, PyLong_FromLongLong(fastclock_monotonic_ordered_ns()))
+CLOCK(monotonic_ns, nanoseconds(fastclock_monotonic_ordered_ns()))
 CLOCK(monotonic, seconds(fastclock_monotonic_ordered_ns()))
-CLOCK(tai_ns, PyLong_FromLongLong(fastclock_tai_ns()))
-CLOCK(tai_ordered_ns, PyLong_FromLongLong(fastclock_tai_ordered_ns()))
-CLOCK(boottime_ns, PyLong_FromLongLong(fastclock_boottime_ordered_ns()))
-CLOCK(time_coarse_ns, PyLong_FromLongLong(fastclock_realtime_coarse_ns()))
-CLOCK(monotonic_coarse_ns, PyLong_FromLongLong(fastclock_monotonic_coarse_ns()))
+CLOCK(tai_ns, nanoseconds(fastclock_tai_ns()))
+CLOCK(tai_ordered_ns, nanoseconds(fastclock_tai_ordered_ns()))
+CLOCK(boottime_ns, nanoseconds(fastclock_boottime_ordered_ns()))
+CLOCK(time_coarse_ns, nanoseconds(fastclock_realtime_coarse_ns()))
+CLOCK(monotonic_coarse_ns, nanoseconds(fastclock_monotonic_coarse_ns()))
 CLOCK(counter, PyLong_FromUnsignedLongLong(fastclock_counter()))
 CLOCK(is_fast, PyBool_FromLong(fastclock_is_fast()))
 
