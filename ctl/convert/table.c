@@ -148,20 +148,23 @@ static bool has_only_labels(const struct table *table, const struct row *row, st
     for (size_t i = 0; i < table->count && table->columns[i] < 64; i++)
         other_numbers &= ~(UINT64_C(1) << table->columns[i]);
     for (size_t i = 0; i < row->count; i++) {
-        if (isdigit((unsigned char)*row->values[i].text.begin))
+        const struct span text = row->values[i].text;
+        if (isdigit((unsigned char)*text.begin) || has_large_number(text))
             return false;
-        are_units &= is_unit_or_rule(row->values[i].text);
+        are_units &= is_unit_or_rule(text);
     }
     return shape.numbers == 0 && row->count > 0 &&
            (are_units || other_numbers != 0 || shape.cells > table->model.cells);
 }
 
-/* Such as "(3 rows)", or a sentence or a word where the other rows have several cells. */
+/* Such as "(3 rows)", or a sentence or a word where the other rows have several cells. A whole row
+ * can be in brackets too, and its counter-like number must not be passed over. */
 static enum row_kind kind_of_footer(const struct table *table, struct span text, struct shape shape)
 {
     bool has_letter = false, has_digit = false;
 
-    if (*text.begin == '(' && text.end[-1] == ')' && shape.large_numbers == 0)
+    if (*text.begin == '(' && text.end[-1] == ')' && shape.large_numbers == 0 &&
+        !(shape.cells == table->cells && has_large_number(text)))
         return ROW_OF_NOTES;
     if (shape.cells > 1 || shape.numbers != 0 || table->model.cells == 1 || has_large_number(text))
         return ROW_OF_DATA;

@@ -200,6 +200,15 @@ CPU:1 [LOST 5 EVENTS]
     converts '  cat-7 [003] ..... @: x\n#1-7 [003] ..... @: x\n# from 4294967297\n' --format ftrace
 }
 
+@test "a row that holds a counter-like number is not passed over as a footer or as units" {
+    fails 'op,tsc\nget,@\n(put,@)\n' "row 3: '4294967296)' is not" --column tsc
+    fails 'tsc\n@\n(@)\n@\n' "row 3: '(4294967296)' is not" --column tsc
+    fails 'tsc,op\n[@],get\n@,put\n' "row 2: '[4294967296]' is not" --column tsc
+    fails 'seq,tsc\nfirst,at @\n2,@\n' "row 2: 'at 4294967296' is not" --column tsc
+    converts 'op,tsc,note\n(put,@,late)\n(1 row since 4294967297)\n' --column tsc
+    converts 'tsc\n@\n(1 row)\n' --column tsc
+}
+
 @test "rows between two stray quotes are not passed over, and a quoted cell of several lines is" {
     fails 'tsc\tmsg\n@\t"hello\n@\tx\n@\t5 inch"\n' 'row 2 has a quote' --column tsc
     fails 'msg\ttsc\nx\t@\n"hello\t@\n5 inch"\t@\n' 'row 3 has a quote' --column tsc
