@@ -22,7 +22,7 @@ build() {
     done
 }
 
-@test "its thread publishes under rseq in a program that is static or not position-independent" {
+@test "the embedded thread publishes under rseq in a program that is static or not position-independent" {
     need_counter_clocksource
     for flag in -static -no-pie; do
         build -fPIC "$flag"
@@ -38,13 +38,13 @@ build() {
     [[ $(faketime '2001-02-03' ./embedder) == program_clock ]]
 }
 
-@test "it does not start on another clocksource, and prints nothing" {
+@test "the embedded clock does not start on another clocksource, and prints nothing" {
     need_namespaces
     build
     [[ $(on_clocksources kvm-clock 'kvm-clock tsc' ./embedder 2>&1) == counter_unfit ]]
 }
 
-@test "it leaves the counter when the kernel does, and returns with it" {
+@test "the embedded clock leaves the counter when the kernel does, and returns with it" {
     need_namespaces
     need_counter_clocksource
     name=$(</sys/devices/system/clocksource/clocksource0/current_clocksource)

@@ -271,7 +271,7 @@ static void expect_no_resources(void)
     expect_kernels_time();
 }
 
-PROCESS_TEST(it_does_not_start_if_it_would_have_to_share_the_programs_descriptors)
+PROCESS_TEST(the_thread_does_not_start_if_it_would_have_to_share_the_programs_descriptors)
 {
     need_counter_clocksource();
     assert_true(filter_system_call(CLOSE_RANGE_CALL, SECCOMP_RET_ERRNO | ENOSYS));
@@ -389,7 +389,7 @@ PROCESS_TEST(in_a_time_namespace_it_is_fast_though_the_hosts_daemon_cannot_serve
     in_child(embed_in_own_time);
 }
 
-PROCESS_TEST(it_needs_no_proc_or_sys_once_started_and_does_not_start_without_sys)
+PROCESS_TEST(the_thread_needs_no_proc_or_sys_once_started_and_does_not_start_without_sys)
 {
     need_namespaces();
     assert_int_equal(unshare(CLONE_NEWUSER), 0);
