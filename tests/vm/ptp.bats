@@ -3,7 +3,7 @@
 . /vmtest/ptp.bash
 
 setup_file() {
-    start_ptp_world 8
+    start_ptp_world 9
 }
 
 @test "at a cold boot, with nothing set, it is known within 21 s of the lock, though phc2sys has gone astray" {
@@ -23,6 +23,10 @@ setup_file() {
     "$CTL" status | grep -E 'within [0-9.]+ us of UTC'
     start_phc2sys -O 0
     comes_to '(.utc.max_error_ns - 37e9 | fabs) < 1e6'
+    # The kernel writes that step to the RTC within a second, and the two together can look like a pause.
+    sleep 5
+    narrows
+    status_is '(.utc.max_error_ns - 37e9 | fabs) < 1e6'
     is_within 'with the system clock on TAI' 30 40000
     start_phc2sys -w
     comes_to '.utc.max_error_ns < 5e4'
