@@ -99,8 +99,13 @@ comes_to() {
     done
 }
 
+# It also waits for Announces to confirm the first samples, which a fault would otherwise take back.
 narrows() {
-    comes_to '.utc.source == "ptp4l" and .utc.state == "synchronized" and .utc.width_ns < 2e4' 120
+    local narrow='.utc.source == "ptp4l" and .utc.state == "synchronized" and .utc.width_ns < 2e4'
+
+    comes_to "$narrow" 120
+    sleep 20
+    comes_to "$narrow"
 }
 
 # is_within NAME SECONDS MEAN-WIDTH-NS

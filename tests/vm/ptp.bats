@@ -24,7 +24,6 @@ setup_file() {
     start_phc2sys -O 0
     comes_to '(.utc.max_error_ns - 37e9 | fabs) < 1e6'
     # The kernel writes that step to the RTC within a second, and the two together can look like a pause.
-    sleep 5
     narrows
     status_is '(.utc.max_error_ns - 37e9 | fabs) < 1e6'
     is_within 'with the system clock on TAI' 30 40000
@@ -168,7 +167,6 @@ is_back_within_the_limit() {
 }
 
 @test "true time runs free when the grandmaster falls to class 248, and drifts" {
-    sleep 20
     "$TRUTH" excuse 1
     claim 's/clockClass 6/clockClass 248/'
     phc_ctl -q /dev/ptp1 freq 10000 >/dev/null
@@ -184,7 +182,6 @@ is_back_within_the_limit() {
     plug_in
     start_both
     narrows
-    sleep 10 # for an Announce to confirm the first samples
     unplug
     stays_known 'with no card' 10
     plug_in
