@@ -57,19 +57,22 @@ static struct lead lead_if_set(const struct witness_reading *then,
                          earlier_of(then->realtime_lead_ns, now->realtime_lead_ns) + SET_AHEAD_NS};
 }
 
-/* The same, if the kernel had set only its whole seconds. */
+/* The same, if the kernel had set only its whole seconds. A reading from the very turn of a second
+ * fits two shifts, so each is tried. */
 static struct lead lead_if_shifted(const struct witness_reading *then,
                                    const struct witness_reading *now, struct lead expected,
                                    struct lead seen)
 {
-    const int64_t shift_ns = whole_seconds_up_to(seen.most_ns - expected.least_ns);
-    const struct lead shifted = {expected.least_ns + shift_ns, expected.most_ns + shift_ns};
     const int64_t reach_ns = NS_PER_S / 2 + SET_BEHIND_NS;
+    const struct lead reach = {now->realtime_lead_ns + now->set_ahead_ns - reach_ns,
+                               earlier_of(then->realtime_lead_ns, now->realtime_lead_ns) +
+                                   now->set_ahead_ns + reach_ns};
+    const int64_t shift_ns = whole_seconds_up_to(seen.most_ns - expected.least_ns);
+    const struct lead larger = {expected.least_ns + shift_ns, expected.most_ns + shift_ns};
+    const struct lead smaller = {larger.least_ns - NS_PER_S, larger.most_ns - NS_PER_S};
+    const struct lead lead = common_part(larger, reach);
 
-    return common_part(shifted,
-                       (struct lead){now->realtime_lead_ns + now->set_ahead_ns - reach_ns,
-                                     earlier_of(then->realtime_lead_ns, now->realtime_lead_ns) +
-                                         now->set_ahead_ns + reach_ns});
+    return width_ns(lead) >= 0 ? lead : common_part(common_part(smaller, seen), reach);
 }
 
 void pause_watch_take(struct pause_watch *watch, const struct witness_reading *reading)

@@ -88,6 +88,29 @@ TEST(a_kernel_that_sets_only_the_rtcs_whole_seconds_raises_no_alarm)
     }
 }
 
+/* The RTC has fallen half a second behind, so the kernel's write comes just as its second turns. */
+TEST(a_setting_that_is_first_seen_at_the_turn_of_the_second_raises_no_alarm)
+{
+    const int64_t lead_ns = 1000 * NS_PER_S, turn_ns = 50 * NS_PER_S;
+
+    for (int64_t late_ms = -3; late_ms <= 3; late_ms++) {
+        for (int64_t jump_s = 1; jump_s <= 2; jump_s++) {
+            struct witness_reading reading = {.before_ns = turn_ns - 25 * NS_PER_MS,
+                                              .after_ns = turn_ns - 25 * NS_PER_MS,
+                                              .step_ns = NS_PER_S,
+                                              .follows_realtime = true,
+                                              .realtime_lead_ns = lead_ns + NS_PER_S / 2};
+            struct pause_watch watch = {reading, lead_ns - 5 * NS_PER_MS, lead_ns + 5 * NS_PER_MS};
+
+            reading.before_ns = reading.after_ns = turn_ns + late_ms * NS_PER_MS;
+            reading.ns = lead_ns + turn_ns + jump_s * NS_PER_S;
+            pause_watch_take(&watch, &reading);
+            /* No setting puts it two seconds on. */
+            assert_int_equal(watch.pauses, jump_s - 1);
+        }
+    }
+}
+
 TEST(a_guest_with_no_witness_knows_nothing_unless_it_is_vouched_for)
 {
     begin_world((struct setup){.has_no_witness = true}, CHRONY, 0);
