@@ -67,6 +67,15 @@ static const char *other_layout(const char *line)
     return NULL;
 }
 
+/* A timestamp is decimal. A large number after 0x is an address, as many events print. */
+static bool may_hold_timestamp(const char *at, const char *end)
+{
+    for (; at < end; at++)
+        if (strspn(at, DIGITS) >= LARGE_NUMBER_DIGITS)
+            return true;
+    return false;
+}
+
 void read_ftrace_row(const struct table *table, const char *at, const char *end, struct row *row)
 {
     char line[PREFIX_BYTES + 1];
@@ -90,6 +99,6 @@ void read_ftrace_row(const struct table *table, const char *at, const char *end,
     if (row->count > 0 || bytes == 0 || strncmp(line, " => ", 4) == 0)
         return;
     row->fault = other_layout(line);
-    if (!row->fault && *line != '#' && has_large_number((struct span){at, row->end}))
+    if (!row->fault && *line != '#' && may_hold_timestamp(at, row->end))
         row->fault = "is no event that we know, and yet holds what may be a counter value";
 }

@@ -241,7 +241,7 @@ static void try_reading(struct reading *reading, struct span text)
         pass_row(&table, &row, (size_t)(next - at));
         /* This reading takes for a title what may well be data. */
         reading->faults += row.kind == ROW_ABOVE_HEADING && !first_number(&row) &&
-                           has_large_number((struct span){at, row.end});
+                           has_large_number(&table, (struct span){at, row.end});
         if (row.kind != ROW_OF_DATA)
             continue;
         reading->faults += row.fault != NULL;

@@ -3,7 +3,9 @@
 #include "table.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/text.h"
 
@@ -46,6 +48,14 @@ static inline bool read_cell(const char **at, const char *end, char separator, s
     return !is_line_end(*place);
 }
 
+static bool is_large_value(const struct table *table, struct span cell)
+{
+    struct value value;
+
+    value.fault = parse_value(trimmed(cell), table->notation, &value.counter);
+    return is_large(&value);
+}
+
 /* A stray quote takes in the rows below it, as far as the next quote. Text then follows that one,
  * or the quotes hold a counter-like number just where a row would have its value. */
 static bool is_stray_quote(const struct table *table, struct span quoted, struct span cell,
@@ -59,11 +69,8 @@ static bool is_stray_quote(const struct table *table, struct span quoted, struct
         return true;
     for (const char *at = quoted.begin, *next; (next = at + strcspn(at, separators)) < quoted.end;
          at = after_spaces(next + 1)) {
-        struct value value;
-        value.fault =
-            parse_value(trimmed((struct span){at, next}), table->notation, &value.counter);
         for (size_t i = 0; i < table->count; i++)
-            if (table->columns[i] == column && is_large(&value))
+            if (table->columns[i] == column && is_large_value(table, (struct span){at, next}))
                 return true;
         column = is_line_end(*next) ? 0 : column + 1;
     }
@@ -95,11 +102,15 @@ struct shape shape_of(const struct table *table, const char *at, const char *end
     return shape;
 }
 
-bool has_large_number(struct span text)
+bool has_large_number(const struct table *table, struct span text)
 {
-    for (const char *at = text.begin; at < text.end; at++)
-        if (strspn(at, DIGITS) >= LARGE_NUMBER_DIGITS)
+    for (const char *at = text.begin; at < text.end;) {
+        const bool is_hex = table->notation.is_hex || strncasecmp(at, "0x", 2) == 0;
+        char *end = NULL;
+        if (isxdigit((unsigned char)*at) && strtoull(at, &end, is_hex ? 16 : 10) >= LARGE_NUMBER)
             return true;
+        at = end && end > at ? end : at + 1;
+    }
     return false;
 }
 
@@ -149,7 +160,7 @@ static bool has_only_labels(const struct table *table, const struct row *row, st
         other_numbers &= ~(UINT64_C(1) << table->columns[i]);
     for (size_t i = 0; i < row->count; i++) {
         const struct span text = row->values[i].text;
-        if (isdigit((unsigned char)*text.begin) || has_large_number(text))
+        if (isdigit((unsigned char)*text.begin) || has_large_number(table, text))
             return false;
         are_units &= is_unit_or_rule(text);
     }
@@ -164,9 +175,10 @@ static enum row_kind kind_of_footer(const struct table *table, struct span text,
     bool has_letter = false, has_digit = false;
 
     if (*text.begin == '(' && text.end[-1] == ')' && shape.large_numbers == 0 &&
-        !(shape.cells == table->cells && has_large_number(text)))
+        !(shape.cells == table->cells && has_large_number(table, text)))
         return ROW_OF_NOTES;
-    if (shape.cells > 1 || shape.numbers != 0 || table->model.cells == 1 || has_large_number(text))
+    if (shape.cells > 1 || shape.numbers != 0 || table->model.cells == 1 ||
+        has_large_number(table, text))
         return ROW_OF_DATA;
     for (const char *at = text.begin; at < text.end; at++) {
         has_letter |= isalpha((unsigned char)*at) || *at & 0x80;

@@ -98,8 +98,8 @@ bool looks_like_json(struct span text);
  * returns false, and `*at` is the row's line end. */
 bool next_cell(const char **at, const char *end, char separator, struct span *cell);
 
-/* Whether it has a run of as many digits as LARGE_NUMBER, in any cell or within one. */
-bool has_large_number(struct span text);
+/* Whether it has a counter-like number, in any cell or within one, in decimal or in hexadecimal. */
+bool has_large_number(const struct table *table, struct span text);
 
 struct shape shape_of(const struct table *table, const char *at, const char *end);
 

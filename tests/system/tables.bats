@@ -205,6 +205,11 @@ CPU:1 [LOST 5 EVENTS]
     fails 'tsc\n@\n(@)\n@\n' "row 3: '(4294967296)' is not" --column tsc
     fails 'tsc,op\n[@],get\n@,put\n' "row 2: '[4294967296]' is not" --column tsc
     fails 'seq,tsc\nfirst,at @\n2,@\n' "row 2: 'at 4294967296' is not" --column tsc
+    fails 'op,tsc\nget,@\n(put,0x1000a0000)\n' "row 3: '0x1000a0000)' is not" --column tsc
+    fails 'tsc,op\n[0X1000A0000],get\n@,put\n' "row 2: '[0X1000A0000]' is not" --column tsc
+    fails 'op,tsc\nget,100000000\n(put,1000a0000)\n' "row 3: '1000a0000)' is not" --column tsc --hex
+    fails 'seq,tsc\n1,@\nat 0x1000a0000\n' 'row 3 lacks a column' --column tsc
+    converts 'seq,tsc\n1,@\nend of build 1000a0000 with flags 0xff\n' --column tsc
     converts 'op,tsc,note\n(put,@,late)\n(1 row since 4294967297)\n' --column tsc
     converts 'tsc\n@\n(1 row)\n' --column tsc
 }
@@ -217,7 +222,7 @@ CPU:1 [LOST 5 EVENTS]
 
 @test "an ftrace line of an unknown layout fails if it holds a counter-like number" {
     fails '  cat-7 [003] ..... @: x\n  cat-7 ..... @: x\n' 'line 2 is no event' --format ftrace
-    converts '  cat-7 [003] ..... @: x\n =>  <0000000000401234>\nsome text\n' --format ftrace
+    converts '  cat-7 [003] ..... @: x\n =>  <0000000000401234>\nsome text at 0xffffffff81a0b0c0\n' --format ftrace
 }
 
 @test "UTF-32, and UTF-16 with no byte order mark, are named" {
