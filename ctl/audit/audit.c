@@ -9,7 +9,6 @@
 
 /* The recorder has written everything up to here, and most withdrawals have come. */
 #define SETTLED_AFTER_S 60
-#define LATEST_SECOND (INT64_MAX / NS_PER_S)
 
 /* A time with a fraction is rounded outwards, so that the audit covers all that was asked about. */
 static int64_t moment_option(const struct arguments *arguments, const char *name, bool rounds_up)

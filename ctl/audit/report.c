@@ -15,10 +15,10 @@ const char *kind_name(enum second_kind kind)
 const char *verdict_text(const struct audit *audit, char out[VERDICT_BYTES])
 {
     const int64_t all_s = audit->until_s - audit->since_s;
-    char limit[32], claim[64] = "a known distance";
+    char claim[32] = "a known distance";
 
     if (audit->limit_ns != NO_LIMIT)
-        snprintf(claim, sizeof claim, "%s", duration_text(audit->limit_ns, limit, sizeof limit));
+        duration_text(audit->limit_ns, claim, sizeof claim);
     if (has_passed(audit))
         snprintf(out, VERDICT_BYTES, "PASS: the clock was within %s of UTC throughout", claim);
     else if (audit->seconds[WITHIN] == all_s)

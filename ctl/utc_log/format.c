@@ -65,9 +65,10 @@ static const char *parse_zone(const char *at, struct parsed_time *time)
     const int sign = *at == '-' ? -1 : 1;
     int hours, minutes = 0;
 
-    time->has_zone = *at && strchr("Zz+-", *at);
-    if (!time->has_zone || toupper((unsigned char)*at) == 'Z')
-        return at + time->has_zone;
+    if (*at == 'Z' || *at == 'z')
+        return at + 1;
+    if (*at != '+' && *at != '-')
+        return at;
     at = parse_field(at + 1, 2, 23, &hours);
     if (at && (*at == ':' || isdigit((unsigned char)*at)))
         at = parse_field(after(at, ':'), 2, 59, &minutes);

@@ -6,6 +6,7 @@
 
 #define UTC_LOG_FOLDER "/var/log/fastclock"
 #define DAY_S INT64_C(86400)
+#define LATEST_SECOND (INT64_MAX / NS_PER_S)
 
 /* A file's first line is the title, and then words such as "host=NAME". */
 #define UTC_LOG_TITLE "# fastclock UTC log"
@@ -25,7 +26,7 @@ bool parse_title(const char *line, size_t bytes, struct log_title *title);
 
 struct parsed_time {
     int64_t second; /* since 1970, rounded down */
-    bool has_time, has_fraction, has_zone;
+    bool has_time, has_fraction;
 };
 
 /* ISO 8601: a date, perhaps with a time and a zone; UTC if it has none. Returns where the time

@@ -4,7 +4,6 @@
  * that the state is flapping, and a row keeps the worst. This is what holds a day under 1 MB. */
 #define EARLY_END_COST_S 300
 #define MOST_SAVED_S (INT64_C(40) * EARLY_END_COST_S)
-#define LATEST_SECOND (INT64_MAX / NS_PER_S)
 
 void view_ring(const struct fastclock_error_ring *ring, struct ring_view *view)
 {
