@@ -4,8 +4,6 @@
 #include "ctl/utc_log/rows.h"
 #include "world.h"
 
-#define SECONDS(count) ((count)*NS_PER_S)
-
 static struct timeline timeline;
 static struct row_gatherer gatherer;
 static int64_t rows, withdrawals, worst_read_ns;

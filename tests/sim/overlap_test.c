@@ -7,7 +7,6 @@
 #include "mixture.h"
 #include "world.h"
 
-#define SECONDS(count) ((count)*NS_PER_S)
 #define SETTLING_NS SECONDS(60)
 #define MOST_FAULTS 3
 #define STEP_NS (50 * NS_PER_MS)

@@ -2,7 +2,6 @@
 #include "common/utc_text.h"
 #include "world.h"
 
-#define SECONDS(count) ((count)*NS_PER_S)
 #define MICROSECONDS(count) ((count)*NS_PER_US)
 
 static const struct fastclock_truth *truth(void)

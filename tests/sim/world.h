@@ -7,6 +7,7 @@
 #include "time_daemons.h"
 
 #define SAMPLE_ERROR_NS (2 * NS_PER_MS)
+#define SECONDS(count) ((count)*NS_PER_S)
 #define MINUTE_NS (60 * NS_PER_S)
 
 struct world {
